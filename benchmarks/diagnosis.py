@@ -9,8 +9,8 @@ from typer import Option
 import beliefd
 from beliefd_server.analysis.information import value_of_information
 from beliefd_server.engine import Engine
-from beliefd_server.engine.resources.job import Job
 from beliefd_server.network import Network
+from beliefd_server.resources.job import Job
 from benchmarks import workload
 from benchmarks.harness import Table, corpus_network, isolated, progress, timed
 from benchmarks.harness.report import Cell

@@ -11,10 +11,10 @@ from typer import Option
 
 import beliefd
 from beliefd_server.engine import Engine
-from beliefd_server.engine.resources.job import Job, MemoryBudget, format_bytes
 from beliefd_server.engine.sampling.importance import DEFAULT_SAMPLES, estimate
 from beliefd_server.engine.sampling.warming import warm_up_sampling
 from beliefd_server.network import Network
+from beliefd_server.resources.job import Job, MemoryBudget, format_bytes
 from benchmarks import workload
 from benchmarks.harness import Sandbox, Table, best_seconds, corpus_network, progress, timed
 from benchmarks.harness.report import Cell

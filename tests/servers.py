@@ -116,7 +116,7 @@ class Server:
         pids = []
         for child in psutil.Process(self.process.pid).children():
             with suppress(psutil.Error):
-                if "beliefd_server.runtime.child" in child.cmdline():
+                if "beliefd_server.runtime.process.child" in child.cmdline():
                     pids.append(child.pid)
         return pids or [self.process.pid]
 

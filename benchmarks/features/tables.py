@@ -6,16 +6,16 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 
+from beliefd_server.data.columns import Column
+from beliefd_server.data.csv.writer import write_csv
 from beliefd_server.engine.sampling import exact
-from beliefd_server.formats.csv_writer import write_csv
-from beliefd_server.learning.dataset import Reading
-from beliefd_server.learning.fitting import Fitting
+from beliefd_server.learning.dataset.dataset import Reading
 from beliefd_server.learning.knowledge import Knowledge
-from beliefd_server.learning.parameters import Template, learn_like
+from beliefd_server.learning.parameters.fitting import Fitting
+from beliefd_server.learning.parameters.learner import Template, learn_like
 from beliefd_server.learning.progress import keep_quiet
-from beliefd_server.learning.search import Search
-from beliefd_server.learning.structure import learn_structure
-from beliefd_server.network.columns import Column
+from beliefd_server.learning.structure.learner import learn_structure
+from beliefd_server.learning.structure.search import Search
 from beliefd_server.temporal import queries
 from beliefd_server.temporal.filtering import Filter
 from beliefd_server.temporal.model import DynamicModel

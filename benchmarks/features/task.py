@@ -9,10 +9,10 @@ import numpy as np
 
 import beliefd
 from beliefd_server.engine import Engine
-from beliefd_server.engine.resources.job import Job
 from beliefd_server.formats import write_network
 from beliefd_server.network import Network, Table, Transition, Variable
 from beliefd_server.registry import Registry
+from beliefd_server.resources.job import Job
 from benchmarks import workload
 
 JOB = Job()

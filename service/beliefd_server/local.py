@@ -12,9 +12,9 @@ from beliefd.client import Client
 from beliefd.transport.base import NeverSuspends, Receiver, Rpc
 from beliefd.transport.link import Link
 from beliefd_server import rpc as services
-from beliefd_server.engine.resources.job import DEFAULT_QUERY_MEMORY, Job, MemoryBudget
 from beliefd_server.formats.folders import read_networks
 from beliefd_server.registry import Registry, open_store
+from beliefd_server.resources.job import DEFAULT_QUERY_MEMORY, Job, MemoryBudget
 
 
 def local_client(

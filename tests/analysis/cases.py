@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from beliefd_server.engine import Engine
-from beliefd_server.engine.resources.job import Job, MemoryBudget
 from beliefd_server.network import Network
+from beliefd_server.resources.job import Job, MemoryBudget
 from tests.oracle import full_joint, marginalise, network_of, random_evidence, random_network
 
 

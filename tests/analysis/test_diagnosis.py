@@ -14,7 +14,7 @@ from beliefd_server.analysis.decision import decide
 from beliefd_server.analysis.impact import explain_evidence
 from beliefd_server.analysis.information import value_of_information
 from beliefd_server.engine import Engine
-from beliefd_server.engine.resources.job import Job
+from beliefd_server.resources.job import Job
 from benchmarks.workload import chain
 from tests.analysis.cases import possible_cases, torn_cause
 from tests.oracle import network_of

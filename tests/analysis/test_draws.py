@@ -7,10 +7,10 @@ from scipy.stats import binom
 from beliefd.errors import DeadlineExceededError, ImpossibleEvidenceError, QueryTooLargeError
 from beliefd_server.engine import Engine
 from beliefd_server.engine.ordering.orders import Order
-from beliefd_server.engine.resources.job import Job
 from beliefd_server.engine.sampling import sampler
 from beliefd_server.engine.sampling.exact import sample
 from beliefd_server.network import Network, NoisyMax, Table, Variable
+from beliefd_server.resources.job import Job
 from benchmarks.workload import grid
 from tests.analysis.cases import job_within, possible_cases, torn_cause
 from tests.oracle import network_of

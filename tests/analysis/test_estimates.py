@@ -15,12 +15,12 @@ from beliefd.errors import (
     QueryTooLargeError,
 )
 from beliefd_server.engine import Engine
-from beliefd_server.engine.resources.job import Job
+from beliefd_server.engine.minibuckets.layout import lay_out_buckets
 from beliefd_server.engine.sampling import importance
 from beliefd_server.engine.sampling.importance import estimate
-from beliefd_server.engine.search.buckets import lay_out_buckets
 from beliefd_server.formats import read_network
 from beliefd_server.network import Network
+from beliefd_server.resources.job import Job
 from benchmarks.workload import grid, queries
 from tests.analysis.cases import fraud, job_within, nearly_certain, possible_cases, torn_cause
 from tests.oracle import marginalise, network_of

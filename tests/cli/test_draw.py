@@ -4,7 +4,7 @@ import pytest
 
 from beliefd_server.examples import FLU
 from tests.cli.running import run
-from tests.display.pictures import cards_of, highlighted
+from tests.client.display.pictures import cards_of, highlighted
 
 README_PICTURE = Path(__file__).parents[2] / "docs" / "images" / "flu.svg"
 

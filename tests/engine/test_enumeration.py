@@ -6,7 +6,10 @@ import numpy as np
 import pytest
 
 from beliefd.errors import ImpossibleEvidenceError
-from beliefd_server.engine import Engine, batch, elimination, engine, model
+from beliefd_server.engine import Engine, engine
+from beliefd_server.engine.model import compiled as model
+from beliefd_server.engine.model import elimination
+from beliefd_server.engine.queries import batch
 from tests.oracle import full_joint, marginalise, random_evidence, random_network
 
 SEEDS = range(40)

@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 
 from beliefd.errors import DeadlineExceededError, QueryTooLargeError
-from beliefd_server.engine import Engine, marginals, model
-from beliefd_server.engine.resources.job import Job, MemoryBudget
+from beliefd_server.engine import Engine
+from beliefd_server.engine.model import compiled as model
+from beliefd_server.engine.queries import marginals
+from beliefd_server.resources.job import Job, MemoryBudget
 from tests.oracle import random_evidence, random_network
 
 

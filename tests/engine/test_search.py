@@ -6,9 +6,12 @@ import numpy as np
 import pytest
 
 from beliefd.errors import ImpossibleEvidenceError
-from beliefd_server.engine import Engine, engine, mpe
-from beliefd_server.engine.planning.problem import NOTHING_KEPT, pose
-from beliefd_server.engine.search import bounded, conditioning, question
+from beliefd_server.engine import Engine, engine
+from beliefd_server.engine.planning.problem import NOTHING_KEPT, prune_and_slice
+from beliefd_server.engine.queries import mpe
+from beliefd_server.engine.search import and_or as bounded
+from beliefd_server.engine.search import conditioning
+from beliefd_server.engine.search import map_query as question
 from tests.oracle import full_joint, marginalise, random_evidence, random_network
 
 SEEDS = range(36)
@@ -18,7 +21,9 @@ def searching(attempts_of):
     """A stand-in for the engine's choice, which on so small a network is never a search."""
 
     def search(asked):
-        problem = pose(asked.model.graph, asked.evidence.observed, asked.roles, NOTHING_KEPT, 0)
+        problem = prune_and_slice(
+            asked.model.graph, asked.evidence.observed, asked.roles, NOTHING_KEPT, 0
+        )
         return next(filter(None, (attempt.run() for attempt in attempts_of(asked, problem))))
 
     return search

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from beliefd_server.engine import Engine
+from beliefd_server.engine.minibuckets.bounds import Numbers, fill_buckets
+from beliefd_server.engine.minibuckets.layout import lay_out_buckets
 from beliefd_server.engine.ordering.orders import NEVER_STOP
-from beliefd_server.engine.planning.problem import MAXIMISED, NOTHING_KEPT, TARGET, pose
-from beliefd_server.engine.search.bounds import Numbers, fill_buckets
-from beliefd_server.engine.search.buckets import lay_out_buckets
+from beliefd_server.engine.planning.problem import MAXIMISED, NOTHING_KEPT, TARGET, prune_and_slice
 from tests.oracle import full_joint, marginalise, random_evidence, random_network
 
 GUARD = 12345.0
@@ -28,7 +28,7 @@ def test_bounds_hold_and_stay_within_their_arena(maximised):
         reader = Engine(network).summing
         model, known = reader.model, reader.read(evidence)
         roles = model.roles(slice(maximised), MAXIMISED) | TARGET  # so that nothing is pruned
-        problem = pose(model.graph, known.observed, roles, NOTHING_KEPT, 0)
+        problem = prune_and_slice(model.graph, known.observed, roles, NOTHING_KEPT, 0)
         for most_entries in (1, 30, 10**9):
             layout = lay_out_buckets(problem, model.order.variables, most_entries, True, NEVER_STOP)
             arena = np.full(layout.entries + 100, GUARD)

@@ -13,10 +13,10 @@ from beliefd.errors import (
     QueryTooLargeError,
 )
 from beliefd_server.engine import Engine
-from beliefd_server.engine.resources.job import Job, MemoryBudget
 from beliefd_server.engine.search import strategy
 from beliefd_server.limits import MAX_TOP
 from beliefd_server.network import Network, NoisyMax, Table, Variable
+from beliefd_server.resources.job import Job, MemoryBudget
 from benchmarks.workload import chain, grid, pedigree, queries
 from tests.oracle import network_of
 

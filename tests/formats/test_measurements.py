@@ -4,7 +4,7 @@ import pytest
 
 import beliefd
 from beliefd.errors import InvalidQueryError
-from beliefd_server.formats.rows import read_rows
+from beliefd_server.data.files import read_rows
 
 STATES = {"Weight": ("light", "heavy")}
 

@@ -4,7 +4,7 @@ import pytest
 
 from beliefd import InvalidQueryError, Network
 from beliefd_server.formats import parse_network
-from beliefd_server.learning.bins import choose_cuts
+from beliefd_server.learning.dataset.bins import choose_cuts
 from tests.learning.samples import table
 
 GAINS = [0] * 900 + list(range(100, 10_100, 100))

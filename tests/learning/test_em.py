@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import beliefd
-from beliefd_server.learning.em import Expectation, Stopping, maximise
-from beliefd_server.learning.smoothing import Smoothing
+from beliefd_server.learning.parameters.em import Expectation, Stopping, maximise
+from beliefd_server.learning.parameters.m_step import MStep
 from tests.learning.samples import LAWN, LAWN_EDGES, draw, learned, table
 from tests.oracle import conditional_table, full_joint, marginalise, random_network
 
@@ -87,7 +87,7 @@ def test_the_result_is_a_fixed_point_of_brute_force_em_and_the_objective_never_f
 def test_rows_in_many_chunks_give_the_same_fit(local, monkeypatch):
     data = draw(LAWN, 300, blanks=0.3)
     whole = local.learn_parameters("m", data, edges=LAWN_EDGES)
-    monkeypatch.setattr("beliefd_server.learning.merging._CELLS_PER_CHUNK", 100)
+    monkeypatch.setattr("beliefd_server.learning.dataset.merging._CELLS_PER_CHUNK", 100)
     chunked = local.learn_parameters("m", data, edges=LAWN_EDGES)
     assert table(chunked, "Wet") == pytest.approx(table(whole, "Wet"), abs=1e-6)
 
@@ -113,7 +113,7 @@ def test_the_driver_serves_any_source_of_expected_counts():
         return Expectation([counts], np.log([p[0], p[1], p[1:].sum()]) @ [3, 1, 6])
 
     start = [np.ones(3)]
-    estimate = maximise(expect, [start], Smoothing([np.ones(3) / 3], [0.0]), Stopping(1e-12))
+    estimate = maximise(expect, [start], MStep([np.ones(3) / 3], [0.0]), Stopping(1e-12))
     assert estimate.tables[0] == pytest.approx([0.3, 0.7, 0], abs=1e-6)
 
 

@@ -7,12 +7,12 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from beliefd_server.engine.resources.job import Job
-from beliefd_server.learning.cases import arrange
-from beliefd_server.learning.pattern import pattern_of
-from beliefd_server.learning.pc import Pc, find_pattern
 from beliefd_server.learning.progress import keep_quiet
-from beliefd_server.learning.search import Search, search
+from beliefd_server.learning.statistics.cases import arrange
+from beliefd_server.learning.structure.pc import Pc, find_pattern
+from beliefd_server.learning.structure.pdag import pattern_of
+from beliefd_server.learning.structure.search import Search, search
+from beliefd_server.resources.job import Job
 from tests.learning.samples import contingency, draw, family_bdeu, family_bic, free_rules
 from tests.oracle import random_network
 
@@ -104,7 +104,7 @@ def test_pc_keeps_to_the_rules_however_the_tests_contradict_each_other(seed):
 
 
 def test_pc_stops_where_the_sets_are_too_many(monkeypatch):
-    monkeypatch.setattr("beliefd_server.learning.skeleton.MAX_TESTS_PER_LEVEL", 10)
+    monkeypatch.setattr("beliefd_server.learning.structure.skeleton.MAX_TESTS_PER_LEVEL", 10)
 
     def never(tests):
         return np.zeros(len(tests))

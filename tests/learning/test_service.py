@@ -7,14 +7,14 @@ import pytest
 
 import beliefd
 from beliefd import DeadlineExceededError, ModelNotFoundError, QueryTooLargeError
-from beliefd_server.engine.resources.job import Job, MemoryBudget
-from beliefd_server.learning.dataset import Reading
-from beliefd_server.learning.fitting import Fitting
+from beliefd_server.data.columns import Column
+from beliefd_server.learning.dataset.dataset import Reading
 from beliefd_server.learning.knowledge import Knowledge
+from beliefd_server.learning.parameters.fitting import Fitting
 from beliefd_server.learning.progress import keep_quiet
-from beliefd_server.learning.search import Search
-from beliefd_server.learning.structure import learn_structure
-from beliefd_server.network.columns import Column
+from beliefd_server.learning.structure.learner import learn_structure
+from beliefd_server.learning.structure.search import Search
+from beliefd_server.resources.job import Job, MemoryBudget
 from tests.learning.samples import LAWN, LAWN_EDGES, LAWN_SKELETON, draw, write_csv
 from tests.servers import wait_until
 

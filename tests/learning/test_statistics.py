@@ -6,9 +6,9 @@ from scipy import stats
 
 import beliefd
 from beliefd import InvalidQueryError
-from beliefd_server.engine.resources.job import Job
-from beliefd_server.learning import independence
-from beliefd_server.learning.cases import arrange
+from beliefd_server.learning.statistics import independence
+from beliefd_server.learning.statistics.cases import arrange
+from beliefd_server.resources.job import Job
 from tests.learning.samples import LAWN, LAWN_EDGES, contingency, draw
 
 

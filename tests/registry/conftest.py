@@ -2,7 +2,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from beliefd_server.registry import Registry, leases, open_store
+from beliefd_server.registry import Registry, open_store
+from beliefd_server.registry.cache import leases
 
 
 @pytest.fixture

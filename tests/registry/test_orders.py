@@ -10,8 +10,9 @@ import pytest
 import redis
 
 from beliefd_server.engine import Engine, warm_up_rest
-from beliefd_server.registry import open_store, upkeep
-from beliefd_server.registry.sqlite_store import FILE_NAME
+from beliefd_server.registry import open_store
+from beliefd_server.registry.cache import upkeep
+from beliefd_server.registry.stores.sqlite import FILE_NAME
 from tests.registry.helpers import Recorder, eventually, grid
 
 pytestmark = pytest.mark.usefixtures("short_leases")

@@ -5,7 +5,8 @@ import time
 import pytest
 
 from beliefd.errors import ModelNotFoundError, UnavailableError
-from beliefd_server.registry import Registry, leases, open_store
+from beliefd_server.registry import Registry, open_store
+from beliefd_server.registry.cache import leases
 from tests.registry.helpers import Recorder, coin, eventually, grid, wide
 
 

@@ -6,7 +6,8 @@ import traceback
 import pytest
 
 from beliefd.errors import BeliefdError, UnavailableError
-from beliefd_server.registry import Registry, UnusableStoreError, open_store, redis_durability
+from beliefd_server.registry import Registry, UnusableStoreError, open_store
+from beliefd_server.registry.stores import redis_durability
 from tests.redis_fixtures import DURABLE
 from tests.registry.helpers import coin
 from tests.servers import free_port

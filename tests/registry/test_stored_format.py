@@ -14,11 +14,12 @@ import pytest
 import redis
 
 from beliefd.errors import ModelNotFoundError, UnavailableError
-from beliefd_server.registry import Registry, UnusableStoreError, leases, open_store
+from beliefd_server.registry import Registry, UnusableStoreError, open_store
 from beliefd_server.registry.backup import restore
+from beliefd_server.registry.cache import leases
 from beliefd_server.registry.content import encode_network
 from beliefd_server.registry.layout import FORMAT
-from beliefd_server.registry.sqlite_store import FILE_NAME
+from beliefd_server.registry.stores.sqlite import FILE_NAME
 from tests.registry.helpers import coin
 
 SAMPLES = Path(__file__).with_name("samples")

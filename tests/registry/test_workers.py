@@ -7,7 +7,8 @@ from threading import Event
 import pytest
 
 from beliefd.errors import ConflictError, ModelNotFoundError
-from beliefd_server.registry import Registry, leases, open_store
+from beliefd_server.registry import Registry, open_store
+from beliefd_server.registry.cache import leases
 from tests.registry.helpers import coin
 
 

@@ -11,10 +11,10 @@ import beliefd
 from beliefd.rows import RowSource
 from beliefd.v1 import rows_pb2
 from beliefd_server import examples, local_client
-from beliefd_server.engine.resources.job import Job, MemoryBudget
-from beliefd_server.registry import models as model_cache
+from beliefd_server.registry.cache import models as model_cache
+from beliefd_server.resources.job import Job, MemoryBudget
 from beliefd_server.rpc import files
-from beliefd_server.rpc.rows import read_all, read_blocks
+from beliefd_server.rpc.codecs.rows import read_all, read_blocks
 from beliefd_server.rpc.servicers import models
 
 CALLS = 6
@@ -58,7 +58,7 @@ def test_model_files_are_written_one_at_a_time(monkeypatch):
 
 
 def test_data_files_are_read_one_at_a_time(monkeypatch):
-    from beliefd_server.formats import rows
+    from beliefd_server.data import files as rows
 
     assert most_at_once(monkeypatch, rows, "read_rows", lambda _: read_all(file_of(1), Job())) == 1
 
@@ -75,7 +75,7 @@ def test_few_models_load_at_once(monkeypatch):
 
 
 def test_a_small_file_passes_a_large_one_and_a_cancelled_call_stops_waiting():
-    turns, large, impatient = files.Turns(), files.SMALL_BYTES + 1, Job()
+    turns, large, impatient = files.FileLimiter(), files.SMALL_BYTES + 1, Job()
     impatient.cancel()
     with turns.take(large, Job()), turns.take(1, Job()):
         with pytest.raises(beliefd.DeadlineExceededError), turns.take(large, impatient):

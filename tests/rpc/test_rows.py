@@ -4,8 +4,8 @@ import pytest
 import beliefd
 from beliefd.rows import RowSource
 from beliefd.v1 import rows_pb2
-from beliefd_server.engine.resources.job import Job, MemoryBudget
-from beliefd_server.rpc.rows import read_all
+from beliefd_server.resources.job import Job, MemoryBudget
+from beliefd_server.rpc.codecs.rows import read_all
 
 
 def cells(column):

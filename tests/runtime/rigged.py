@@ -3,7 +3,7 @@
 import time
 
 from beliefd_server.cli import main
-from beliefd_server.engine.resources.job import Cost
+from beliefd_server.resources.job import Cost
 from beliefd_server.rpc.servicers.inference import InferenceServicer
 
 _posterior = InferenceServicer.posterior

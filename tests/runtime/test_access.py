@@ -10,8 +10,8 @@ import beliefd
 from beliefd_server import examples, rpc
 from beliefd_server.registry import Registry, open_store
 from beliefd_server.runtime.errors import StartupError
-from beliefd_server.runtime.tls import Certificates
-from beliefd_server.runtime.tokens import Tokens
+from beliefd_server.runtime.security.tls import Certificates
+from beliefd_server.runtime.security.tokens import Tokens
 from tests.runtime import calls
 from tests.runtime.certificates import Identity
 from tests.servers import Server, wait_until

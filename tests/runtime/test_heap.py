@@ -8,7 +8,7 @@ import pytest
 
 PROGRAM = """
 import sys, threading, psutil
-from beliefd_server.runtime.heap import share_heaps
+from beliefd_server.runtime.process.heap import share_heaps
 
 if sys.argv[1] == "shared":
     share_heaps()

@@ -4,12 +4,12 @@ import time
 from queue import SimpleQueue
 from threading import Event, get_ident
 
-from beliefd_server.runtime.lanes import MAX_BACKLOG_SECONDS, Lane
+from beliefd_server.runtime.calls.pools import MAX_BACKLOG_SECONDS, CallPool
 from tests.servers import wait_until
 
 
 def test_a_full_lane_has_no_room_and_runs_its_queue_in_order():
-    lane, go, finished = Lane("test", threads=1, backlog=3), Event(), []
+    lane, go, finished = CallPool("test", threads=1, backlog=3), Event(), []
     lane.submit(go.wait)
     wait_until(lambda: not lane.queued)
     assert lane.has_room()
@@ -22,7 +22,7 @@ def test_a_full_lane_has_no_room_and_runs_its_queue_in_order():
 
 
 def test_a_queue_that_does_not_move_takes_no_more():
-    lane, go = Lane("test", threads=1), Event()
+    lane, go = CallPool("test", threads=1), Event()
     for _ in range(2):
         lane.submit(go.wait)
     time.sleep(1.5 * MAX_BACKLOG_SECONDS)
@@ -31,7 +31,7 @@ def test_a_queue_that_does_not_move_takes_no_more():
 
 
 def test_calls_one_after_another_stay_on_one_thread():
-    lane, go, threads = Lane("test", threads=4), Event(), SimpleQueue()
+    lane, go, threads = CallPool("test", threads=4), Event(), SimpleQueue()
     for _ in range(4):
         lane.submit(go.wait)
     go.set()

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from beliefd_server import examples
-from beliefd_server.runtime import metrics
-from beliefd_server.runtime.logs import JsonFormatter, TextFormatter
+from beliefd_server.runtime.telemetry import metrics
+from beliefd_server.runtime.telemetry.logs import JsonFormatter, TextFormatter
 
 
 def record(name, message, error=None, **fields):

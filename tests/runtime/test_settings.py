@@ -8,8 +8,8 @@ from threading import Timer
 import pytest
 
 from beliefd_server.cli import main
-from beliefd_server.runtime import serve as runtime
 from beliefd_server.runtime.addresses import Address, claim
+from beliefd_server.runtime.process import serve as runtime
 from beliefd_server.runtime.settings import Settings
 
 A_FILE = __file__

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from beliefd.errors import OverloadedError
-from beliefd_server.runtime import shedding
+from beliefd_server.runtime.calls import shedding
 from tests.runtime.calls import request
 
 

@@ -9,8 +9,8 @@ from beliefd import DeadlineExceededError, ImpossibleEvidenceError, InvalidQuery
 from beliefd.v1 import rows_pb2
 from beliefd_server import examples
 from beliefd_server.engine import Engine
-from beliefd_server.engine.resources.job import Job
 from beliefd_server.formats import parse_network
+from beliefd_server.resources.job import Job
 from beliefd_server.rpc.sequences.training import read_sequences
 from tests.temporal.models import (
     hidden_markov,

@@ -13,9 +13,9 @@ import beliefd_server
 from beliefd import DeadlineExceededError, ImpossibleEvidenceError, QueryTooLargeError, StateColumn
 from beliefd.v1 import sequences_pb2
 from beliefd_server import temporal
-from beliefd_server.engine.resources.job import Job
 from beliefd_server.engine.sequence.choosing import choose_states
 from beliefd_server.engine.sequence.loops import carry_belief, carry_future
+from beliefd_server.resources.job import Job
 from beliefd_server.rpc import Call
 from tests.oracle import random_rows
 from tests.temporal.models import hidden_markov, weather

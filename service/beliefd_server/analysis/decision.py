@@ -8,13 +8,13 @@ import numpy as np
 
 from beliefd.errors import InvalidQueryError
 from beliefd_server.engine import Engine
-from beliefd_server.engine.compiling.arrays import Floats
-from beliefd_server.engine.evidence import Findings
-from beliefd_server.engine.marginals import Posterior
-from beliefd_server.engine.resources.job import Job
+from beliefd_server.engine.model.evidence import Findings
+from beliefd_server.engine.queries.marginals import Posterior
+from beliefd_server.jit.arrays import Floats
 from beliefd_server.network import Variable
 from beliefd_server.network.names import find_state, find_variable
 from beliefd_server.network.quoting import listing, quote
+from beliefd_server.resources.job import Job
 
 Payoffs = Mapping[str, Mapping[str, float]]
 """For each action, a payoff for every state of the target."""

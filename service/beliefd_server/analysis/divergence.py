@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from beliefd_server.engine.compiling.arrays import Floats
+from beliefd_server.jit.arrays import Floats
 
 _ROUNDING = 1e-14
 

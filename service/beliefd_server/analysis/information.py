@@ -13,15 +13,15 @@ import numpy as np
 from beliefd.errors import InvalidQueryError, QueryTooLargeError
 from beliefd_server.analysis.divergence import divergence_terms, without_rounding
 from beliefd_server.engine import Engine
-from beliefd_server.engine.compiling.arrays import Floats, Integers
-from beliefd_server.engine.evidence import Evidence, EvidenceReader, Findings
-from beliefd_server.engine.marginals import Posterior, marginals
+from beliefd_server.engine.model.evidence import Evidence, EvidenceReader, Findings
 from beliefd_server.engine.planning.problem import FREE, TARGET
-from beliefd_server.engine.resources.job import Job
+from beliefd_server.engine.queries.marginals import Posterior, marginals
+from beliefd_server.jit.arrays import Floats, Integers
 from beliefd_server.limits import MAX_JOINT_ENTRIES
 from beliefd_server.network import Network
 from beliefd_server.network.names import find_variable
 from beliefd_server.network.quoting import quote
+from beliefd_server.resources.job import Job
 
 
 @dataclass(frozen=True)

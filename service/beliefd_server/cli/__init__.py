@@ -1,8 +1,4 @@
-"""The command line.
-
-Each module here is a command: `next_test.py` holds the function `next_test`, which is
-`beliefd next-test`. Only the command that runs is imported, so that each starts quickly.
-"""
+"""The command line. Only the command that runs is imported, so that each starts quickly."""
 
 import atexit
 import gc
@@ -17,6 +13,7 @@ from typing import Annotated
 import typer
 
 from beliefd.errors import BeliefdError
+from beliefd_server.cli import commands
 from beliefd_server.cli.common.output import complain
 
 _HELP = """Exact inference in discrete Bayesian networks.
@@ -67,11 +64,10 @@ def _application(arguments: Sequence[str]) -> typer.Typer:
     )
     modules = {
         module.name.replace("_", "-"): module.name
-        for module in pkgutil.iter_modules(__path__)
-        if not module.ispkg and not module.name.startswith("_")
+        for module in pkgutil.iter_modules(commands.__path__)
     }
     for command in [name for name in arguments[:1] if name in modules] or modules:
-        module = import_module(f"{__name__}.{modules[command]}")
+        module = import_module(f"{commands.__name__}.{modules[command]}")
         application.command(command)(getattr(module, modules[command]))
     return application
 

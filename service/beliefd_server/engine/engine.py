@@ -10,27 +10,27 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from beliefd.errors import InvalidQueryError
-from beliefd_server.engine.batch import Batch, BatchRun
-from beliefd_server.engine.compiling.arrays import Floats, Integers
-from beliefd_server.engine.conflict import impossible
-from beliefd_server.engine.elimination import ZeroTotalError
-from beliefd_server.engine.evidence import EvidenceReader, Findings
-from beliefd_server.engine.factors import join_tables
-from beliefd_server.engine.joint import Joint, joint
-from beliefd_server.engine.lowering import LARGEST_NOISY_TABLE, Lowered, lower
-from beliefd_server.engine.marginals import Posterior, Questions, marginals
-from beliefd_server.engine.model import Model, cost_of, recycled, whole_problem
-from beliefd_server.engine.mpe import Explanation, best_states, ranked_states
+from beliefd_server.engine.dense.rows import Rows
+from beliefd_server.engine.factors.graph import join_tables
+from beliefd_server.engine.factors.lowering import LARGEST_NOISY_TABLE, Lowered, lower
+from beliefd_server.engine.model.compiled import Model, cost_of, recycled, whole_problem
+from beliefd_server.engine.model.elimination import ZeroTotalError
+from beliefd_server.engine.model.evidence import EvidenceReader, Findings
 from beliefd_server.engine.ordering.orders import OrderCache, quick_order
 from beliefd_server.engine.planning.problem import COUNTED, MAXIMISED, TARGET
-from beliefd_server.engine.resources.job import Cost, Job
-from beliefd_server.engine.rows import Rows
-from beliefd_server.engine.search.question import Question
+from beliefd_server.engine.queries.batch import Batch, BatchRun
+from beliefd_server.engine.queries.impossible_evidence import impossible
+from beliefd_server.engine.queries.joint import Joint, joint
+from beliefd_server.engine.queries.marginals import Posterior, Questions, marginals
+from beliefd_server.engine.queries.mpe import Explanation, best_states, ranked_states
+from beliefd_server.engine.search.map_query import MapQuery
+from beliefd_server.jit.arrays import Floats, Integers
 from beliefd_server.limits import MAX_TOP
 from beliefd_server.network import Network
 from beliefd_server.network.names import find_state, find_variable
 from beliefd_server.network.quoting import quote
 from beliefd_server.network.static import require_static
+from beliefd_server.resources.job import Cost, Job
 
 SEARCH_SECONDS = 1.5
 _FEW_VARIABLES, _FEW_ENTRIES = 1_000, 20_000
@@ -182,7 +182,7 @@ class Engine:
         reader = self.maximising if is_whole else self.summing
         model, known = reader.model, reader.read(evidence)
         columns = slice(len(asked)) if isinstance(asked, range) else asked
-        question = Question(model, known, model.roles(columns, MAXIMISED), top, job)
+        question = MapQuery(model, known, model.roles(columns, MAXIMISED), top, job)
         try:
             states, log_joints = ranked_states(question, sums=len(asked) < model.count)
         except ZeroTotalError:

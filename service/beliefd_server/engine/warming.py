@@ -5,14 +5,14 @@ from functools import cache
 import numpy as np
 
 from beliefd_server.engine.circuits.circuit import count_work
-from beliefd_server.engine.compiling.kernel_cache import is_cached
 from beliefd_server.engine.engine import Engine
 from beliefd_server.engine.ordering.orders import NEVER_STOP
 from beliefd_server.engine.ordering.refinement import refine_order
 from beliefd_server.engine.planning.planner import build_plan
 from beliefd_server.engine.planning.recycling import recycle
-from beliefd_server.engine.resources.job import Job
+from beliefd_server.jit.kernel_cache import is_cached
 from beliefd_server.network import Network, Table, Variable
+from beliefd_server.resources.job import Job
 
 
 def kernels_are_cached() -> bool:

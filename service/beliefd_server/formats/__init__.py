@@ -1,4 +1,4 @@
-"""Networks and rows of data as files."""
+"""Networks as files."""
 
 from beliefd_server.formats.files import (
     EXPORT_FORMATS,

@@ -9,8 +9,8 @@ from types import ModuleType
 from typing import NamedTuple
 
 from beliefd.errors import InvalidModelError, InvalidQueryError
-from beliefd_server.formats.sizes import check_file_size, check_outline, decompress
-from beliefd_server.formats.text import GZIP_MAGIC, decode
+from beliefd_server.data.text import GZIP_MAGIC, decode
+from beliefd_server.formats.common.sizes import check_file_size, check_outline, decompress
 from beliefd_server.network import Network
 from beliefd_server.network.quoting import listing, quote
 
@@ -25,20 +25,20 @@ class _Format(NamedTuple):
 
 _FORMATS = (
     _Format("json_format", rb"\{", ("json",)),
-    _Format("xdsl", rb"<smile\b", ("xdsl",)),
+    _Format("xdsl.reader", rb"<smile\b", ("xdsl",)),
     _Format("xmlbif", rb"<", ("xml", "xmlbif", "bifxml", "xbif")),
     _Format("uai", rb"(?:BAYES|MARKOV)\b", ("uai",)),
-    _Format("dsc", rb"belief\s++network\b|network\b[^{}]*+\{[^{}]*+\}\s*+node\b", ("dsc",)),
+    _Format("bif.dsc", rb"belief\s++network\b|network\b[^{}]*+\{[^{}]*+\}\s*+node\b", ("dsc",)),
     _Format("netica", rb"bnet\b", ("dne", "dnet")),
-    _Format("hugin", rb"(?:net|class)\b", ("net", "hugin", "oobn")),
-    _Format("bif", rb"(?:network|variable|probability)\b", ("bif",)),
+    _Format("hugin.reader", rb"(?:net|class)\b", ("net", "hugin", "oobn")),
+    _Format("bif.reader", rb"(?:network|variable|probability)\b", ("bif",)),
 )
 _BY_EXTENSION = {extension: each for each in _FORMATS for extension in each.extensions}
 _WRITERS = {
     "json": "json_format",
-    "bif": "bif_writer",
-    "net": "hugin_writer",
-    "xdsl": "xdsl_writer",
+    "bif": "bif.writer",
+    "net": "hugin.writer",
+    "xdsl": "xdsl.writer",
 }
 _PREAMBLE = re.compile(
     rb"(?:\xef\xbb\xbf|\s++|(?://|[%#])[^\r\n]*+|/\*.*?\*/|<\?[^>]*+>|<!--.*?-->"

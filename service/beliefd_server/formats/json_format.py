@@ -11,8 +11,8 @@ from google.protobuf.json_format import MessageToDict, ParseDict, ParseError
 from beliefd.errors import InvalidModelError
 from beliefd.v1 import network_pb2
 from beliefd.wire import get_doubles, put_doubles
+from beliefd_server.data.text import decode
 from beliefd_server.formats.message import from_message, to_message
-from beliefd_server.formats.text import decode
 from beliefd_server.network import Network
 from beliefd_server.network.quoting import quote
 from beliefd_server.network.validation import check_variable_count

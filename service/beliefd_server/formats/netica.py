@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beliefd.errors import InvalidModelError, InvalidQueryError
-from beliefd_server.formats.cells import is_number
-from beliefd_server.formats.draft import Draft, Family, fault, numbers_of, unsupported
-from beliefd_server.formats.grammar import C_COMMENT
-from beliefd_server.formats.intervals import fill_names, name_intervals, name_number
-from beliefd_server.formats.numbers import line_of_word
-from beliefd_server.formats.sections import STRING, Section, SectionGrammar, Value, unescape
+from beliefd_server.data.cells import is_number
+from beliefd_server.formats.common.draft import Draft, Family, fault, numbers_of, unsupported
+from beliefd_server.formats.common.grammar import C_COMMENT
+from beliefd_server.formats.common.numbers import line_of_word
+from beliefd_server.formats.common.sections import STRING, Section, SectionGrammar, Value, unescape
 from beliefd_server.network import Deterministic, Network, Table, Variable
+from beliefd_server.network.intervals import fill_names, name_intervals, name_number
 from beliefd_server.network.names import find_state
 from beliefd_server.network.normalisation import sum_to_one
 from beliefd_server.network.quoting import listing, quote

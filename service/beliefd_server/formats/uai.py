@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beliefd.errors import InvalidModelError
-from beliefd_server.formats.draft import AGRUM_NOTE, Draft, Family, fault
-from beliefd_server.formats.numbers import NotANumberError, read_numbers
-from beliefd_server.formats.text import decode
+from beliefd_server.data.text import decode
+from beliefd_server.formats.common.draft import AGRUM_NOTE, Draft, Family, fault
+from beliefd_server.formats.common.numbers import NotANumberError, read_numbers
 from beliefd_server.network import Network, Table
 from beliefd_server.network.normalisation import sum_to_one
 from beliefd_server.network.quoting import quote

@@ -3,9 +3,9 @@
 import re
 
 from beliefd.errors import InvalidModelError
-from beliefd_server.formats import xdsl
-from beliefd_server.formats.draft import Draft, unsupported
-from beliefd_server.formats.xml_tree import Element, parse_xml
+from beliefd_server.formats.common.draft import Draft, unsupported
+from beliefd_server.formats.common.xml_tree import Element, parse_xml
+from beliefd_server.formats.xdsl import reader as xdsl
 from beliefd_server.network import Network
 from beliefd_server.network.quoting import quote
 

@@ -13,12 +13,12 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from beliefd.errors import ConflictError, InvalidQueryError
 from beliefd_server.network.quoting import quote
+from beliefd_server.registry.cache.leases import WRITE_WAIT_SECONDS
 from beliefd_server.registry.content import decode_network
 from beliefd_server.registry.layout import FORMAT, UnusableStoreError, check_format
-from beliefd_server.registry.leases import WRITE_WAIT_SECONDS
 from beliefd_server.registry.record import Record, decode_record, encode_record
 from beliefd_server.registry.references import check_id, check_label
-from beliefd_server.registry.store import Store
+from beliefd_server.registry.stores.store import Store
 
 _FORMAT_MEMBER = "beliefd-format"
 _COUNT_MEMBER = "models/count"

@@ -11,12 +11,12 @@ from beliefd_server.network import Network
 from beliefd_server.network.names import suggest
 from beliefd_server.network.quoting import quote
 from beliefd_server.registry import edits
+from beliefd_server.registry.cache.leases import Leases
+from beliefd_server.registry.cache.models import DEFAULT_MODEL_MEMORY, LoadedModel, ModelCache
+from beliefd_server.registry.cache.orders import Orders
+from beliefd_server.registry.cache.upkeep import Upkeep
 from beliefd_server.registry.content import decode_network, encode_network
-from beliefd_server.registry.leases import Leases
-from beliefd_server.registry.link import Link
-from beliefd_server.registry.models import DEFAULT_MODEL_MEMORY, LoadedModel, ModelCache
 from beliefd_server.registry.observer import Observer
-from beliefd_server.registry.orders import Orders
 from beliefd_server.registry.record import Record, Version
 from beliefd_server.registry.references import (
     check_destination,
@@ -24,8 +24,8 @@ from beliefd_server.registry.references import (
     check_label,
     parse_reference,
 )
-from beliefd_server.registry.store import Contents, Store
-from beliefd_server.registry.upkeep import Upkeep
+from beliefd_server.registry.stores.link import Link
+from beliefd_server.registry.stores.store import Contents, Store
 
 DEFAULT_PAGE_SIZE = 100
 _IDS_COMPARED = 5_000

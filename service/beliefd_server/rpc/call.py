@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from beliefd_server.engine.resources.job import Job
+from beliefd_server.resources.job import Job
 
 
 @dataclass(slots=True)

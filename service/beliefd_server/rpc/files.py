@@ -13,14 +13,14 @@ from typing import IO
 
 from beliefd.errors import BeliefdError, OverloadedError
 from beliefd_server import limits
-from beliefd_server.engine.resources.job import Job, format_bytes
+from beliefd_server.resources.job import Job, format_bytes
 
 SMALL_BYTES = 4 * 2**20
 
 _POLL_SECONDS = 0.05
 
 
-class Turns:
+class FileLimiter:
     """Lets one small file and one large one through at a time, so a small one never waits long."""
 
     def __init__(self) -> None:
@@ -43,8 +43,8 @@ class Turns:
 
 
 # They guard the memory of the process, so they belong to it.
-MODEL_FILES = Turns()
-DATA_FILES = Turns()
+MODEL_FILES = FileLimiter()
+DATA_FILES = FileLimiter()
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from itertools import chain
 from typing import Any, TypeVar
 
 from beliefd.errors import DeadlineExceededError, InvalidQueryError
-from beliefd_server.engine.resources.job import Job
+from beliefd_server.resources.job import Job
 
 _Message = TypeVar("_Message", bound=Any)
 

@@ -6,8 +6,8 @@ def warm_up() -> None:
     import numpy as np
 
     from beliefd_server.engine import Engine
-    from beliefd_server.engine.resources.job import Job
     from beliefd_server.network import Network, Table, Transition, Variable
+    from beliefd_server.resources.job import Job
     from beliefd_server.temporal.model import DynamicModel
     from beliefd_server.temporal.queries import BestPath
     from beliefd_server.temporal.reading import Timeline, read_steps

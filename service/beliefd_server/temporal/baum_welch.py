@@ -6,19 +6,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from beliefd.errors import InvalidQueryError
-from beliefd_server.engine.resources.job import Job
-from beliefd_server.engine.sequence.posteriors import ForwardPass
+from beliefd_server.engine.sequence.forward import ForwardPass
 from beliefd_server.engine.sequence.slices import TwoSlices
 from beliefd_server.engine.sequence.steps import Steps
 from beliefd_server.engine.sequence.sweep import BLANK
-from beliefd_server.learning.em import Expectation, maximise
-from beliefd_server.learning.fitting import Fit, Fitting, unseen_rows
+from beliefd_server.learning.parameters.em import Expectation, maximise
+from beliefd_server.learning.parameters.fitting import Fit, Fitting, unseen_rows
+from beliefd_server.learning.parameters.m_step import MStep, Tables
 from beliefd_server.learning.progress import Report
-from beliefd_server.learning.smoothing import Smoothing, Tables
 from beliefd_server.network import Network, Table, Transition
 from beliefd_server.network.quoting import listing
 from beliefd_server.network.tables import full_table
-from beliefd_server.temporal.conflict import naming_conflicts
+from beliefd_server.resources.job import Job
+from beliefd_server.temporal.impossible_evidence import naming_conflicts
 from beliefd_server.temporal.reading import Timeline
 
 _COPIES_OF_TABLES = 28  # EM's points and counts, and the engine's, at their most
@@ -53,7 +53,7 @@ def learn(template: Template, data: Sequences, fitting: Fitting, job: Job, repor
     ]
     pseudo_count = 1.0 if fitting.pseudo_count is None else fitting.pseudo_count
     fixed = {at for at, owner in enumerate(expect.owners) if owner in template.fixed}
-    smoothing = Smoothing(given, [pseudo_count * each for each in allowed], fixed)
+    smoothing = MStep(given, [pseudo_count * each for each in allowed], fixed)
     restarts = fitting.count_restarts(has_hidden=bool(hidden))
     starts = (
         [table * mask for table, mask in zip(start, allowed, strict=True)]

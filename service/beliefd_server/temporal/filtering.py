@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from beliefd_server.engine.resources.job import Job
-from beliefd_server.engine.sequence.posteriors import ForwardPass, Posteriors
+from beliefd_server.data.columns import Column
+from beliefd_server.engine.sequence.forward import ForwardPass, Posteriors
 from beliefd_server.engine.sequence.steps import Belief
-from beliefd_server.network.columns import Column
-from beliefd_server.temporal.conflict import naming_conflicts
+from beliefd_server.resources.job import Job
+from beliefd_server.temporal.impossible_evidence import naming_conflicts
 from beliefd_server.temporal.model import DynamicModel
 from beliefd_server.temporal.reading import Timeline, read_steps
 

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 from beliefd.errors import InvalidQueryError
 from beliefd_server.engine import Engine
-from beliefd_server.engine.lowering import LARGEST_NOISY_TABLE
+from beliefd_server.engine.factors.lowering import LARGEST_NOISY_TABLE
 from beliefd_server.engine.sequence.slices import TwoSlices
 from beliefd_server.network import Network, NoisyMax
 from beliefd_server.network.names import find_state, find_variable

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beliefd.errors import InvalidQueryError
-from beliefd_server.engine.resources.job import Job
+from beliefd_server.engine.sequence.forward import ForwardPass, Posteriors
 from beliefd_server.engine.sequence.paths import PathPass
-from beliefd_server.engine.sequence.posteriors import ForwardPass, Posteriors
 from beliefd_server.engine.sequence.steps import Steps
 from beliefd_server.network.quoting import listing
-from beliefd_server.temporal.conflict import naming_conflicts
+from beliefd_server.resources.job import Job
+from beliefd_server.temporal.impossible_evidence import naming_conflicts
 from beliefd_server.temporal.model import DynamicModel
 
 States = NDArray[np.int32]

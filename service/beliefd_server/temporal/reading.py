@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beliefd.errors import InvalidQueryError, QueryTooLargeError
-from beliefd_server.engine.compiling.arrays import Floats
-from beliefd_server.engine.evidence import likelihoods_of
-from beliefd_server.engine.factors import logarithms
-from beliefd_server.engine.resources.job import Job
+from beliefd_server.data.columns import Column, StateTable, is_uncertain
+from beliefd_server.engine.factors.graph import logarithms
+from beliefd_server.engine.model.evidence import likelihoods_of
 from beliefd_server.engine.sequence.steps import Steps
 from beliefd_server.engine.sequence.sweep import UNCERTAIN
+from beliefd_server.jit.arrays import Floats
 from beliefd_server.network import Network, Variable
-from beliefd_server.network.columns import Column, StateTable, is_uncertain
+from beliefd_server.resources.job import Job
 
 _MOST_ENTRIES = 2**30  # their places must fit the codes
 _BYTES_PER_ENTRY = 64  # in all the copies

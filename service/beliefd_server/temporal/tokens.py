@@ -18,9 +18,9 @@ from typing import NamedTuple
 import numpy as np
 
 from beliefd.errors import InvalidQueryError
-from beliefd_server.engine.compiling.arrays import Integers
 from beliefd_server.engine.sequence.steps import Belief
 from beliefd_server.engine.sequence.sweep import BLANK
+from beliefd_server.jit.arrays import Integers
 from beliefd_server.temporal.filtering import Checkpoint
 
 _FORMAT = 1

@@ -12,8 +12,8 @@ from beliefd.operation import Blocking
 from beliefd.results.base import side_by_side
 from beliefd_server.cli.common.output import complain
 from beliefd_server.cli.common.tables import Write
-from beliefd_server.formats.rows import DataFile
-from beliefd_server.network.columns import Column
+from beliefd_server.data.columns import Column
+from beliefd_server.data.files import DataFile
 
 _NAMES_SHOWN = 20
 _FAILURES_SHOWN = 5

@@ -11,8 +11,8 @@ import typer
 
 from beliefd_server.cli.common.files import is_standard_stream
 from beliefd_server.cli.common.output import to_json
-from beliefd_server.formats.csv_writer import Cells, write_csv
-from beliefd_server.network.columns import Column
+from beliefd_server.data.columns import Column
+from beliefd_server.data.csv.writer import Cells, write_csv
 
 Write = Callable[[Mapping[str, Cells]], None]
 """Adds rows. Every call gives the same headings."""

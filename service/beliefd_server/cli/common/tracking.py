@@ -13,8 +13,8 @@ from beliefd.results.base import side_by_side
 from beliefd.rows.tables import Table
 from beliefd_server.cli.common.scoring import cells_to_send, part_of
 from beliefd_server.cli.common.tables import Write
-from beliefd_server.formats.rows import DataFile
-from beliefd_server.network.columns import Column
+from beliefd_server.data.columns import Column
+from beliefd_server.data.files import DataFile
 
 _CELLS_AT_ONCE = 2**20
 

@@ -9,18 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from beliefd_server.engine.compiling.arrays import (
-    Floats,
-    Integers,
-    Pointer,
-    Record,
-    Records,
-    record,
-)
-from beliefd_server.engine.compiling.compiler import brief_kernel, inlined, kernel, routine
-from beliefd_server.engine.compiling.intrinsics import integers, pointer
-from beliefd_server.engine.planning.problem import FREE, TARGET, WEIGHTED
-from beliefd_server.engine.running.semiring import (
+from beliefd_server.engine.dense.semiring import (
     LOG_MAX,
     SMALLEST_TRUSTED,
     SUM,
@@ -29,6 +18,17 @@ from beliefd_server.engine.running.semiring import (
     times,
     zero,
 )
+from beliefd_server.engine.planning.problem import FREE, TARGET, WEIGHTED
+from beliefd_server.jit.arrays import (
+    Floats,
+    Integers,
+    Pointer,
+    Record,
+    Records,
+    record,
+)
+from beliefd_server.jit.compiler import brief_kernel, inlined, kernel, routine
+from beliefd_server.jit.intrinsics import integers, pointer
 
 NODE = record(
     start=np.int32,  # its entries among the values; likelihoods come first, in state order

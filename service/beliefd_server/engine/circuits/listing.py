@@ -3,12 +3,12 @@
 import numpy as np
 
 from beliefd_server.engine.circuits.circuit import GROUP, NODE, ROW, Circuit
-from beliefd_server.engine.compiling.arrays import Floats, Integers, Record, Records, Stop, integer
-from beliefd_server.engine.compiling.compiler import kernel, routine
-from beliefd_server.engine.compiling.intrinsics import pointer
+from beliefd_server.engine.dense.contraction import ArenaView, offset_of, view_arena
 from beliefd_server.engine.planning.plan import Plan
 from beliefd_server.engine.planning.problem import FROM_TABLES, FROM_WEIGHTS
-from beliefd_server.engine.running.contraction import Tape, offset_of, open_tape
+from beliefd_server.jit.arrays import Floats, Integers, Record, Records, Stop, integer
+from beliefd_server.jit.compiler import kernel, routine
+from beliefd_server.jit.intrinsics import pointer
 
 _DEAD = -1
 
@@ -22,7 +22,7 @@ def number_entries(
     Each entry's number replaces its gradient. Tables' numbers are copied into `values`.
     `owners` has the variable of every state.
     """
-    tape, nodes = open_tape(arena, stop), np.zeros(len(plan.tensors), NODE)
+    view, nodes = view_arena(arena, stop), np.zeros(len(plan.tensors), NODE)
     numbered = len(owners)
     for index, tensor in enumerate(plan.tensors):
         node, is_likelihood = nodes[index], tensor.source == FROM_WEIGHTS
@@ -34,9 +34,9 @@ def number_entries(
                 number = tensor.source_start + at if is_likelihood else numbered
                 numbered += not is_likelihood
                 if tensor.source == FROM_TABLES:
-                    place = offset_of(tape, tensor, at // tensor.inner, at % tensor.inner)
+                    place = offset_of(view, tensor, at // tensor.inner, at % tensor.inner)
                     values[number] = tables[tensor.source_start + place]
-            tape.offsets[tensor.gradient + at] = number
+            view.offsets[tensor.gradient + at] = number
         node.end = numbered
         if is_likelihood:
             node.variable = owners[tensor.source_start]
@@ -54,19 +54,21 @@ def list_rows(plan: Plan, arena: Floats, nodes: Records, most: int, stop: Stop) 
     for step in plan.steps:
         node = nodes[step.product]
         node.left, node.right, node.first_group = step.left, step.right, groups
-        groups, rows = _list_step(open_tape(arena, stop), plan.tensors, step, circuit, groups, rows)
+        groups, rows = _list_step(
+            view_arena(arena, stop), plan.tensors, step, circuit, groups, rows
+        )
         node.end_group = groups
     return Circuit(nodes, circuit.groups[:groups], circuit.rows[:rows])
 
 
 @routine
 def _list_step(
-    tape: Tape, tensors: Records, step: Record, circuit: Circuit, groups: int, rows: int
+    view: ArenaView, tensors: Records, step: Record, circuit: Circuit, groups: int, rows: int
 ) -> tuple[int, int]:
     product = tensors[step.product]
-    lefts = pointer(tape.offsets, tensors[step.left].gradient)
-    rights = pointer(tape.offsets, tensors[step.right].gradient)
-    products = pointer(tape.offsets, product.gradient)
+    lefts = pointer(view.offsets, tensors[step.left].gradient)
+    rights = pointer(view.offsets, tensors[step.right].gradient)
+    products = pointer(view.offsets, product.gradient)
     for entry in range(tensors[step.right].entries):
         if rights[entry] == _DEAD:
             continue
@@ -78,7 +80,7 @@ def _list_step(
         for block in range(shared * step.left_entries, (shared + 1) * step.left_entries):
             for lane in range(first_lane, product.inner, step.right_lanes):
                 left = lefts[(block * step.summed_entries + summed) * product.inner + lane]
-                place = offset_of(tape, product, block * step.right_entries + column, lane)
+                place = offset_of(view, product, block * step.right_entries + column, lane)
                 if left != _DEAD and products[place] != _DEAD:
                     if rows == len(circuit.rows):
                         return groups, rows

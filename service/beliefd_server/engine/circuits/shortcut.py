@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from beliefd_server.engine.circuits.circuit import count_work
-from beliefd_server.engine.circuits.listed import Listed
-from beliefd_server.engine.compiling.arrays import Floats, Integers
-from beliefd_server.engine.compiling.compiler import entry_point
-from beliefd_server.engine.elimination import is_slight
-from beliefd_server.engine.model import Model, cost_of
+from beliefd_server.engine.circuits.compiled import CompiledCircuit
+from beliefd_server.engine.model.compiled import Model, cost_of
+from beliefd_server.engine.model.elimination import is_slight
 from beliefd_server.engine.planning.plan import Plan
-from beliefd_server.engine.planning.problem import NOTHING_KEPT, pose
-from beliefd_server.engine.resources.job import Job
+from beliefd_server.engine.planning.problem import NOTHING_KEPT, prune_and_slice
+from beliefd_server.jit.arrays import Floats, Integers
+from beliefd_server.jit.compiler import entry_point
+from beliefd_server.resources.job import Job
 
 # Nanoseconds. A circuit's rows are cheap, since evidence lets about half of them be skipped.
 _PER_ROW = 0.45
@@ -23,7 +23,9 @@ _ROWS_OF_ANY_PLAN = _ANY_PLAN / _PER_ROW
 _entry_points: dict[Callable[..., float], Callable[..., float]] = {}
 
 
-def circuit_or_plan(model: Model, observed: Integers, roles: Integers, job: Job) -> Listed | Plan:
+def circuit_or_plan(
+    model: Model, observed: Integers, roles: Integers, job: Job
+) -> CompiledCircuit | Plan:
     listed = model.listed
     if listed is None or listed.cost.bytes > job.memory.limit:
         return plan_for(model, observed, roles, job)
@@ -40,12 +42,12 @@ def circuit_or_plan(model: Model, observed: Integers, roles: Integers, job: Job)
 def plan_for(
     model: Model, observed: Integers, roles: Integers, job: Job, fallback: float = np.inf
 ) -> Plan:
-    return model.plan(pose(model.graph, observed, roles, NOTHING_KEPT, 0), job, fallback)
+    return model.plan(prune_and_slice(model.graph, observed, roles, NOTHING_KEPT, 0), job, fallback)
 
 
 def run_circuit(
     query: Callable[..., float],
-    listed: Listed,
+    listed: CompiledCircuit,
     inputs: tuple[Floats, Integers, Floats, Integers],
     answer: Any,
     job: Job,

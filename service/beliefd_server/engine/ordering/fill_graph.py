@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from beliefd_server.engine.compiling.arrays import Integers, Records, integer, record
-from beliefd_server.engine.compiling.compiler import allocating, inlined, routine
+from beliefd_server.jit.arrays import Integers, Records, integer, record
+from beliefd_server.jit.compiler import allocating, inlined, routine
 
 VERTEX = record(
     log_length=np.float64,  # ln of its number of states; 0 if the problem does not have it

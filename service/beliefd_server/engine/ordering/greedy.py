@@ -4,9 +4,6 @@ import math
 
 import numpy as np
 
-from beliefd_server.engine.compiling.arrays import Floats, Integers, Record, Stop
-from beliefd_server.engine.compiling.compiler import allocating, inlined, kernel, routine
-from beliefd_server.engine.compiling.intrinsics import is_stopped
 from beliefd_server.engine.ordering.fill_graph import (
     FillGraph,
     empty_graph,
@@ -15,6 +12,9 @@ from beliefd_server.engine.ordering.fill_graph import (
     remove,
 )
 from beliefd_server.engine.planning.problem import KEPT_STAGE, Problem
+from beliefd_server.jit.arrays import Floats, Integers, Record, Stop
+from beliefd_server.jit.compiler import allocating, inlined, kernel, routine
+from beliefd_server.jit.intrinsics import is_stopped
 
 HEURISTICS = 4
 _FILL_PER_NEIGHBOUR, _FILL, _WEIGHTED_FILL, _CLIQUE_SIZE = range(HEURISTICS)

@@ -9,10 +9,10 @@ from typing import Protocol
 
 import numpy as np
 
-from beliefd_server.engine.compiling.arrays import Integers, Stop
 from beliefd_server.engine.ordering.greedy import HEURISTICS, greedy_order
 from beliefd_server.engine.ordering.refinement import refine_order
 from beliefd_server.engine.planning.problem import KEPT_STAGE, Problem
+from beliefd_server.jit.arrays import Integers, Stop
 
 PLANNER_VERSION = 1
 _HEADER = struct.Struct("<d?")

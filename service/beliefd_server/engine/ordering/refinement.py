@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from beliefd_server.engine.compiling.arrays import Integers, Records, Stop, record
-from beliefd_server.engine.compiling.compiler import allocating, inlined, kernel, routine
-from beliefd_server.engine.compiling.intrinsics import is_stopped
 from beliefd_server.engine.ordering.greedy import greedy_order, shuffle_bits
 from beliefd_server.engine.planning.problem import AXIS, KEPT_STAGE, TENSOR, Problem
+from beliefd_server.jit.arrays import Integers, Records, Stop, record
+from beliefd_server.jit.compiler import allocating, inlined, kernel, routine
+from beliefd_server.jit.intrinsics import is_stopped
 
 SCOPE = record(
     first_axis=np.int64,

@@ -4,8 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from beliefd_server.engine.compiling.arrays import Record, Records, integer, record
-from beliefd_server.engine.compiling.compiler import inlined, routine
 from beliefd_server.engine.planning.problem import (
     FROM_STEP,
     KEPT_STAGE,
@@ -13,6 +11,8 @@ from beliefd_server.engine.planning.problem import (
     add_axis,
     begin_tensor,
 )
+from beliefd_server.jit.arrays import Record, Records, integer, record
+from beliefd_server.jit.compiler import inlined, routine
 
 VARIABLE = record(
     stage=np.int64,

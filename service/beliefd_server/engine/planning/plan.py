@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from beliefd_server.engine.compiling.arrays import Integers, Records, record
+from beliefd_server.jit.arrays import Integers, Records, record
 
 STEP = record(
     left=np.int64,  # the three tensors

@@ -2,8 +2,6 @@
 
 import numpy as np
 
-from beliefd_server.engine.compiling.arrays import Integers, Record, Records, integer
-from beliefd_server.engine.compiling.compiler import allocating, inlined, kernel, routine
 from beliefd_server.engine.planning.pairing import (
     COUNTS,
     MOST_LANES,
@@ -24,6 +22,8 @@ from beliefd_server.engine.planning.problem import (
     add_axis,
     begin_tensor,
 )
+from beliefd_server.jit.arrays import Integers, Record, Records, integer
+from beliefd_server.jit.compiler import allocating, inlined, kernel, routine
 
 _AXES_PER_STEP = 82  # two operands of hopeless size, in binary variables
 _PAIRS_WINDOW = 6

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from beliefd_server.engine.compiling.arrays import Integers, Record, Records, record
-from beliefd_server.engine.compiling.compiler import allocating, inlined, kernel
-from beliefd_server.engine.factors import FactorGraph
+from beliefd_server.engine.factors.graph import FactorGraph
+from beliefd_server.jit.arrays import Integers, Record, Records, record
+from beliefd_server.jit.compiler import allocating, inlined, kernel
 
 # In `observed`, a variable has its state or one of these.
 FREE = -1
@@ -56,7 +56,7 @@ class Problem(NamedTuple):
 
 
 @kernel
-def pose(
+def prune_and_slice(
     graph: FactorGraph, observed: Integers, roles: Integers, kept: Integers, rows: int
 ) -> Problem:
     """Keep the ancestors of what is asked or observed: all other tables sum to one.

@@ -6,10 +6,10 @@ roots and their gradients can be read.
 
 import numpy as np
 
-from beliefd_server.engine.compiling.arrays import Record, Records, record
-from beliefd_server.engine.compiling.compiler import inlined, kernel, routine
 from beliefd_server.engine.planning.plan import Plan
 from beliefd_server.engine.planning.problem import FROM_STEP
+from beliefd_server.jit.arrays import Record, Records, record
+from beliefd_server.jit.compiler import inlined, kernel, routine
 
 SLOT = record(start=np.int64, entries=np.int64, is_free=np.bool_)
 """The first slot stands for all the others: its `start` is their end, its `entries` their count."""

@@ -1,9 +1,9 @@
 """Adding up weighted draws by state."""
 
-from beliefd_server.engine.compiling.arrays import Floats, Integers, Pointer
-from beliefd_server.engine.compiling.compiler import inlined, kernel
-from beliefd_server.engine.compiling.intrinsics import pointer
 from beliefd_server.engine.sampling.drawing import States
+from beliefd_server.jit.arrays import Floats, Integers, Pointer
+from beliefd_server.jit.compiler import inlined, kernel
+from beliefd_server.jit.intrinsics import pointer
 
 _FEW_STATES = 6  # up to here, a vector pass for each state beats one that waits on its own stores
 

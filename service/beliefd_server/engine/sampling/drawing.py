@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from beliefd_server.engine.compiling.arrays import (
+from beliefd_server.engine.planning.problem import AXIS, FROM_STEP, FROM_TABLES
+from beliefd_server.jit.arrays import (
     Floats,
     Integers,
     Pointer,
@@ -20,9 +21,8 @@ from beliefd_server.engine.compiling.arrays import (
     Stop,
     record,
 )
-from beliefd_server.engine.compiling.compiler import allocating, inlined, kernel, routine
-from beliefd_server.engine.compiling.intrinsics import is_stopped, pointer
-from beliefd_server.engine.planning.problem import AXIS, FROM_STEP, FROM_TABLES
+from beliefd_server.jit.compiler import allocating, inlined, kernel, routine
+from beliefd_server.jit.intrinsics import is_stopped, pointer
 
 States = NDArray[np.uint16]
 """With axes (line, draw). Each variable has a line, and axes name lines where they run."""

@@ -5,18 +5,18 @@ from collections.abc import Generator
 import numpy as np
 
 from beliefd.errors import QueryTooLargeError
-from beliefd_server.engine.compiling.arrays import Floats, Integers
-from beliefd_server.engine.conflict import impossible
-from beliefd_server.engine.elimination import ZeroTotalError, run_forward
-from beliefd_server.engine.evidence import Evidence, EvidenceReader, Findings
-from beliefd_server.engine.model import cost_of
+from beliefd_server.engine.model.compiled import cost_of
+from beliefd_server.engine.model.elimination import ZeroTotalError, run_forward
+from beliefd_server.engine.model.evidence import Evidence, EvidenceReader, Findings
 from beliefd_server.engine.planning.plan import Plan
 from beliefd_server.engine.planning.planner import build_plan
-from beliefd_server.engine.planning.problem import NOTHING_KEPT, pose
-from beliefd_server.engine.resources.job import Cost, Job, format_bytes
+from beliefd_server.engine.planning.problem import NOTHING_KEPT, prune_and_slice
+from beliefd_server.engine.queries.impossible_evidence import impossible
 from beliefd_server.engine.sampling.drawing import Sources, States
-from beliefd_server.engine.sampling.recipes import from_plan, from_tables, parents_first
+from beliefd_server.engine.sampling.plans import from_plan, from_tables, parents_first
 from beliefd_server.engine.sampling.sampler import MOST_ROOM, Sampler, repeatable_order
+from beliefd_server.jit.arrays import Floats, Integers
+from beliefd_server.resources.job import Cost, Job, format_bytes
 
 _EFFORT_PER_STATE = 4.0  # nanoseconds
 
@@ -53,7 +53,7 @@ def sample(
 
 def _plan(reader: EvidenceReader, evidence: Evidence, job: Job) -> Plan:
     model = reader.model
-    problem = pose(model.graph, evidence.observed, model.roles([], 0), NOTHING_KEPT, 0)
+    problem = prune_and_slice(model.graph, evidence.observed, model.roles([], 0), NOTHING_KEPT, 0)
     order, size = repeatable_order(problem, job)
     plan = build_plan(problem, order, True)
     if not job.fits(cost_of(plan)):

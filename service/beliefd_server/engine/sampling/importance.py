@@ -7,23 +7,27 @@ from dataclasses import dataclass
 import numpy as np
 
 from beliefd.errors import InvalidQueryError, QueryTooLargeError
-from beliefd_server.engine.compiling.arrays import Floats, Integers
-from beliefd_server.engine.conflict import describe_conflict, find_conflict, impossible
-from beliefd_server.engine.elimination import ZeroTotalError
-from beliefd_server.engine.evidence import Evidence, EvidenceReader, Findings
-from beliefd_server.engine.planning.problem import NOTHING_KEPT, pose
-from beliefd_server.engine.resources.job import Cost, Job
+from beliefd_server.engine.minibuckets.layout import Buckets
+from beliefd_server.engine.model.elimination import ZeroTotalError
+from beliefd_server.engine.model.evidence import Evidence, EvidenceReader, Findings
+from beliefd_server.engine.planning.problem import NOTHING_KEPT, prune_and_slice
+from beliefd_server.engine.queries.impossible_evidence import (
+    describe_conflict,
+    find_conflict,
+    impossible,
+)
 from beliefd_server.engine.sampling.mixture import Mixture
+from beliefd_server.engine.sampling.plans import from_tables, parents_first
 from beliefd_server.engine.sampling.proposals import (
     Proposal,
     by_buckets,
     by_propagation,
     largest_buckets,
 )
-from beliefd_server.engine.sampling.recipes import from_tables, parents_first
 from beliefd_server.engine.sampling.sampler import MOST_ROOM, repeatable_order
 from beliefd_server.engine.sampling.tally import Tally
-from beliefd_server.engine.search.buckets import Buckets
+from beliefd_server.jit.arrays import Floats, Integers
+from beliefd_server.resources.job import Cost, Job
 
 DEFAULT_SAMPLES = 100_000
 FEWEST_SAMPLES = 25
@@ -91,7 +95,7 @@ class _Run:
         self._count, self._seed, self._job = count, seed, job
         self._graph, self._ranks = reader.model.graph, parents_first(reader)
         no_roles = reader.model.roles([], 0)
-        self._problem = pose(self._graph, evidence.observed, no_roles, NOTHING_KEPT, 0)
+        self._problem = prune_and_slice(self._graph, evidence.observed, no_roles, NOTHING_KEPT, 0)
 
     def attempts(self) -> Iterator[Tally]:
         """First with mini-buckets that cost about as much as the draws, then with larger ones."""

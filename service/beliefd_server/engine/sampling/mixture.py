@@ -6,13 +6,13 @@ In a mixture, it is enough that one of them goes there (the balance heuristic of
 
 import numpy as np
 
-from beliefd_server.engine.compiling.arrays import Floats, Integers
-from beliefd_server.engine.factors import FactorGraph
-from beliefd_server.engine.resources.job import Job
+from beliefd_server.engine.factors.graph import FactorGraph
 from beliefd_server.engine.sampling.drawing import States
 from beliefd_server.engine.sampling.proposals import Proposal
 from beliefd_server.engine.sampling.sampler import Sampler
 from beliefd_server.engine.sampling.tally import Tally
+from beliefd_server.jit.arrays import Floats, Integers
+from beliefd_server.resources.job import Job
 
 _NONE_GIVEN = np.empty(0, np.int64)
 

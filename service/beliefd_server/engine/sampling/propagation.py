@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from beliefd_server.engine.compiling.arrays import Floats, Integers, Record, Records, Stop
-from beliefd_server.engine.compiling.compiler import inlined, kernel, routine
-from beliefd_server.engine.compiling.intrinsics import is_stopped
 from beliefd_server.engine.sampling.drawing import Sources, values_of
+from beliefd_server.jit.arrays import Floats, Integers, Record, Records, Stop
+from beliefd_server.jit.compiler import inlined, kernel, routine
+from beliefd_server.jit.intrinsics import is_stopped
 
 # Any positive message is a valid guide, and these floors keep every quotient finite.
 _FAINTEST_INCOMING, _FAINTEST_OUTGOING = 1e-30, 1e-300

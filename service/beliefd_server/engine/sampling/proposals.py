@@ -9,31 +9,31 @@ from typing import NamedTuple
 
 import numpy as np
 
-from beliefd_server.engine.compiling.arrays import Floats, Integers
-from beliefd_server.engine.elimination import ZeroTotalError
-from beliefd_server.engine.evidence import Evidence
-from beliefd_server.engine.model import Model
+from beliefd_server.engine.minibuckets.bounds import Numbers, fill_buckets
+from beliefd_server.engine.minibuckets.layout import Buckets, lay_out_buckets
+from beliefd_server.engine.model.compiled import Model
+from beliefd_server.engine.model.elimination import ZeroTotalError
+from beliefd_server.engine.model.evidence import Evidence
 from beliefd_server.engine.planning.problem import Problem
-from beliefd_server.engine.resources.job import Cost, Job
 from beliefd_server.engine.sampling.drawing import Sources
-from beliefd_server.engine.sampling.propagation import propagate
-from beliefd_server.engine.sampling.recipes import (
-    Recipe,
+from beliefd_server.engine.sampling.plans import (
+    SamplingPlan,
     from_buckets,
     from_messages,
     last_variables,
 )
-from beliefd_server.engine.search.bounds import Numbers, fill_buckets
-from beliefd_server.engine.search.buckets import Buckets, lay_out_buckets
+from beliefd_server.engine.sampling.propagation import propagate
+from beliefd_server.jit.arrays import Floats, Integers
+from beliefd_server.resources.job import Cost, Job
 
 _FIRST_TABLE, _TABLE_GROWTH = 16, 3
 _ROUND_TRIPS = 4
 _POWERS = (0.8, 0.35)  # of the messages: around a loop evidence counts twice, so they are too sure
-_DETOURS = 1.0
+_DEFENSIVE_MASS = 1.0
 
 
 class Proposal(NamedTuple):
-    recipe: Recipe
+    recipe: SamplingPlan
     sources: Sources
     log_scale: float
     """With this added to ln of each weight, the weights' mean estimates P(evidence)."""
@@ -61,7 +61,9 @@ def by_buckets(
     job.check()
     if log_bound == -np.inf:
         raise ZeroTotalError
-    recipe = from_buckets(layout)._replace(detours=0.0 if layout.is_exact else _DETOURS)
+    recipe = from_buckets(layout)._replace(
+        defensive_mass=0.0 if layout.is_exact else _DEFENSIVE_MASS
+    )
     return Proposal(recipe, Sources(*numbers, True), log_bound + evidence.log_scale)
 
 
@@ -84,7 +86,7 @@ def by_propagation(
         schedule, problem.axes, plain, model.graph.state_start, message_start, job.stop
     )
     job.check()
-    recipe = from_messages(problem, ranks, message_start)._replace(detours=_DETOURS)
+    recipe = from_messages(problem, ranks, message_start)._replace(defensive_mass=_DEFENSIVE_MASS)
     log_scale = log_constant + evidence.log_scale
     sources = Sources(model.log_tables, evidence.log_weights, log_messages, True)
     return [

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from beliefd_server.engine.compiling.arrays import Floats, Integers, Records
 from beliefd_server.engine.ordering.orders import HOPELESS_SIZE, quick_order
 from beliefd_server.engine.ordering.refinement import refine_order
 from beliefd_server.engine.planning.problem import Problem
-from beliefd_server.engine.resources.job import Job
 from beliefd_server.engine.sampling import drawing
 from beliefd_server.engine.sampling.drawing import STEP, UNTABULATED, Program, Sources, States
-from beliefd_server.engine.sampling.recipes import Recipe
+from beliefd_server.engine.sampling.plans import SamplingPlan
+from beliefd_server.jit.arrays import Floats, Integers, Records
+from beliefd_server.resources.job import Job
 
 MOST_ROOM = 2**21
 """Entries for tabulated rows. More would save little, as they would miss the processor's cache."""
@@ -42,7 +42,12 @@ class Sampler:
     """Draws by a recipe. The `given` variables get the first lines, for the caller to fill."""
 
     def __init__(
-        self, recipe: Recipe, given: Integers, cardinality: Integers, sources: Sources, job: Job
+        self,
+        recipe: SamplingPlan,
+        given: Integers,
+        cardinality: Integers,
+        sources: Sources,
+        job: Job,
     ) -> None:
         self._job = job
         self.variables = np.concatenate([given, recipe.order])
@@ -96,7 +101,7 @@ class Sampler:
 
 
 def _steps(
-    recipe: Recipe, line_of: Integers, cardinality: Integers, factor_lines: Integers
+    recipe: SamplingPlan, line_of: Integers, cardinality: Integers, factor_lines: Integers
 ) -> Records:
     steps, lines = np.zeros(len(recipe.order), STEP), line_of[recipe.order]
     steps["variable"], steps["line"] = recipe.order, lines
@@ -105,7 +110,9 @@ def _steps(
     guessed["weighs"] = True
     steps["width"] = steps["length"] * (1 + steps["weighs"])
     alternatives = int(guessed["length"].sum()) - len(guessed) + _FEWEST_ALTERNATIVES
-    steps["log_floor"] = math.log(recipe.detours / alternatives) if recipe.detours else -math.inf
+    steps["log_floor"] = (
+        math.log(recipe.defensive_mass / alternatives) if recipe.defensive_mass else -math.inf
+    )
     steps["first_factor"] = np.searchsorted(factor_lines, lines, "left")
     steps["end_factor"] = np.searchsorted(factor_lines, lines, "right")
     return steps

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from beliefd_server.engine.compiling.arrays import Floats, Integers
 from beliefd_server.engine.sampling.counting import count_states
 from beliefd_server.engine.sampling.drawing import States
+from beliefd_server.jit.arrays import Floats, Integers
 
 _UNSEEN_DRAWS = 2.0  # as in the Agresti-Coull interval
 

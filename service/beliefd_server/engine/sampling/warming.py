@@ -3,12 +3,12 @@
 import numpy as np
 
 from beliefd_server.engine.engine import Engine
-from beliefd_server.engine.resources.job import Job
 from beliefd_server.engine.sampling.importance import FEWEST_SAMPLES, estimate
 from beliefd_server.engine.sampling.mixture import Mixture
+from beliefd_server.engine.sampling.plans import parents_first
 from beliefd_server.engine.sampling.proposals import by_propagation
-from beliefd_server.engine.sampling.recipes import parents_first
 from beliefd_server.network import Network, Table, Variable
+from beliefd_server.resources.job import Job
 
 
 def warm_up_sampling() -> None:

@@ -6,15 +6,15 @@ from functools import cache, partial
 
 import numpy as np
 
-from beliefd_server.engine.compiling.arrays import Floats
-from beliefd_server.engine.model import cost_of
+from beliefd_server.engine.dense.passes import forward
+from beliefd_server.engine.model.compiled import cost_of
 from beliefd_server.engine.planning.problem import Problem
-from beliefd_server.engine.resources.job import Cost
-from beliefd_server.engine.running.passes import forward
-from beliefd_server.engine.search.question import Attempt, Question, Ranked
+from beliefd_server.engine.search.map_query import Attempt, MapQuery, Ranked
 from beliefd_server.engine.search.ranking import TIE
 from beliefd_server.engine.search.relaxation import Relaxation, relax, unconstrained_order
-from beliefd_server.engine.search.runners_up import rank_plan
+from beliefd_server.engine.search.top_k import rank_plan
+from beliefd_server.jit.arrays import Floats
+from beliefd_server.resources.job import Cost
 
 # Nanoseconds.
 _FIRST_EFFORT_PER_AXIS = 40_000.0
@@ -25,7 +25,7 @@ _TABLE_GROWTH, _EFFORT_GROWTH = 2, 4
 _SHARPNESS = 4
 
 
-def conditioning_attempts(question: Question, problem: Problem) -> Iterator[Attempt]:
+def conditioning_attempts(question: MapQuery, problem: Problem) -> Iterator[Attempt]:
     """These suit problems that would be narrow if only sums did not have to come first."""
     find_order = cache(partial(unconstrained_order, question, problem))
 
@@ -50,7 +50,7 @@ def conditioning_attempts(question: Question, problem: Problem) -> Iterator[Atte
 
 
 def _search(
-    question: Question, relaxation: Relaxation, effort: float, passes: int
+    question: MapQuery, relaxation: Relaxation, effort: float, passes: int
 ) -> Ranked | None:
     cost = cost_of(relaxation.plan)
     with question.job.lease(Cost(effort, cost.bytes, cost.largest_table)) as arena:
@@ -64,7 +64,7 @@ class _Search:
     """Depth first: the most decided variable first, and its most promising state first."""
 
     def __init__(
-        self, question: Question, relaxation: Relaxation, arena: Floats, in_logs: bool
+        self, question: MapQuery, relaxation: Relaxation, arena: Floats, in_logs: bool
     ) -> None:
         model, evidence = question.model, question.evidence
         self._question, self._relaxation = question, relaxation

@@ -7,8 +7,8 @@ as it can. No two have the same parent, position and choice, so none comes twice
 
 import numpy as np
 
-from beliefd_server.engine.compiling.arrays import Integers, Records, record
-from beliefd_server.engine.compiling.compiler import allocating, inlined, routine
+from beliefd_server.jit.arrays import Integers, Records, record
+from beliefd_server.jit.compiler import allocating, inlined, routine
 
 TIE = 1e-10
 """Logarithms this close count as equal, or a search would chase rounding through every tie."""

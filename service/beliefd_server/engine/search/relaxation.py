@@ -9,13 +9,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from beliefd_server.engine.compiling.arrays import Integers
 from beliefd_server.engine.ordering.orders import quick_order
 from beliefd_server.engine.planning.plan import Plan
 from beliefd_server.engine.planning.planner import build_plan
-from beliefd_server.engine.planning.problem import MAX_STAGE, NOTHING_KEPT, WEIGHTED, Problem, pose
-from beliefd_server.engine.resources.job import Job
-from beliefd_server.engine.search.question import Question
+from beliefd_server.engine.planning.problem import (
+    MAX_STAGE,
+    NOTHING_KEPT,
+    WEIGHTED,
+    Problem,
+    prune_and_slice,
+)
+from beliefd_server.engine.search.map_query import MapQuery
+from beliefd_server.jit.arrays import Integers
+from beliefd_server.resources.job import Job
 
 _WIDEST = 40  # no table has more axes
 
@@ -28,7 +34,7 @@ class Relaxation(NamedTuple):
     """The same, to trace back the other maximised variables alone."""
 
 
-def unconstrained_order(question: Question, problem: Problem) -> tuple[Integers, float]:
+def unconstrained_order(question: MapQuery, problem: Problem) -> tuple[Integers, float]:
     """A good order if maxima could come at any time, and the effort of eliminating in it."""
     free = _without_stages(problem)
     orders = quick_order(free, question.job.stop).variables, question.model.order.variables
@@ -37,14 +43,14 @@ def unconstrained_order(question: Question, problem: Problem) -> tuple[Integers,
     return orders[np.argmin(efforts)], min(efforts)
 
 
-def relax(question: Question, problem: Problem, order: Integers, most_entries: int) -> Relaxation:
+def relax(question: MapQuery, problem: Problem, order: Integers, most_entries: int) -> Relaxation:
     """Follow an unconstrained order, but put off each maximum for as long as tables stay small."""
     model, evidence, roles, _, job = question
     graph = _Graph(problem, model.graph.cardinality.tolist())
     graph.follow(order.tolist(), most_entries, job)
     observed = evidence.observed.copy()
     observed[graph.early] = WEIGHTED
-    weighted = _without_stages(pose(model.graph, observed, roles, NOTHING_KEPT, 0))
+    weighted = _without_stages(prune_and_slice(model.graph, observed, roles, NOTHING_KEPT, 0))
     plan = build_plan(weighted, np.array(graph.order, np.int64), True)
 
     steps, later_steps = plan.steps, plan.steps.copy()

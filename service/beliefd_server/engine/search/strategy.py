@@ -9,11 +9,11 @@ from collections.abc import Iterable
 from operator import attrgetter
 
 from beliefd.errors import QueryTooLargeError
-from beliefd_server.engine.model import cost_of
+from beliefd_server.engine.model.compiled import cost_of
 from beliefd_server.engine.planning.plan import Plan
-from beliefd_server.engine.planning.problem import NOTHING_KEPT, SUM_STAGE, Problem, pose
-from beliefd_server.engine.resources.job import format_bytes
-from beliefd_server.engine.search.question import Attempt, Question, Ranked
+from beliefd_server.engine.planning.problem import NOTHING_KEPT, SUM_STAGE, Problem, prune_and_slice
+from beliefd_server.engine.search.map_query import Attempt, MapQuery, Ranked
+from beliefd_server.resources.job import format_bytes
 
 # Nanoseconds.
 _ANY_SEARCH, _SEARCH_PER_AXIS = 100_000.0, 600.0
@@ -23,10 +23,10 @@ _PLAN_SHARE = 0.7  # a plan takes longer than its guess, and most attempts end w
 _REPLAN = 8  # look for a better order again when the stakes have risen so many times
 
 
-def search_or_plan(question: Question) -> Ranked | Plan:
+def search_or_plan(question: MapQuery) -> Ranked | Plan:
     """The answer of a search, or else a plan that fits the job."""
     model, evidence, roles, _, job = question
-    problem = pose(model.graph, evidence.observed, roles, NOTHING_KEPT, 0)
+    problem = prune_and_slice(model.graph, evidence.observed, roles, NOTHING_KEPT, 0)
     least = _ANY_SEARCH + _SEARCH_PER_AXIS * len(problem.axes)
     plan = model.plan(problem, job, least)
     if _beats(question, plan, least):
@@ -54,13 +54,13 @@ def search_or_plan(question: Question) -> Ranked | Plan:
     return plan
 
 
-def _beats(question: Question, plan: Plan, effort: float) -> bool:
+def _beats(question: MapQuery, plan: Plan, effort: float) -> bool:
     return plan.effort <= effort and question.job.fits(cost_of(plan))
 
 
-def _attempts(question: Question, problem: Problem) -> Iterable[Attempt]:
+def _attempts(question: MapQuery, problem: Problem) -> Iterable[Attempt]:
     """By rising effort. Few queries get here, so start-up does not pay for these imports."""
-    from beliefd_server.engine.search.bounded import bounded_attempts
+    from beliefd_server.engine.search.and_or import bounded_attempts
     from beliefd_server.engine.search.conditioning import conditioning_attempts
 
     kinds = [bounded_attempts(question, problem)]

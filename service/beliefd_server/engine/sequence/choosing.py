@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from beliefd_server.engine.compiling.arrays import Floats, Pointer, Record
-from beliefd_server.engine.compiling.compiler import inlined, inlined_copy, kernel
-from beliefd_server.engine.compiling.intrinsics import is_stopped, pointer
-from beliefd_server.engine.running.traceback import assign, locate, trace_best
+from beliefd_server.engine.dense.traceback import assign, locate, trace_best
 from beliefd_server.engine.sequence.step import pass_message, ran_in_logs
 from beliefd_server.engine.sequence.sweep import Choices, Sweep, Workspace
+from beliefd_server.jit.arrays import Floats, Pointer, Record
+from beliefd_server.jit.compiler import inlined, inlined_copy, kernel
+from beliefd_server.jit.intrinsics import is_stopped, pointer
 
 _trace_best = inlined_copy(trace_best)
 

@@ -4,13 +4,10 @@ import math
 
 import numpy as np
 
-from beliefd_server.engine.compiling.arrays import Floats, Pointer, Record
-from beliefd_server.engine.compiling.compiler import inlined, inlined_copy, kernel
-from beliefd_server.engine.compiling.intrinsics import is_stopped, pointer
+from beliefd_server.engine.dense.passes import backward, collect
+from beliefd_server.engine.dense.semiring import fill
 from beliefd_server.engine.planning.plan import NO_TENSOR
 from beliefd_server.engine.planning.problem import FROM_TABLES, FROM_WEIGHTS
-from beliefd_server.engine.running.passes import backward, collect
-from beliefd_server.engine.running.semiring import fill
 from beliefd_server.engine.sequence.messages import combine, normalise
 from beliefd_server.engine.sequence.step import (
     certain,
@@ -19,6 +16,9 @@ from beliefd_server.engine.sequence.step import (
     result_values,
 )
 from beliefd_server.engine.sequence.sweep import Answers, Sweep, Workspace
+from beliefd_server.jit.arrays import Floats, Pointer, Record
+from beliefd_server.jit.compiler import inlined, inlined_copy, kernel
+from beliefd_server.jit.intrinsics import is_stopped, pointer
 
 _backward, _collect = inlined_copy(backward), inlined_copy(collect)
 

@@ -9,9 +9,9 @@ import math
 
 import numpy as np
 
-from beliefd_server.engine.compiling.arrays import Pointer
-from beliefd_server.engine.compiling.compiler import inlined, routine
-from beliefd_server.engine.running.semiring import SMALLEST_TRUSTED
+from beliefd_server.engine.dense.semiring import SMALLEST_TRUSTED
+from beliefd_server.jit.arrays import Pointer
+from beliefd_server.jit.compiler import inlined, routine
 
 LOG_SMALLEST_TRUSTED = math.log(SMALLEST_TRUSTED)
 

@@ -5,17 +5,17 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from beliefd_server.engine.compiling.arrays import Floats
-from beliefd_server.engine.elimination import ZeroTotalError
+from beliefd_server.engine.model.elimination import ZeroTotalError
 from beliefd_server.engine.planning.problem import MAXIMISED
-from beliefd_server.engine.resources.job import Job
+from beliefd_server.engine.sequence.backward import BackwardMessages
 from beliefd_server.engine.sequence.choosing import choose_states
-from beliefd_server.engine.sequence.futures import Futures
-from beliefd_server.engine.sequence.planning import NEEDED, Course, known_throughout
+from beliefd_server.engine.sequence.planning import NEEDED, PassKind, known_throughout
 from beliefd_server.engine.sequence.schedule import Run, Schedule
 from beliefd_server.engine.sequence.slices import TwoSlices
 from beliefd_server.engine.sequence.steps import Steps
 from beliefd_server.engine.sequence.sweep import Choices
+from beliefd_server.jit.arrays import Floats
+from beliefd_server.resources.job import Job
 
 _BLOCK_ENTRIES = 2**18
 
@@ -39,8 +39,10 @@ class PathPass:
         roles = slices.no_roles()
         roles[self._variables] = NEEDED if random else MAXIMISED
         is_blind = random and not len(steps.variables)
-        self._futures = None if is_blind else Futures(slices, steps, roles & MAXIMISED, job)
-        course = Course.BLIND_CHOICE if is_blind else Course.CHOICE
+        self._futures = (
+            None if is_blind else BackwardMessages(slices, steps, roles & MAXIMISED, job)
+        )
+        course = PassKind.BLIND_CHOICE if is_blind else PassKind.CHOICE
         self._schedule = Schedule(
             slices, steps, course, roles, known_throughout(slices, steps), job
         )

@@ -6,7 +6,6 @@ from enum import Enum, auto
 import numpy as np
 
 from beliefd.errors import QueryTooLargeError
-from beliefd_server.engine.compiling.arrays import Integers, Records
 from beliefd_server.engine.ordering.greedy import HEURISTICS, greedy_order
 from beliefd_server.engine.planning.plan import Plan
 from beliefd_server.engine.planning.planner import build_plan
@@ -21,13 +20,14 @@ from beliefd_server.engine.planning.problem import (
     TENSOR,
     WEIGHTED,
     Problem,
-    pose,
+    prune_and_slice,
 )
-from beliefd_server.engine.resources.job import Cost, Job, format_bytes
 from beliefd_server.engine.sequence.messages import LOG_SMALLEST_TRUSTED
 from beliefd_server.engine.sequence.slices import TwoSlices
 from beliefd_server.engine.sequence.steps import Steps
 from beliefd_server.engine.sequence.sweep import BLANK, LINE, SHIFT, Sweep
+from beliefd_server.jit.arrays import Integers, Records
+from beliefd_server.resources.job import Cost, Job, format_bytes
 
 NEEDED = 8
 """A role that only keeps a variable from being pruned."""
@@ -37,7 +37,7 @@ _MOST_ATTEMPTS = 4 * HEURISTICS
 _WORTH_AN_ATTEMPT = 2_000  # nanoseconds of running, for each axis of the problem
 
 
-class Course(Enum):
+class PassKind(Enum):
     """What a step receives, and what it makes of it."""
 
     BELIEF = auto()
@@ -53,7 +53,7 @@ class Course(Enum):
 def plan_sweep(
     slices: TwoSlices,
     steps: Steps,
-    course: Course,
+    course: PassKind,
     roles: Integers,
     known: Integers,
     sliced: Integers,
@@ -65,25 +65,25 @@ def plan_sweep(
     """
     graph, is_open = slices.graph, known == BLANK
     before, after = slices.previous[is_open], slices.interface[is_open]
-    size = math.prod(slices.lengths[is_open].tolist()) if course != Course.BLIND_CHOICE else 0
+    size = math.prod(slices.lengths[is_open].tolist()) if course != PassKind.BLIND_CHOICE else 0
     _require_room(slices, after, _MESSAGES_AT_ONCE * size, job)
 
     observed = np.full(len(graph.cardinality), FREE)
     observed[steps.variables] = WEIGHTED
     observed[sliced] = 0
     observed[after[observed[after] == 0]] = WEIGHTED  # the message has an axis for it
-    chooses = course in (Course.CHOICE, Course.BLIND_CHOICE)
+    chooses = course in (PassKind.CHOICE, PassKind.BLIND_CHOICE)
     observed[slices.previous if chooses else slices.previous[~is_open]] = 0
     roles = roles.copy()
     roles[slices.interface] |= NEEDED
-    kept = NOTHING_KEPT if chooses else after if course == Course.BELIEF else before
-    problem = pose(graph, observed, roles, kept, 0)
+    kept = NOTHING_KEPT if chooses else after if course == PassKind.BELIEF else before
+    problem = prune_and_slice(graph, observed, roles, kept, 0)
     tensors = np.flatnonzero(problem.tensors["source"] == FROM_TABLES)
     owners = graph.table_start.searchsorted(problem.tensors["source_start"][tensors])
     shifts = _list_shifts(slices, tensors, owners, observed)
     problem.tensors["varies"][shifts["tensor"]] = True
     if size:
-        sender = before if course == Course.BELIEF else after
+        sender = before if course == PassKind.BELIEF else after
         problem = _with_input(problem, slices, sender, FROM_WEIGHTS)
     for variable in sorted(set(kept.tolist()) - set(problem.axes["variable"].tolist())):
         problem = _with_input(problem, slices, np.array([variable]), ALL_ONES)

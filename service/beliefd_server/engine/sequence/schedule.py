@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from beliefd_server.engine.compiling.arrays import Floats, Integers
-from beliefd_server.engine.resources.job import Cost, Job
-from beliefd_server.engine.sequence.planning import Course, plan_sweep
+from beliefd_server.engine.sequence.planning import PassKind, plan_sweep
 from beliefd_server.engine.sequence.slices import TwoSlices
 from beliefd_server.engine.sequence.steps import Steps
 from beliefd_server.engine.sequence.sweep import BLANK, IN_LOGS, Sweep, Workspace
+from beliefd_server.jit.arrays import Floats, Integers
+from beliefd_server.resources.job import Cost, Job
 
 _MANY_STATES = 256
 _PER_RUN = 20_000  # nanoseconds to enter a loop
@@ -40,7 +40,7 @@ class Schedule:
         self,
         slices: TwoSlices,
         steps: Steps,
-        course: Course,
+        course: PassKind,
         roles: Integers,
         known: Integers,
         job: Job,

@@ -7,10 +7,10 @@ from typing import Self
 
 import numpy as np
 
-from beliefd_server.engine.compiling.arrays import Floats, Integers
-from beliefd_server.engine.factors import factor_graph, logarithms
-from beliefd_server.engine.lowering import lower
+from beliefd_server.engine.factors.graph import factor_graph, logarithms
+from beliefd_server.engine.factors.lowering import lower
 from beliefd_server.engine.sequence.sweep import AT_START, IN_LOGS
+from beliefd_server.jit.arrays import Floats, Integers
 from beliefd_server.network import Network, NoisyMax, Table
 from beliefd_server.network.tables import full_table
 

@@ -4,12 +4,9 @@ import math
 
 import numpy as np
 
-from beliefd_server.engine.compiling.arrays import Pointer
-from beliefd_server.engine.compiling.compiler import inlined, inlined_copy
-from beliefd_server.engine.compiling.intrinsics import pointer
+from beliefd_server.engine.dense.passes import forward
+from beliefd_server.engine.dense.semiring import SMALLEST_TRUSTED, fill
 from beliefd_server.engine.planning.plan import NO_TENSOR
-from beliefd_server.engine.running.passes import forward
-from beliefd_server.engine.running.semiring import SMALLEST_TRUSTED, fill
 from beliefd_server.engine.sequence.messages import (
     LOG_SMALLEST_TRUSTED,
     any_between,
@@ -27,6 +24,9 @@ from beliefd_server.engine.sequence.sweep import (
     Sweep,
     Workspace,
 )
+from beliefd_server.jit.arrays import Pointer
+from beliefd_server.jit.compiler import inlined, inlined_copy
+from beliefd_server.jit.intrinsics import pointer
 
 _forward = inlined_copy(forward)
 

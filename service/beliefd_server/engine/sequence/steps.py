@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from beliefd_server.engine.compiling.arrays import Floats, Integers
 from beliefd_server.engine.sequence.sweep import BLANK
+from beliefd_server.jit.arrays import Floats, Integers
 
 
 @dataclass(frozen=True, eq=False)

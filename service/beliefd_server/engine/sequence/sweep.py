@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from beliefd_server.engine.compiling.arrays import Floats, Integers, Records, Stop, record
 from beliefd_server.engine.planning.plan import Plan
+from beliefd_server.jit.arrays import Floats, Integers, Records, Stop, record
 
 # A code is a state, BLANK, or UNCERTAIN less the place of its likelihoods.
 BLANK, UNCERTAIN = -1, -2

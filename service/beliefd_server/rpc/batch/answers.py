@@ -10,10 +10,10 @@ from beliefd.status import reason_of
 from beliefd.v1 import batch_pb2 as pb
 from beliefd.wire import pack_codes, pack_doubles
 from beliefd_server.analysis.conflict import conflict_of_case, conflict_of_rows
+from beliefd_server.data.columns import Value
 from beliefd_server.engine import Engine
-from beliefd_server.engine.compiling.arrays import Floats
-from beliefd_server.engine.resources.job import Job
-from beliefd_server.network.columns import Value
+from beliefd_server.jit.arrays import Floats
+from beliefd_server.resources.job import Job
 from beliefd_server.rpc.batch.tasks import CodedRows
 
 _Answer = TypeVar("_Answer")

@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 from beliefd.errors import InvalidQueryError
 from beliefd.v1.batch_pb2 import BatchProgress
+from beliefd_server.data.columns import READ_AS_NAN, Column
 from beliefd_server.network import Network
-from beliefd_server.network.columns import READ_AS_NAN, Column
 from beliefd_server.network.names import find_variable
 from beliefd_server.network.quoting import listing, quote
 

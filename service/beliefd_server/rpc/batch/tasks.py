@@ -8,15 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beliefd.errors import BeliefdError
-from beliefd_server.engine.resources.job import Job
-from beliefd_server.network import Network
-from beliefd_server.network.columns import (
+from beliefd_server.data.columns import (
     BLANK,
     Column,
     StateTable,
     Value,
     is_uncertain,
 )
+from beliefd_server.network import Network
+from beliefd_server.resources.job import Job
 from beliefd_server.rpc.batch.threads import CORES
 
 _ANSWER_BYTES = 2**21

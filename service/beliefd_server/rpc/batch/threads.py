@@ -8,7 +8,7 @@ from functools import cache
 from itertools import chain, islice
 from typing import TypeVar
 
-from beliefd_server.engine.resources.budget import usable_cores
+from beliefd_server.resources.budget import usable_cores
 
 CORES = usable_cores()
 

@@ -9,14 +9,14 @@ import numpy as np
 from beliefd.errors import DeadlineExceededError, InvalidQueryError
 from beliefd.v1 import rows_pb2
 from beliefd.v1.batch_pb2 import BatchProgress
-from beliefd_server.engine.compiling.arrays import Integers
-from beliefd_server.engine.resources.job import Job
+from beliefd_server.data.columns import Column
+from beliefd_server.jit.arrays import Integers
 from beliefd_server.network import Network
-from beliefd_server.network.columns import Column
 from beliefd_server.network.names import match_name
 from beliefd_server.network.quoting import listing, quote
+from beliefd_server.resources.job import Job
 from beliefd_server.rpc.batch.matching import ColumnMatcher
-from beliefd_server.rpc.rows import Block, join_blocks, read_all
+from beliefd_server.rpc.codecs.rows import Block, join_blocks, read_all
 from beliefd_server.temporal.baum_welch import Sequences
 from beliefd_server.temporal.reading import Timeline, read_steps
 

@@ -15,8 +15,14 @@ from beliefd_server.rpc.batch.matching import ColumnMatcher
 from beliefd_server.rpc.batch.tasks import CodedRows, split
 from beliefd_server.rpc.batch.threads import in_parallel
 from beliefd_server.rpc.call import Call
-from beliefd_server.rpc.messages import domains, engine_for, find_targets, read_targets, version_of
-from beliefd_server.rpc.rows import read_blocks
+from beliefd_server.rpc.codecs.messages import (
+    domains,
+    engine_for,
+    find_targets,
+    read_targets,
+    version_of,
+)
+from beliefd_server.rpc.codecs.rows import read_blocks
 from beliefd_server.rpc.servicer import Servicer
 from beliefd_server.rpc.streams import peek
 

@@ -9,12 +9,12 @@ from beliefd.wire import put_doubles
 from beliefd_server.analysis.decision import Payoffs, decide
 from beliefd_server.analysis.impact import explain_evidence
 from beliefd_server.analysis.information import value_of_information
-from beliefd_server.engine.marginals import Posterior
+from beliefd_server.engine.queries.marginals import Posterior
 from beliefd_server.network import Network
 from beliefd_server.network.quoting import quote
 from beliefd_server.rpc.call import Call
-from beliefd_server.rpc.marginals import with_marginals
-from beliefd_server.rpc.messages import engine_for, read_evidence, read_targets, version_of
+from beliefd_server.rpc.codecs.marginals import with_marginals
+from beliefd_server.rpc.codecs.messages import engine_for, read_evidence, read_targets, version_of
 from beliefd_server.rpc.servicer import Servicer
 
 

@@ -4,7 +4,7 @@ from beliefd.v1 import graph_pb2 as pb
 from beliefd_server.network.description import describe
 from beliefd_server.network.independence import independence, markov_blanket, separator
 from beliefd_server.rpc.call import Call
-from beliefd_server.rpc.messages import domains, version_of
+from beliefd_server.rpc.codecs.messages import domains, version_of
 from beliefd_server.rpc.servicer import Servicer
 
 

@@ -10,11 +10,11 @@ from beliefd.v1 import inference_pb2 as pb
 from beliefd.wire import put_doubles
 from beliefd_server import limits
 from beliefd_server.engine import Engine
-from beliefd_server.engine.evidence import Findings
-from beliefd_server.engine.resources.job import Job
+from beliefd_server.engine.model.evidence import Findings
+from beliefd_server.resources.job import Job
 from beliefd_server.rpc.call import Call
-from beliefd_server.rpc.marginals import with_marginals
-from beliefd_server.rpc.messages import (
+from beliefd_server.rpc.codecs.marginals import with_marginals
+from beliefd_server.rpc.codecs.messages import (
     check_limit,
     domains,
     engine_for,

@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING, Any
 
 from beliefd.errors import InvalidQueryError
 from beliefd.v1 import learning_pb2 as pb
+from beliefd_server.data.columns import Column
 from beliefd_server.network import Network
-from beliefd_server.network.columns import Column
 from beliefd_server.registry import Registry, check_destination
 from beliefd_server.rpc.call import Call
-from beliefd_server.rpc.messages import check_limit, version_of
-from beliefd_server.rpc.relay import relay
-from beliefd_server.rpc.rows import read_all
+from beliefd_server.rpc.codecs.messages import check_limit, version_of
+from beliefd_server.rpc.codecs.rows import read_all
+from beliefd_server.rpc.progress import stream_progress
 from beliefd_server.rpc.servicer import Servicer
 from beliefd_server.rpc.streams import peek
 
 if TYPE_CHECKING:
-    from beliefd_server.learning.fitting import Fit
+    from beliefd_server.learning.parameters.fitting import Fit
 
 _MAX_COMPARED = 100
 
@@ -32,8 +32,12 @@ class LearningServicer(Servicer):
     def learn_parameters(
         self, requests: Iterable[pb.LearnParametersRequest], call: Call
     ) -> Iterator[pb.LearnParametersResponse]:
-        from beliefd_server.learning.parameters import Template, learn_like, learn_with_edges
-        from beliefd_server.rpc import learning_messages as messages
+        from beliefd_server.learning.parameters.learner import (
+            Template,
+            learn_like,
+            learn_with_edges,
+        )
+        from beliefd_server.rpc.codecs import learning as messages
 
         first, requests = peek(requests)
         check_destination(first.destination.id, first.destination.label)
@@ -50,7 +54,7 @@ class LearningServicer(Servicer):
             data = _read_data(requests, call, reading.states)
             edges = messages.read_edges(first.edges)
             work = partial(learn_with_edges, data, reading, edges, latent, fitting, call.job)
-        fit = yield from relay(work, pb.LearnParametersResponse, call.job)
+        fit = yield from stream_progress(work, pb.LearnParametersResponse, call.job)
         yield pb.LearnParametersResponse(
             fit=register_fit(self.registry, first.destination, fit, call)
         )
@@ -58,8 +62,8 @@ class LearningServicer(Servicer):
     def learn_structure(
         self, requests: Iterable[pb.LearnStructureRequest], call: Call
     ) -> Iterator[pb.LearnStructureResponse]:
-        from beliefd_server.learning.structure import learn_structure
-        from beliefd_server.rpc import learning_messages as messages
+        from beliefd_server.learning.structure.learner import learn_structure
+        from beliefd_server.rpc.codecs import learning as messages
 
         first, requests = peek(requests)
         check_destination(first.destination.id, first.destination.label)
@@ -68,7 +72,7 @@ class LearningServicer(Servicer):
         fitting = messages.read_fitting(first.estimation)
         data = _read_data(requests, call, reading.states)
         work = partial(learn_structure, data, reading, method, knowledge, fitting, call.job)
-        fit, structure = yield from relay(work, pb.LearnStructureResponse, call.job)
+        fit, structure = yield from stream_progress(work, pb.LearnStructureResponse, call.job)
         message = register_fit(self.registry, first.destination, fit, call)
         message.converged &= structure.is_exhaustive
         message.registration.notes.extend(structure.notes)
@@ -80,8 +84,8 @@ class LearningServicer(Servicer):
     def compare_models(
         self, requests: Iterable[pb.CompareModelsRequest], call: Call
     ) -> pb.CompareModelsResponse:
-        from beliefd_server.learning.comparison import compare
-        from beliefd_server.rpc.learning_messages import read_reading
+        from beliefd_server.learning.parameters.comparison import compare
+        from beliefd_server.rpc.codecs.learning import read_reading
 
         first, requests = peek(requests)
         if not first.models:
@@ -101,8 +105,8 @@ class LearningServicer(Servicer):
     def test_independence(
         self, requests: Iterable[pb.TestIndependenceRequest], call: Call
     ) -> pb.TestIndependenceResponse:
-        from beliefd_server.learning.independence import run_one
-        from beliefd_server.rpc import learning_messages as messages
+        from beliefd_server.learning.statistics.independence import run_one
+        from beliefd_server.rpc.codecs import learning as messages
 
         first, requests = peek(requests)
         reading = messages.read_reading(first.reading)
@@ -119,7 +123,7 @@ class LearningServicer(Servicer):
 
 
 def register_fit(registry: Registry, destination: pb.Destination, fit: Fit, call: Call) -> pb.Fit:
-    from beliefd_server.rpc.learning_messages import fit_message
+    from beliefd_server.rpc.codecs.learning import fit_message
 
     call.job.check()
     model = registry.register(

@@ -22,8 +22,8 @@ from beliefd_server.registry import Record, check_destination
 from beliefd_server.registry.references import parse_reference
 from beliefd_server.registry.registry import DEFAULT_PAGE_SIZE
 from beliefd_server.rpc.call import Call
+from beliefd_server.rpc.codecs.messages import registration_of, version_of
 from beliefd_server.rpc.files import MODEL_FILES, SMALL_BYTES, spool, write_file
-from beliefd_server.rpc.messages import registration_of, version_of
 from beliefd_server.rpc.servicer import Servicer
 from beliefd_server.rpc.streams import peek, whole
 

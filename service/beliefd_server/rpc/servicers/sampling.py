@@ -9,7 +9,7 @@ from beliefd.v1 import sampling_pb2 as pb
 from beliefd.wire import pack_codes
 from beliefd_server import limits
 from beliefd_server.rpc.call import Call
-from beliefd_server.rpc.messages import (
+from beliefd_server.rpc.codecs.messages import (
     check_limit,
     domains,
     engine_for,

@@ -10,9 +10,9 @@ from beliefd_server import limits
 from beliefd_server.network.names import find_variable
 from beliefd_server.registry import check_destination
 from beliefd_server.rpc.call import Call
-from beliefd_server.rpc.messages import check_limit
-from beliefd_server.rpc.relay import relay
-from beliefd_server.rpc.sequences.exchange import Exchange
+from beliefd_server.rpc.codecs.messages import check_limit
+from beliefd_server.rpc.progress import stream_progress
+from beliefd_server.rpc.sequences.call import SequenceCall
 from beliefd_server.rpc.servicer import Servicer
 from beliefd_server.rpc.streams import peek
 from beliefd_server.temporal.filtering import Filter
@@ -29,7 +29,7 @@ class SequenceServicer(Servicer):
         self, requests: Iterable[pb.FilterRequest], call: Call
     ) -> Iterator[pb.FilterResponse]:
         query, requests = peek(requests)
-        exchange = Exchange(self.resolve(query.model, call), query.do, query.targets, call.job)
+        exchange = SequenceCall(self.resolve(query.model, call), query.do, query.targets, call.job)
         token, requests = _gather_token(requests, call)
         issuer = Issuer(exchange.loaded.id, exchange.loaded.version, exchange.loaded.digest)
         start = read_token(token, issuer, exchange.model.for_sums().lengths) if token else None
@@ -48,7 +48,7 @@ class SequenceServicer(Servicer):
         self, requests: Iterable[pb.SmoothRequest], call: Call
     ) -> Iterator[pb.SmoothResponse]:
         query, requests = peek(requests)
-        exchange = Exchange(self.resolve(query.model, call), query.do, query.targets, call.job)
+        exchange = SequenceCall(self.resolve(query.model, call), query.do, query.targets, call.job)
         steps, log_evidence = exchange.read_whole(request.rows for request in requests), 0.0
         for block in smooth(exchange.model, steps, exchange.answered, call.job):
             log_evidence += float(block.log_evidence.sum())
@@ -59,7 +59,7 @@ class SequenceServicer(Servicer):
         self, requests: Iterable[pb.MostLikelyPathRequest], call: Call
     ) -> Iterator[pb.MostLikelyPathResponse]:
         query, requests = peek(requests)
-        exchange = Exchange(self.resolve(query.model, call), query.do, query.over, call.job)
+        exchange = SequenceCall(self.resolve(query.model, call), query.do, query.over, call.job)
         steps = exchange.read_whole(request.rows for request in requests)
         path = BestPath(exchange.model, steps, exchange.answered, call.job)
         for states in path:
@@ -72,7 +72,7 @@ class SequenceServicer(Servicer):
         self, requests: Iterable[pb.SampleSequencesRequest], call: Call
     ) -> Iterator[pb.SampleSequencesResponse]:
         query, requests = peek(requests)
-        exchange = Exchange(self.resolve(query.model, call), query.do, (), call.job)
+        exchange = SequenceCall(self.resolve(query.model, call), query.do, (), call.job)
         steps = exchange.read_whole(request.rows for request in requests)
         exchange.total_rows = query.count * len(steps)
         check_limit("steps to draw", exchange.total_rows, limits.MAX_ROWS)
@@ -85,7 +85,7 @@ class SequenceServicer(Servicer):
     def learn_sequences(
         self, requests: Iterable[pb.LearnSequencesRequest], call: Call
     ) -> Iterator[pb.LearnSequencesResponse]:
-        from beliefd_server.rpc.learning_messages import read_fitting
+        from beliefd_server.rpc.codecs.learning import read_fitting
         from beliefd_server.rpc.sequences.training import read_sequences
         from beliefd_server.rpc.servicers.learning import register_fit
         from beliefd_server.temporal.baum_welch import Template, learn
@@ -100,7 +100,7 @@ class SequenceServicer(Servicer):
         pieces = (request.rows for request in requests)
         data, warnings = read_sequences(pieces, query.tables, query.by, network, call.job)
         work = partial(learn, Template(network, fixed, query.keep_zeros), data, fitting, call.job)
-        fit = yield from relay(work, pb.LearnSequencesResponse, call.job)
+        fit = yield from stream_progress(work, pb.LearnSequencesResponse, call.job)
         message = register_fit(self.registry, query.destination, fit, call)
         message.registration.notes.extend(warnings)
         yield pb.LearnSequencesResponse(fit=message)

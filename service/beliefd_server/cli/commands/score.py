@@ -1,0 +1,83 @@
+"""`beliefd score`"""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from beliefd_server.cli.common.files import is_standard_stream, replacing
+from beliefd_server.cli.common.findings import read_findings, read_names
+from beliefd_server.cli.common.options import DoOption, ModelArgument, OutputOption
+from beliefd_server.cli.common.output import complain, print_json, say
+from beliefd_server.cli.common.progress import progress_bar
+from beliefd_server.cli.common.server import Server, with_server
+
+
+@with_server
+def score(
+    server: Server,
+    model: ModelArgument,
+    rows: Annotated[
+        Path, typer.Argument(metavar="ROWS", help="A CSV or Parquet file, or - for standard input.")
+    ],
+    targets: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--target",
+            "-t",
+            metavar="VARIABLE",
+            help="Its own column is never evidence. Unset: every variable, given every column.",
+        ),
+    ] = None,
+    output: OutputOption = None,
+    do: DoOption = None,
+    conflict: Annotated[
+        bool, typer.Option("--conflict", help="Add each row's conflict, an anomaly score.")
+    ] = False,
+    allow_errors: Annotated[
+        bool, typer.Option("--allow-errors", help="Exit with 0 even if rows fail.")
+    ] = False,
+    json: Annotated[
+        bool, typer.Option("--json", help="Print JSON: the rows, or with -o a summary.")
+    ] = False,
+) -> None:
+    """Add probabilities to each row of a table, as CSV."""
+    from beliefd_server.cli.common.scoring import Scoring, note_ignored
+    from beliefd_server.cli.common.tables import TableOutput
+    from beliefd_server.data.files import read_rows
+
+    table = TableOutput(output, json)
+    handle = server.model(model).pinned()
+    names, actions = read_names(handle, targets), read_findings(handle, do)
+    with replacing(output) as file, progress_bar("Scoring", table.shows_progress) as progress:
+        data = read_rows(
+            sys.stdin.buffer.read() if is_standard_stream(rows) else rows, handle.variables
+        )
+        scoring = Scoring(handle, data, names, actions, conflict)
+        with table.writing(file) as write:
+            scoring.run(write, progress)
+
+    note_ignored(scoring.ignored)
+    if table.to_file and json:
+        print_json(
+            {
+                "model": handle.id,
+                "version": handle.version,
+                "output": str(output),
+                "rows": data.count,
+                "failed": scoring.failed,
+                "ignored": scoring.ignored,
+            }
+        )
+    elif table.to_file:
+        say(f"wrote {data.count:,} rows to {output}, scored by {handle.reference}")
+    if scoring.failed:
+        for message, row in scoring.first_failures.items():
+            complain(f"row {row + 1:,}: {message}")
+        summary = f"{scoring.failed:,} of {data.count:,} rows failed; their error column says why"
+        if allow_errors:
+            complain(f"warning: {summary}")
+        else:
+            complain(f"error: {summary}. --allow-errors accepts that")
+            raise typer.Exit(1)

@@ -1,0 +1,106 @@
+"""`beliefd track`"""
+
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from beliefd_server.cli.common.files import is_standard_stream, replacing
+from beliefd_server.cli.common.findings import read_findings, read_names
+from beliefd_server.cli.common.options import DoOption, ModelArgument, OutputOption
+from beliefd_server.cli.common.output import complain, print_json, say
+from beliefd_server.cli.common.progress import progress_bar
+from beliefd_server.cli.common.server import Server, with_server
+from beliefd_server.limits import MAX_ROWS
+
+
+@with_server
+def track(
+    server: Server,
+    model: ModelArgument,
+    steps: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="STEPS",
+            help="A CSV or Parquet file with a row a step, or - for standard input.",
+        ),
+    ] = None,
+    targets: Annotated[
+        list[str] | None,
+        typer.Option("--target", "-t", metavar="VARIABLE", help="Unset: every variable."),
+    ] = None,
+    smooth: Annotated[
+        bool, typer.Option("--smooth", help="Use the later evidence too, at every step.")
+    ] = False,
+    path: Annotated[
+        bool, typer.Option("--path", help="Give the targets' most likely path instead.")
+    ] = False,
+    predict: Annotated[
+        int, typer.Option(min=0, max=MAX_ROWS, metavar="N", help="Add N steps without evidence.")
+    ] = 0,
+    resume: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Go on from a belief that --save wrote.")
+    ] = None,
+    save: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Write the belief after STEPS, before any prediction."),
+    ] = None,
+    output: OutputOption = None,
+    do: DoOption = None,
+    json: Annotated[
+        bool, typer.Option("--json", help="Print JSON: the steps, or with -o a summary.")
+    ] = False,
+) -> None:
+    """Follow a dynamic model through time, and add its beliefs to each step, as CSV."""
+    from beliefd_server.cli.common.scoring import note_ignored
+    from beliefd_server.cli.common.tables import TableOutput
+    from beliefd_server.cli.common.tracking import Tracking
+    from beliefd_server.data.files import read_rows
+
+    table = TableOutput(output, json)
+    if smooth + path + bool(resume or save) > 1:
+        raise typer.BadParameter("choose one of --smooth, --path, and --resume or --save")
+    if not (steps or predict):
+        raise typer.BadParameter("give a file of steps, or --predict")
+    if save:
+        _require_own_file(save, steps, output)
+    handle = server.model(model).pinned()
+    names, actions = read_names(handle, targets), read_findings(handle, do)
+    source = sys.stdin.buffer.read() if steps and is_standard_stream(steps) else steps
+    data = None if source is None else read_rows(source, handle.variables, keep_gaps=True)
+    # The saved belief moves on only once the steps that led to it are safely written.
+    with replacing(save) if save else nullcontext() as belief, replacing(output) as file:
+        with progress_bar("Tracking", table.shows_progress) as progress:
+            tracking = Tracking(handle, data, names, actions, progress)
+            if smooth or path:
+                tracking.look_back(path, predict)
+            else:
+                token = tracking.filter(_read_token(resume) if resume else None, predict)
+                if belief:
+                    belief.write(f"{token}\n".encode())
+        with table.writing(file) as write:
+            tracking.write(write)
+
+    note_ignored(tracking.ignored)
+    count, log_evidence = tracking.steps, tracking.totals["log_evidence"]
+    if table.to_file and json:
+        summary = {"model": handle.id, "version": handle.version, "output": str(output)}
+        print_json({**summary, "steps": count, **tracking.totals, "ignored": tracking.ignored})
+    elif table.to_file:
+        say(f"wrote {count:,} steps to {output}; ln P(evidence) = {log_evidence:z.6f}")
+    else:
+        complain(f"ln P(evidence) = {log_evidence:z.6f}")
+
+
+def _require_own_file(save: Path, *others: Path | None) -> None:
+    if is_standard_stream(save) or save.resolve() in {each.resolve() for each in others if each}:
+        raise typer.BadParameter(
+            "the belief needs a file of its own, apart from the steps and the output",
+            param_hint="--save",
+        )
+
+
+def _read_token(path: Path) -> str:
+    return path.read_text(encoding="utf-8-sig", errors="replace")

@@ -1,0 +1,1 @@
+"""Tables of cases: their columns, and the files that hold them."""

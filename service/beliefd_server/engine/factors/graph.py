@@ -1,0 +1,51 @@
+"""A network as kernels see it: numbered variables, each with one table, in flat arrays."""
+
+from collections.abc import Sequence
+from itertools import chain
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from beliefd_server.jit.arrays import Floats, Integers
+
+
+class FactorGraph(NamedTuple):
+    """The structure alone. Each `*_start` array ends with the total."""
+
+    cardinality: Integers
+    state_start: Integers
+    """Where a variable's entries begin in an array that has one entry for every state."""
+    family_start: Integers
+    families: Integers
+    """For each variable in turn, its parents and then itself: the axes of its table."""
+    table_start: Integers
+    """Where a variable's table begins in the array of all tables."""
+    cut: NDArray[np.bool_]
+    """Whether an intervention has set the variable, so that its table no longer applies."""
+
+
+def factor_graph(cardinality: Sequence[int], parents: Sequence[Sequence[int]]) -> FactorGraph:
+    families = [(*own, variable) for variable, own in enumerate(parents)]
+    return FactorGraph(
+        cardinality=np.array(cardinality, np.int64),
+        state_start=_starts(cardinality),
+        family_start=_starts([len(family) for family in families]),
+        families=np.fromiter(chain.from_iterable(families), np.int64),
+        table_start=_starts([prod(map(cardinality.__getitem__, family)) for family in families]),
+        cut=np.zeros(len(families), np.bool_),
+    )
+
+
+def join_tables(tables: Sequence[Floats]) -> Floats:
+    return np.concatenate([np.empty(0), *tables], axis=None, dtype=np.float64)
+
+
+def logarithms(numbers: Floats) -> Floats:
+    with np.errstate(divide="ignore"):
+        return np.log(numbers)
+
+
+def _starts(sizes: Sequence[int]) -> Integers:
+    return np.cumsum([0, *sizes], dtype=np.int64)

@@ -1,0 +1,85 @@
+"""From a network's distributions to plain tables, with noisy variables as chains of small ones."""
+
+from dataclasses import dataclass
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+
+from beliefd_server.engine.factors.graph import FactorGraph, factor_graph, join_tables
+from beliefd_server.jit.arrays import Floats, Integers
+from beliefd_server.network import Network, NoisyMax, Table
+from beliefd_server.network.tables import full_table
+
+LARGEST_NOISY_TABLE = 2**16
+"""Up to this size, an explanation uses a noisy variable's full table."""
+
+
+class Helpers(NamedTuple):
+    """The variables of the chains. Each holds the strongest proposal of the causes so far."""
+
+    owners: Integers
+    """The noisy variable that each belongs to."""
+    absent: Integers
+    """Its weakest state. Where the owner is in it, so is the helper."""
+
+
+@dataclass(frozen=True)
+class Lowered:
+    """The network's own variables keep their indices, and helpers follow them."""
+
+    graph: FactorGraph
+    tables: Floats
+    helpers: Helpers
+
+
+def lower(network: Network, largest_noisy_table: float = 0) -> Lowered:
+    """A noisy variable becomes a chain, unless its full table is within the given size."""
+    cardinality = [len(variable.states) for variable in network.variables]
+    parents = list(network.parents)
+    tables: list[Floats] = []
+    helper_tables: list[Floats] = []
+    owners: list[int] = []
+    absent: list[int] = []
+    for index, variable in enumerate(network.variables):
+        distribution, causes = variable.distribution, network.parents[index]
+        if isinstance(distribution, Table):
+            tables.append(distribution.probabilities)
+        elif (
+            isinstance(distribution, NoisyMax)
+            and len(causes) > 1
+            and prod(cardinality[member] for member in (*causes, index)) > largest_noisy_table
+        ):
+            # Chains that take their causes in one common order cross each other least.
+            positions = sorted(range(len(causes)), key=causes.__getitem__)
+            *links, last_link = _links(distribution, positions)
+            previous: tuple[int, ...] = ()
+            for position in positions[:-1]:
+                parents.append((*previous, causes[position]))
+                previous = (len(cardinality),)
+                cardinality.append(cardinality[index])
+            parents[index] = (*previous, causes[positions[-1]])
+            helper_tables += links
+            tables.append(last_link)
+            owners += [index] * len(links)
+            absent += [cardinality[index] - 1 if distribution.strongest_first else 0] * len(links)
+        else:
+            tables.append(full_table(network, index))
+    helpers = Helpers(np.array(owners, np.int64), np.array(absent, np.int64))
+    return Lowered(factor_graph(cardinality, parents), join_tables(tables + helper_tables), helpers)
+
+
+def _links(noisy: NoisyMax, positions: list[int]) -> list[Floats]:
+    """For each cause, P(strongest so far | strongest before, cause). The first holds the leak."""
+    links = [_link(noisy.effects[position], noisy.strongest_first) for position in positions]
+    return [np.tensordot(noisy.leak, links[0], axes=1), *links[1:]]
+
+
+def _link(effect: Floats, strongest_first: bool) -> Floats:
+    if strongest_first:
+        return _link(effect[:, ::-1], strongest_first=False)[::-1, :, ::-1]
+    states = np.arange(effect.shape[1])
+    overtakes = states[None, None, :] > states[:, None, None]
+    link: Floats = np.where(overtakes, effect, 0.0)
+    link[states, :, states] = effect.cumsum(axis=1).T
+    return link

@@ -1,0 +1,1 @@
+"""Mini-bucket elimination: bounds that guide search and importance sampling."""

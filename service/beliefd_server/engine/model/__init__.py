@@ -1,0 +1,1 @@
+"""The compiled model, the evidence on it, and running a plan on both."""

@@ -1,0 +1,105 @@
+"""The posterior of each target, and the probability of the evidence."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+import numpy as np
+
+from beliefd_server.engine.circuits.circuit import circuit_marginals
+from beliefd_server.engine.circuits.compiled import CompiledCircuit
+from beliefd_server.engine.circuits.shortcut import circuit_or_plan, plan_for, run_circuit
+from beliefd_server.engine.dense.passes import backward, collect, normalise_targets
+from beliefd_server.engine.model.compiled import Model, recycled
+from beliefd_server.engine.model.elimination import eliminate
+from beliefd_server.engine.model.evidence import Evidence
+from beliefd_server.engine.planning.problem import FROM_WEIGHTS, TARGET
+from beliefd_server.jit.arrays import Floats, Integers
+from beliefd_server.network import Network
+from beliefd_server.network.names import find_variable
+from beliefd_server.resources.job import Job
+
+_FEW_VARIABLES = 64
+
+
+class Posterior(Mapping[str, Floats]):
+    """P(variable | evidence) by the target's name, in state order."""
+
+    __slots__ = ("_marginals", "_state_start", "_targets", "log_evidence")
+
+    def __init__(
+        self,
+        targets: Mapping[str, int],
+        state_start: list[int],
+        marginals: Floats,
+        log_evidence: float,
+    ) -> None:
+        self._targets, self._state_start, self._marginals = targets, state_start, marginals
+        self.log_evidence = log_evidence
+        """ln P(evidence)."""
+
+    def __getitem__(self, name: str) -> Floats:
+        index = self._targets[name]
+        return self._marginals[self._state_start[index] : self._state_start[index + 1]]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._targets)
+
+    def __len__(self) -> int:
+        return len(self._targets)
+
+    @property
+    def variables(self) -> list[int]:
+        return list(self._targets.values())
+
+    @property
+    def probabilities(self) -> Floats:
+        """Every target's, end to end."""
+        variables = self.variables
+        if variables and variables == list(range(variables[0], variables[-1] + 1)):
+            return self._marginals[
+                self._state_start[variables[0]] : self._state_start[variables[-1] + 1]
+            ]
+        return np.concatenate([np.empty(0), *self.values()])
+
+
+class Questions:
+    """FileLimiter targets into their indices by declared name, and the variables' roles."""
+
+    def __init__(self, network: Network, model: Model) -> None:
+        self._network, self._model = network, model
+        self._everything = network.index, model.roles(slice(len(network.variables)), TARGET)
+        self._remembered: dict[tuple[str, ...], tuple[dict[str, int], Integers]] = {}
+
+    def about(self, targets: Iterable[str] | None) -> tuple[Mapping[str, int], Integers]:
+        if targets is None:
+            return self._everything
+        if question := self._remembered.get(names := tuple(targets)):
+            return question
+        indices = [find_variable(self._network, name) for name in names]
+        asked = {self._network.variables[index].name: index for index in indices}
+        question = asked, np.zeros(self._model.count, np.int64)
+        for index in indices:
+            question[1][index] = TARGET
+        # In a tiny network this is a tenth of the whole query.
+        if self._model.count <= _FEW_VARIABLES and len(names) == 1 and names[0] in asked:
+            self._remembered[names] = question
+        return question
+
+
+def marginals(model: Model, evidence: Evidence, roles: Integers, job: Job) -> tuple[Floats, float]:
+    """An entry for every state, of which the targets' are set; and ln P(evidence)."""
+    observed = evidence.observed
+    posteriors = np.zeros(model.state_start[-1])
+    plan = circuit_or_plan(model, observed, roles, job)
+    if isinstance(plan, CompiledCircuit):
+        inputs = plan.sums, observed, evidence.weights, roles
+        log_total = run_circuit(circuit_marginals, plan, inputs, posteriors, job)
+        if log_total > -np.inf:
+            return posteriors, log_total + evidence.log_scale
+        posteriors[:] = 0
+        plan = plan_for(model, observed, roles, job)
+    plan = recycled(plan)
+    with eliminate(model, plan, evidence, job) as (arena, in_logs, log_evidence):
+        backward(plan, arena, in_logs, 1.0, job.stop)
+        collect(plan, arena, FROM_WEIGHTS, posteriors, in_logs, job.stop)
+    normalise_targets(model.graph.state_start, observed, roles, posteriors)
+    return posteriors, log_evidence

@@ -1,0 +1,48 @@
+"""What every way of maximising is asked, and what it answers."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from beliefd_server.engine.dense.semiring import SMALLEST_TRUSTED
+from beliefd_server.engine.model.compiled import Model
+from beliefd_server.engine.model.evidence import Evidence
+from beliefd_server.jit.arrays import Floats, Integers
+from beliefd_server.resources.job import Job
+
+
+class Ranked(NamedTuple):
+    """Explanations, the best first. There are none if the evidence is impossible."""
+
+    states: Integers
+    """A line for each, with a state for every variable; a summed one's means nothing."""
+    log_joints: Floats
+    """ln P(states, evidence)."""
+
+
+class MapQuery(NamedTuple):
+    model: Model
+    evidence: Evidence
+    roles: Integers
+    top: int
+    job: Job
+
+    def blank(self) -> tuple[Integers, Floats]:
+        """Room for states and losses, as the ranking kernels take it."""
+        states = np.empty((self.top, self.model.count), np.int64)
+        np.maximum(self.evidence.observed, 0, out=states[0])
+        return states, np.empty(self.top)
+
+    def trusts(self, ranked: Ranked) -> bool:
+        """Whether plain numbers were enough: underflow can neither have hidden nor bent one."""
+        smallest = math.log(SMALLEST_TRUSTED) + self.evidence.log_scale
+        return len(ranked.states) == self.top and bool(ranked.log_joints[-1] >= smallest)
+
+
+class Attempt(NamedTuple):
+    """A search that gives up, and returns None, after about so many nanoseconds."""
+
+    effort: float
+    run: Callable[[], Ranked | None]

@@ -1,0 +1,60 @@
+"""The backward pass: for each step, the likelihood of the evidence after it."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from beliefd_server.engine.model.elimination import ZeroTotalError
+from beliefd_server.engine.sequence.loops import carry_future
+from beliefd_server.engine.sequence.planning import PassKind, known_throughout
+from beliefd_server.engine.sequence.schedule import Schedule
+from beliefd_server.engine.sequence.slices import TwoSlices
+from beliefd_server.engine.sequence.steps import Steps
+from beliefd_server.jit.arrays import Floats, Integers
+from beliefd_server.resources.job import Job
+
+_MOST_BYTES = 2**28
+_SHARE_OF_MEMORY = 8
+
+
+class BackwardMessages:
+    """Where they are too many to keep, it keeps one for each stretch and redoes the rest."""
+
+    def __init__(self, slices: TwoSlices, steps: Steps, roles: Integers, job: Job) -> None:
+        self._steps, self._job = len(steps), job
+        known = known_throughout(slices, steps)
+        self._schedule = Schedule(slices, steps, PassKind.FUTURE, roles, known, job)
+        self._sweep = self._schedule.sweep
+        room = min(_MOST_BYTES, job.memory.limit // _SHARE_OF_MEMORY) // (8 * self._sweep.sent)
+        self._stretch = max(min(room, len(steps)), math.isqrt(len(steps)), 1)
+        self.log_scale = 0.0
+        """ln of what was divided out of the first step's future, once there is a block."""
+
+    def blocks(self, most_steps: int) -> Iterator[tuple[int, Floats]]:
+        """In order: a first step, and the futures from it on. Each is good until the next."""
+        size, begins = self._sweep.sent, range(0, self._steps, self._stretch)
+        with self._job.hold(8 * (size + 1) * (self._stretch + 2 + len(begins))):
+            rows, ends = np.empty((self._stretch + 1, size)), np.empty((len(begins) + 1, size))
+            ends[-1] = 0.0 if self._sweep.maximises else 1.0
+            for number in reversed(range(len(begins))):
+                self.log_scale += self._fill(begins[number], rows, ends[number + 1])
+                ends[number] = rows[0]
+            for number, begin in enumerate(begins):
+                if number:
+                    self._fill(begin, rows, ends[number + 1])
+                futures = rows[1 : 1 + self._steps - begin]
+                for at in range(0, len(futures), most_steps):
+                    yield begin + at, futures[at : at + most_steps]
+
+    def _fill(self, begin: int, rows: Floats, last: Floats) -> float:
+        count = min(self._stretch, self._steps - begin)
+        rows[count], log_scales = last, np.empty(count)
+        with self._schedule.runs(begin, count) as runs:
+            is_possible = all(
+                carry_future(sweep, space, begin + start, rows[start:], log_scales[start:stop])
+                for sweep, space, start, stop in reversed(runs)
+            )
+        if not is_possible:
+            raise ZeroTotalError
+        return float(log_scales.sum())

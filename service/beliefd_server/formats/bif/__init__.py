@@ -1,0 +1,1 @@
+"""BIF, and its close relative dsc."""

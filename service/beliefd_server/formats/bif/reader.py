@@ -1,0 +1,32 @@
+"""The Bayesian Interchange Format, as bnlearn, JavaBayes, pgmpy and aGrUM write it."""
+
+from beliefd_server.formats.bif.declarations import PROPERTY, STRING, TERMINALS, declare
+from beliefd_server.formats.bif.labelled_rows import ProbabilityBlocks
+from beliefd_server.formats.common.draft import Draft
+from beliefd_server.formats.common.grammar import C_COMMENT, Grammar, blocks, tokens
+from beliefd_server.network import Network
+
+_RULES = rf"""
+    start: (network | _definition)*
+    network: "network"i NAME? "{{" _definition* "}}"
+    _definition: variable | probability | PROPERTY | ";"
+    variable: "variable"i NAME "{{" (TYPE | PROPERTY | ";")* "}}"
+    probability: "probability"i HEADER BODY
+
+    PROPERTY: /{PROPERTY}/
+    {TERMINALS}
+"""
+_GRAMMAR = Grammar("BIF", _RULES, string=STRING, comment=C_COMMENT)
+
+
+def read(data: bytes) -> Network:
+    file = _GRAMMAR.parse(data)
+    scopes = [*blocks(file, "network"), file]
+    draft = Draft()
+    for scope in scopes:
+        for variable in blocks(scope, "variable"):
+            name, *statements = tokens(variable)
+            declare(draft, name, statements)
+    probabilities = (block for scope in scopes for block in blocks(scope, "probability"))
+    ProbabilityBlocks(draft, by_position=False).read(probabilities)
+    return draft.network()

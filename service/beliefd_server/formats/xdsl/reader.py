@@ -1,0 +1,189 @@
+"""GeNIe's XDSL, with deterministic and noisy-MAX nodes, and dynamic networks of the first order."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from beliefd.errors import InvalidModelError
+from beliefd_server.formats.common.draft import (
+    AGRUM_NOTE,
+    Draft,
+    Family,
+    fault,
+    numbers_of,
+    unsupported,
+)
+from beliefd_server.formats.common.reversal import reverse_states
+from beliefd_server.formats.common.xml_tree import Element, parse_xml
+from beliefd_server.network import Distribution, Network, NoisyMax, Transition
+from beliefd_server.network.intervals import fill_names, name_intervals
+from beliefd_server.network.quoting import quote
+from beliefd_server.network.tables import expand
+
+# Node properties, which GeNIe keeps and ignores, carry what XDSL has no element for.
+EDGES_PROPERTY = "beliefd_edges"
+POSITION_PROPERTY = "beliefd_position"
+REVERSED_PROPERTY = "beliefd_reversed"
+
+_LAST_KNOWN_AGRUM = [3, 3, 1]
+_CHANCE = ("cpt", "deterministic", "noisymax")
+_UNSUPPORTED = {
+    "decision": "a decision node",
+    "utility": "a utility node",
+    "mau": "a utility node",
+    "maux": "a utility node",
+    "equation": "a continuous (equation) node",
+}
+
+
+def read(data: bytes) -> Network:
+    return from_tree(parse_xml(data))
+
+
+def from_tree(root: Element) -> Network:
+    nodes = root.one("nodes").children
+    if all(_property(node, POSITION_PROPERTY).isdecimal() for node in nodes):
+        nodes.sort(key=lambda node: _property(node, POSITION_PROPERTY).rjust(9))
+    draft = Draft()
+    for node in nodes:
+        _declare(draft, node)
+    families, is_backwards = {}, _lists_parents_backwards(root)
+    for node in nodes:
+        parents = _parents(node)[:: -1 if is_backwards else 1]
+        family = families[_id(node)] = _family(draft, node, parents)
+        if node.tag == "cpt":
+            table = node.optional("probabilities") or node
+            draft.define_table(family, table.text, table.line)
+        else:
+            draft.define(family, _distribution(draft, family, node))
+    _add_transitions(draft, root, families)
+    network = draft.network(notes=[AGRUM_NOTE] if is_backwards else [])
+    if names := {_id(node) for node in nodes if _property(node, REVERSED_PROPERTY)}:
+        return Network(reverse_states(network.variables, names), notes=network.notes)
+    return network
+
+
+def _lists_parents_backwards(root: Element) -> bool:
+    """aGrUM, which signs its files, lets the first parent change fastest."""
+    drawings = (genie for each in root.all("extensions") for genie in each.all("genie"))
+    app = next((genie.attributes.get("app", "") for genie in drawings), "")
+    nodes = root.one("nodes").children
+    if not app.startswith("aGrUM") or all(len(_parents(node)) < 2 for node in nodes):
+        return False
+    version = [int(part) for part in re.findall(r"[0-9]{1,9}", app)[:3]]
+    if not version or version > _LAST_KNOWN_AGRUM:
+        raise InvalidModelError(
+            f"cannot tell whether {quote(app)} orders a table's parents as GeNIe does, or "
+            "backwards as its earlier versions do; save the model as BIF or XMLBIF"
+        )
+    return True
+
+
+def _id(element: Element) -> str:
+    return element.attributes.get("id", "")
+
+
+def _parents(node: Element) -> list[str]:
+    return node.text_of("parents").split()
+
+
+def _property(node: Element, name: str) -> str:
+    return next((each.text.strip() for each in node.all("property") if _id(each) == name), "")
+
+
+def _declare(draft: Draft, node: Element) -> None:
+    name = _id(node)
+    if node.tag in _UNSUPPORTED:
+        raise unsupported(node.line, name, _UNSUPPORTED[node.tag])
+    if node.tag not in _CHANCE:
+        problem = (
+            f"nodes of the kind {quote(node.tag)} are not supported; in GeNIe, make it general"
+        )
+        raise fault(node.line, name, problem)
+    listed = node.text_of("intervals") or _property(node, EDGES_PROPERTY)
+    edges = numbers_of(node.line, name, listed, "intervals")
+    states = fill_names([_id(state) for state in node.all("state")], name_intervals(edges))
+    draft.declare(node.line, name, states, edges or None)
+
+
+def _family(draft: Draft, node: Element, parents: Sequence[str]) -> Family:
+    return draft.family(node.line, _id(node), parents, full_table=node.tag != "noisymax")
+
+
+def _distribution(draft: Draft, family: Family, node: Element) -> Distribution:
+    if node.tag == "noisymax":
+        return _noisy_max(draft, family, node)
+    if node.tag == "deterministic":
+        positions = {state: at for at, state in enumerate(draft.states[family.name])}
+        return family.deterministic(node.text_of("resultingstates").split(), positions)
+    return family.table(node.text_of("probabilities"))
+
+
+def _noisy_max(draft: Draft, family: Family, node: Element) -> NoisyMax:
+    """`strengths` says which of a parent's states each of its rows is for. The leak comes last."""
+    *sizes, width = family.shape
+    height = sum(sizes) + 1
+    draft.reserve(family, (height, width))
+    rows = family.numbers(node.text_of("parameters"), height * width, "its parameters")
+    rows = rows.reshape(height, width)
+    strengths = family.numbers(node.text_of("strengths"), sum(sizes), "its strengths")
+    effects, start = [], 0
+    for parent, size in zip(family.parents, sizes, strict=True):
+        states = strengths[start : start + size]
+        if sorted(states) != list(range(size)):
+            raise family.fault(f"its strengths must list each state of {quote(parent)} once")
+        effects.append(rows[start + states.argsort()])
+        start += size
+    return NoisyMax(tuple(effects), rows[-1], strongest_first=True)
+
+
+def _add_transitions(draft: Draft, root: Element, families: dict[str, Family]) -> None:
+    places = {_id(node): node.attributes.get("dynamic") for node in root.one("nodes").children}
+    for name, place in places.items():
+        if place not in (None, "plate", "contemporal"):
+            raise families[name].fault(
+                f"it is a dynamic network's {quote(place)} node, which is not supported; "
+                "each node must be static or in the temporal plate"
+            )
+    in_plate = {name for name, place in places.items() if place == "plate"}
+    for node in (node for dynamic in root.all("dynamic") for node in dynamic.children):
+        _add_transition(draft, node, families, in_plate)
+    for name in places if in_plate else ():
+        if name not in in_plate:
+            _keep_state(draft, families[name], in_plate)
+
+
+def _add_transition(
+    draft: Draft, node: Element, families: dict[str, Family], in_plate: set[str]
+) -> None:
+    """The file lists only the temporal parents. Its table has the static ones first."""
+    name, previous, order = _id(node), _parents(node), node.attributes.get("order", "1")
+    if order != "1":
+        raise InvalidModelError(
+            f"line {node.line}: {quote(name)} has a temporal arc of order {quote(order)[1:-1]}; "
+            "only dynamic networks of the first order are supported"
+        )
+    if not in_plate.issuperset([name, *previous]):
+        raise fault(node.line, name, "its temporal arcs must join nodes of the temporal plate")
+    if name in draft.transitions or node.tag not in _CHANCE:
+        raise fault(node.line, name, "it needs exactly one temporal table, of a chance node")
+    static = families[name]
+    temporal = draft.family(node.line, name, previous, full_table=False)
+    shape = (*static.shape[:-1], *temporal.shape)
+    family = Family(name, static.parents + temporal.parents, shape, node.line)
+    draft.reserve(family, shape)
+    table = expand(_distribution(draft, family, node), shape)
+    axes = range(len(static.parents), len(family.parents))
+    transition = Transition(temporal.parents, np.moveaxis(table, axes, range(len(axes))))
+    draft.define_transition(family, transition)
+
+
+def _keep_state(draft: Draft, family: Family, in_plate: set[str]) -> None:
+    if in_plate.intersection(family.parents):
+        raise family.fault("it is static, so it cannot have a parent in the temporal plate")
+    width = family.shape[-1]
+    draft.reserve(family, (width, *family.shape))
+    identity = np.eye(width).reshape(width, *[1] * len(family.parents), width)
+    table = np.broadcast_to(identity, (width, *family.shape))
+    draft.define_transition(family, Transition((family.name,), table))

@@ -1,0 +1,1 @@
+"""From columns of values to states: domains, bins and blanks."""

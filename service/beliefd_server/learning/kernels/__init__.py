@@ -1,1 +1,0 @@
-"""The compiled loops of learning: counting, the statistics of counts, and the search."""

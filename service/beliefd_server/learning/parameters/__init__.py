@@ -1,0 +1,1 @@
+"""Learning tables, by counting or by expectation-maximisation."""

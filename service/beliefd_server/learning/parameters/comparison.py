@@ -1,0 +1,78 @@
+"""How well each of several models explains the same rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from beliefd.errors import InvalidQueryError
+from beliefd_server.engine import Engine
+from beliefd_server.learning.dataset.dataset import Data, Dataset, Reading, read_dataset_for
+from beliefd_server.learning.dataset.intervals import edges_of
+from beliefd_server.learning.dataset.merging import bytes_to_merge, distinct_rows
+from beliefd_server.learning.dataset.naming import Names
+from beliefd_server.learning.parameters.expectation import raise_failure
+from beliefd_server.learning.parameters.fitting import bic
+from beliefd_server.network.description import describe
+from beliefd_server.network.quoting import listing, quote
+from beliefd_server.network.static import require_static
+from beliefd_server.resources.job import Job
+
+Cuts = dict[str, frozenset[float]]
+"""For each column that a model uses, where it divides the column's numbers."""
+
+
+@dataclass(frozen=True)
+class Score:
+    log_likelihood: float
+    bic: float
+    free_parameters: int
+    rows: int
+    impossible_rows: int
+
+
+def compare(
+    models: Sequence[tuple[str, Engine]], data: Data, reading: Reading, job: Job
+) -> list[Score]:
+    scores, first_cuts = [], None
+    for name, engine in models:
+        require_static(engine.network)
+        with read_dataset_for(engine.network, data, reading, job) as dataset:
+            cuts = _cuts(dataset, Names.of(data))
+            first_cuts = first_cuts or cuts
+            _refuse_different_events(models[0][0], first_cuts, name, cuts)
+            with job.hold(bytes_to_merge(dataset)):
+                scores.append(_score(engine, dataset, job))
+    return scores
+
+
+def _score(engine: Engine, dataset: Dataset, job: Job) -> Score:
+    columns = np.flatnonzero(~dataset.is_hidden)
+    distinct = distinct_rows(dataset)
+    total, impossible = 0.0, 0
+    for rows, states in distinct.chunks():
+        found = engine.posterior_batch([], columns, states[columns], job=job)
+        raise_failure(found)
+        total += float(np.sum(distinct.weights[rows] * found.log_evidence))
+        impossible += int(distinct.weights[rows][np.isneginf(found.log_evidence)].sum())
+    parameters = describe(engine.network).free_parameters
+    return Score(total, bic(total, parameters, dataset.rows), parameters, dataset.rows, impossible)
+
+
+def _cuts(dataset: Dataset, columns: Names) -> Cuts:
+    used = [column for column in columns if column not in dataset.ignored]
+    domains = {column: dataset.domains[dataset.names.find(column)] for column in used}
+    return {
+        column: frozenset((domain.edges or edges_of(domain.states) or ())[1:-1])
+        for column, domain in domains.items()
+    }
+
+
+def _refuse_different_events(one: str, ours: Cuts, other: str, theirs: Cuts) -> None:
+    """A model that predicts less of the data would win for that reason alone."""
+    differing = {name for name, _ in ours.items() ^ theirs.items()}
+    if differing:
+        raise InvalidQueryError(
+            f"{quote(one)} and {quote(other)} cannot be compared on {listing(sorted(differing))}, "
+            "which one of them lacks or bins differently; leave these out with ignore= (--ignore)"
+        )

@@ -1,0 +1,191 @@
+"""Estimating the tables of a given graph: by counting, or by EM where the data has blanks."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from math import inf, log, prod
+
+import numpy as np
+from numpy.typing import NDArray
+
+from beliefd.errors import InvalidQueryError, QueryTooLargeError
+from beliefd_server import limits
+from beliefd_server.learning.dataset.dataset import Dataset
+from beliefd_server.learning.dataset.merging import bytes_to_merge
+from beliefd_server.learning.parameters.em import Estimate, Stopping, maximise
+from beliefd_server.learning.parameters.expectation import (
+    ExpectedCounts,
+    Parents,
+    impossible_row,
+    uniform,
+)
+from beliefd_server.learning.parameters.m_step import Array, MStep, Tables, log_likelihood
+from beliefd_server.learning.progress import Progress, Report
+from beliefd_server.network import Network
+from beliefd_server.network.description import describe
+from beliefd_server.network.quoting import quote
+from beliefd_server.network.tables import full_table
+from beliefd_server.resources.job import Cost, Job
+
+MAX_RESTARTS = 1_000_000
+_RESTARTS_WITH_HIDDEN = 9
+_COPIES_OF_TABLES = 16
+"""Counts, priors and EM's points, at their most."""
+_SEEN = 0.5
+"""With blanks, a configuration counts as seen once half a row is expected there."""
+
+
+@dataclass(frozen=True)
+class Fitting:
+    pseudo_count: float | None = None
+    """Added to every count. By default 1, or 0 where a model is the prior."""
+    restarts: int | None = None
+    """Random starts of EM beyond the first. By default 9 if a variable is hidden, or else 0."""
+    seed: int = 0
+    stopping: Stopping = field(default_factory=Stopping)
+
+    def __post_init__(self) -> None:
+        if not 0 <= (self.pseudo_count or 0) < 1e100:
+            raise InvalidQueryError(f"pseudo_count must be 0 or more, not {self.pseudo_count}")
+        if (self.restarts or 0) > MAX_RESTARTS:
+            raise InvalidQueryError(f"restarts can be at most {MAX_RESTARTS:,}")
+
+    def count_restarts(self, *, has_hidden: bool) -> int:
+        if self.restarts is None:
+            return _RESTARTS_WITH_HIDDEN if has_hidden else 0
+        return self.restarts
+
+
+@dataclass(frozen=True, eq=False)
+class Beliefs:
+    """What an existing model with the same graph contributes."""
+
+    network: Network
+    fixed: Collection[int] = ()
+    counts: Tables | None = None
+    """Those of the imaginary rows that it is worth."""
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    network: Network
+    estimate: Estimate
+    rows: int
+    blanks: int
+    """Cells, not counting hidden variables'."""
+    hidden: tuple[str, ...]
+    ignored: tuple[str, ...]
+    unseen: dict[int, NDArray[np.int64]]
+    """By variable: the flat positions of the parent configurations that no row shows."""
+
+    @property
+    def bic(self) -> float:
+        return bic(self.estimate.log_likelihood, describe(self.network).free_parameters, self.rows)
+
+
+def bic(log_likelihood: float, free_parameters: int, rows: int) -> float:
+    """On the scale of the log-likelihood: higher is better."""
+    return log_likelihood - free_parameters * log(rows) / 2
+
+
+def fit_tables(
+    dataset: Dataset,
+    parents: Parents,
+    fitting: Fitting,
+    job: Job,
+    report: Report,
+    beliefs: Beliefs | None = None,
+) -> Fit:
+    families = [[*parents[child], child] for child in range(len(parents))]
+    blanks = dataset.codes.size - int(np.count_nonzero(dataset.codes))
+    needed = 8 * _COPIES_OF_TABLES * _count_entries(dataset, families)
+    with job.hold(needed + (dataset.codes.nbytes + bytes_to_merge(dataset) if blanks else 0)):
+        with job.lease(Cost(dataset.codes.size, 0)):
+            observed = [dataset.count(family) for family in families]
+        report(Progress("count", dataset.rows, dataset.rows))
+        defaults = [
+            full_table(beliefs.network, at) if beliefs else uniform(counts.shape)
+            for at, counts in enumerate(observed)
+        ]
+        smoothing = _smoothing(defaults, fitting, beliefs)
+        for at in beliefs.fixed if beliefs else ():
+            _refuse_contradiction(dataset, families[at], observed[at], defaults[at])
+        if blanks:
+            expect = ExpectedCounts(dataset, parents, observed, job)
+            starts = _starts(dataset, families, observed, fitting, defaults if beliefs else None)
+            estimate = maximise(expect, starts, smoothing, fitting.stopping, report)
+        else:
+            counts = smoothing.join(observed)
+            tables = smoothing.estimate(counts)
+            estimate = Estimate(smoothing.split(tables), observed, log_likelihood(counts, tables))
+        hidden = tuple(dataset.names[at] for at in np.flatnonzero(dataset.is_hidden))
+        return Fit(
+            network=_network(dataset, parents, estimate.tables, beliefs),
+            estimate=estimate,
+            rows=dataset.rows,
+            blanks=blanks - len(hidden) * dataset.rows,
+            hidden=hidden,
+            ignored=dataset.ignored,
+            unseen=unseen_rows(estimate.counts, beliefs.fixed if beliefs else ()),
+        )
+
+
+def _count_entries(dataset: Dataset, families: Parents) -> int:
+    entries = [prod(dataset.sizes[list(family)].tolist()) for family in families]
+    if sum(entries) > limits.MAX_TABLE_ENTRIES:
+        largest = families[entries.index(max(entries))]
+        raise QueryTooLargeError(
+            f"the tables would pass the limit of {limits.MAX_TABLE_ENTRIES:,} entries; the largest "
+            f"is that of {quote(dataset.names[largest[-1]])}, with {len(largest) - 1:,} parents. "
+            "Give it fewer parents, or them fewer states"
+        )
+    return sum(entries)
+
+
+def _smoothing(defaults: Tables, fitting: Fitting, beliefs: Beliefs | None) -> MStep:
+    fixed = beliefs.fixed if beliefs else ()
+    if beliefs and beliefs.counts:
+        extra = fitting.pseudo_count or 0.0
+        return MStep(defaults, [counts + extra for counts in beliefs.counts], fixed)
+    pseudo_count = 1.0 if fitting.pseudo_count is None else fitting.pseudo_count
+    return MStep(defaults, [pseudo_count] * len(defaults), fixed)
+
+
+def _refuse_contradiction(dataset: Dataset, family: list[int], counts: Array, table: Array) -> None:
+    if log_likelihood(counts, table) == -inf:
+        cell = np.argwhere((counts > 0) & (table == 0))[0]
+        row = (cell + 1 == dataset.codes[family].T).all(axis=1).argmax()
+        raise impossible_row(int(row), f"the fixed table of {quote(dataset.names[family[-1]])}")
+
+
+def _starts(
+    dataset: Dataset, families: Parents, observed: Tables, fitting: Fitting, known: Tables | None
+) -> Iterator[Tables]:
+    """The first start keeps what is known. No start is symmetric by design, or has a zero."""
+    random = np.random.default_rng(fitting.seed)
+    has_hidden = [dataset.is_hidden[list(family)].any() for family in families]
+    for attempt in range(fitting.count_restarts(has_hidden=any(has_hidden)) + 1):
+        start = []
+        for at, counts in enumerate(observed):
+            if has_hidden[at] and known and attempt == 0:
+                start.append(known[at] + random.uniform(0.001, 0.01, counts.shape))
+            elif has_hidden[at] or (attempt > 0 and not any(has_hidden)):
+                start.append(random.exponential(size=counts.shape) + 0.01)
+            else:
+                start.append(counts + 1 / counts.shape[-1])
+        yield start
+
+
+def _network(
+    dataset: Dataset, parents: Parents, tables: Tables, beliefs: Beliefs | None
+) -> Network:
+    return Network(
+        beliefs.network.variables[at]
+        if beliefs and at in beliefs.fixed
+        else domain.variable([dataset.names[parent] for parent in parents[at]], tables[at])
+        for at, domain in enumerate(dataset.domains)
+    )
+
+
+def unseen_rows(counts: Tables, fixed: Collection[int]) -> dict[int, NDArray[np.int64]]:
+    unseen = (np.flatnonzero(table.sum(axis=-1) < _SEEN) for table in counts)
+    return {at: rows for at, rows in enumerate(unseen) if len(rows) and at not in fixed}

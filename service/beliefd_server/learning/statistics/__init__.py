@@ -1,0 +1,1 @@
+"""Scores and independence tests, both read off contingency tables."""

@@ -1,0 +1,59 @@
+"""Lays a dataset out for the counting kernels."""
+
+from math import prod
+
+import numpy as np
+from numpy.typing import NDArray
+
+from beliefd_server.learning.counting import (
+    MAX_BITSET_CELLS,
+    MAX_BITSET_STATES,
+    MAX_CELLS,
+    Cases,
+)
+
+_TABULATED_COUNTS = 2**16
+_WORDS_PER_VECTOR = 32
+"""Bitsets are padded to what the compiled loop takes at once, which spares it a slow remainder."""
+
+
+def bytes_to_count(sizes: NDArray[np.int64], rows: int) -> int:
+    bitsets = int(sizes[sizes <= MAX_BITSET_STATES].sum()) + MAX_BITSET_CELLS
+    return bitsets * _words(rows) * 8 + 4 * rows + 8 * 4 * MAX_CELLS
+
+
+def arrange(codes: NDArray[np.uint16], sizes: NDArray[np.int64]) -> Cases:
+    rows = codes.shape[1]
+    bitset_counts = np.where(sizes <= MAX_BITSET_STATES, sizes, 0)
+    first_bitset = np.where(bitset_counts, np.cumsum(bitset_counts) - bitset_counts, -1)
+    bitsets = _aligned((int(bitset_counts.sum()), _words(rows)))
+    as_bytes = bitsets.view(np.uint8)[:, : -(-rows // 8)]
+    for column, first, count in zip(codes, first_bitset, bitset_counts, strict=True):
+        for state in range(count):
+            as_bytes[first + state] = np.packbits(column == state + 1)
+    small = np.arange(min(rows + 1, _TABULATED_COUNTS))
+    return Cases(
+        codes=codes,
+        sizes=sizes,
+        is_complete=np.asarray(codes.all(axis=1)),
+        first_bitset=first_bitset,
+        bitsets=bitsets,
+        n_log_n=small * np.log(np.maximum(small, 1)),
+        context=np.zeros(3, np.int64),
+        masks=_aligned((MAX_BITSET_CELLS, _words(rows))),
+        mask_sizes=np.zeros(MAX_BITSET_CELLS, np.int64),
+        row_cells=np.zeros(rows, np.int32),
+        counts=np.zeros(2 * MAX_CELLS + 2, np.int64),
+        margins=np.zeros(2 * int(sizes.max()), np.int64),
+    )
+
+
+def _words(rows: int) -> int:
+    return -(-rows // (64 * _WORDS_PER_VECTOR)) * _WORDS_PER_VECTOR
+
+
+def _aligned(shape: tuple[int, int]) -> NDArray[np.uint64]:
+    """Zeros that start on a cache line."""
+    spare = np.zeros(prod(shape) + 8, np.uint64)
+    start = -spare.ctypes.data % 64 // 8
+    return spare[start : start + prod(shape)].reshape(shape)

@@ -1,0 +1,82 @@
+"""Testing on data whether two columns are independent given others."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import prod
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import chdtrc
+
+from beliefd.errors import InvalidQueryError, QueryTooLargeError
+from beliefd_server.jit.arrays import Integers
+from beliefd_server.learning.counting import MAX_CELLS, Cases
+from beliefd_server.learning.dataset.dataset import Data, Reading, read_dataset
+from beliefd_server.learning.dataset.naming import Names
+from beliefd_server.learning.statistics.cases import arrange, bytes_to_count
+from beliefd_server.learning.statistics.scores import run_tests
+from beliefd_server.network.quoting import listing
+from beliefd_server.resources.job import Cost, Job
+
+Statistic = Literal["g2", "chi2"]
+
+_ROWS_PER_DEGREE = 5
+"""With fewer rows for each degree of freedom, the χ² distribution is a poor guide."""
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    """Each array has an entry for each test."""
+
+    statistics: NDArray[np.float64]
+    degrees_of_freedom: NDArray[np.float64]
+    rows: NDArray[np.float64]
+    """Those with no blank in any variable of the test."""
+    p_values: NDArray[np.float64]
+
+    @property
+    def are_reliable(self) -> NDArray[np.bool_]:
+        return self.rows >= _ROWS_PER_DEGREE * np.maximum(self.degrees_of_freedom, 1)
+
+
+def run(cases: Cases, tests: Integers, statistic: Statistic, job: Job) -> Outcomes:
+    """Each line of `tests` is (*given, y, x), and has at most MAX_CELLS joint states."""
+    tests, results = tests.copy(), np.empty((len(tests), 3))
+    # The tests are symmetric. With the busier end as y, more of them share a context.
+    busyness = np.bincount(tests[:, -2:].ravel())
+    swapped = busyness[tests[:, -1]] > busyness[tests[:, -2]]
+    tests[swapped, -2:] = tests[swapped, :-3:-1]
+    order = np.lexsort(tests.T[::-1])
+    with job.lease(Cost(len(tests) * cases.codes.shape[1] / 8, 0)):
+        run_tests(cases, tests[order], statistic == "chi2", results, job.stop)
+    statistics, freedom, rows = results[np.argsort(order)].T
+    p_values = np.where(freedom > 0, chdtrc(np.maximum(freedom, 1), statistics), 1.0)
+    return Outcomes(statistics, freedom, rows, p_values)
+
+
+def run_one(
+    data: Data,
+    reading: Reading,
+    x: str,
+    y: str,
+    given: Sequence[str],
+    statistic: Statistic,
+    job: Job,
+) -> Outcomes:
+    columns = Names.of(data)
+    names = [columns.spelling(name) for name in (*given, y, x)]
+    if len(set(names)) < len(names):
+        raise InvalidQueryError("x, y and given must all be different columns")
+    others = [name for name in columns if name not in names]
+    with read_dataset(data, replace(reading, ignore=others), job) as dataset:
+        if prod(dataset.sizes.tolist()) > MAX_CELLS:
+            raise QueryTooLargeError(
+                f"{listing(names)} have more than {MAX_CELLS:,} joint states; give fewer columns"
+            )
+        test = np.array([[dataset.names.find(name) for name in names]], np.int64)
+        with job.hold(bytes_to_count(dataset.sizes, dataset.rows)):
+            outcomes = run(arrange(dataset.codes, dataset.sizes), test, statistic, job)
+    if not outcomes.rows[0]:
+        raise InvalidQueryError(f"no row has a value for each of {listing(names)}")
+    return outcomes

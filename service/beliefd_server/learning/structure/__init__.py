@@ -1,0 +1,1 @@
+"""Learning a graph, by score search or by the PC algorithm."""

@@ -1,0 +1,162 @@
+"""A graph under search, which knows what adding or removing each edge would gain."""
+
+from math import log
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from beliefd_server.jit.arrays import Integers
+from beliefd_server.jit.compiler import inlined, routine
+from beliefd_server.learning.counting import MAX_CELLS, Cases, count_against, set_context
+from beliefd_server.learning.statistics.scores import Shape, bayes_factor, information
+
+TOLERANCE = 1e-6
+"""Scores this close are equal: reversing an edge often changes nothing but the rounding."""
+
+
+class Graph(NamedTuple):
+    """Square arrays have axes (child, parent)."""
+
+    allowed: NDArray[np.bool_]
+    required: NDArray[np.bool_]
+    max_parents: int
+    prior_rows: float
+    """BDeu's equivalent sample size; 0 scores by BIC."""
+    edges: NDArray[np.bool_]
+    parents: Integers
+    """(variables, most parents): the first `parent_counts` of each line, ascending."""
+    parent_counts: Integers
+    ancestors: NDArray[np.uint64]
+    """(variables, words): a bitset for each."""
+    gains: NDArray[np.float64]
+    """The change in score from toggling an edge; -inf where the rules forbid it."""
+    options: NDArray[np.int32]
+    """For each child, the first `option_counts`: the parents it could lose, or gain by."""
+    option_counts: Integers
+    codes: NDArray[np.uint64]
+    """(2, variables): a random number for each as a child and as a parent."""
+    keys: NDArray[np.uint64]
+    """The exclusive-or of each family's codes, under which its line of `gains` is cached."""
+    cached_keys: NDArray[np.uint64]
+    cached_gains: NDArray[np.float64]
+    scratch: Integers
+    """(2, variables)"""
+
+
+@routine
+def toggle(graph: Graph, child: int, parent: int) -> None:
+    """Adds or removes an edge. Gains and ancestors are stale until they are refreshed."""
+    graph.edges[child, parent] = not graph.edges[child, parent]
+    graph.keys[child] ^= graph.codes[1, parent]
+    count = 0
+    for other in range(len(graph.edges)):
+        if graph.edges[child, other]:
+            graph.parents[child, count] = other
+            count += 1
+    graph.parent_counts[child] = count
+
+
+@routine
+def refresh_gains(cases: Cases, graph: Graph, child: int) -> None:
+    slot = graph.keys[child] % np.uint64(len(graph.cached_keys))
+    gains = graph.cached_gains[slot]
+    if graph.cached_keys[slot] != graph.keys[child]:
+        _score_family(cases, graph, child, gains)
+        graph.cached_keys[slot] = graph.keys[child]
+    count = 0
+    for other in range(len(gains)):
+        graph.gains[child, other] = gains[other]
+        if gains[other] > (-np.inf if graph.edges[child, other] else TOLERANCE):
+            graph.options[child, count] = other
+            count += 1
+    graph.option_counts[child] = count
+
+
+@routine
+def refresh_ancestors(graph: Graph) -> None:
+    """A depth-first walk towards the roots, which finishes each variable after its parents."""
+    path, parents_done = graph.scratch[0], graph.scratch[1]
+    for variable in range(len(graph.edges)):
+        parents_done[variable] = 0
+        for word in range(graph.ancestors.shape[1]):
+            graph.ancestors[variable, word] = 0
+    for start in range(len(graph.edges)):
+        path[0], depth = start, 0
+        while depth >= 0:
+            child = path[depth]
+            if parents_done[child] == graph.parent_counts[child]:
+                depth -= 1
+                continue
+            parent = graph.parents[child, parents_done[child]]
+            if parents_done[parent] < graph.parent_counts[parent]:
+                depth += 1
+                path[depth] = parent
+                continue
+            for word in range(graph.ancestors.shape[1]):
+                graph.ancestors[child, word] |= graph.ancestors[parent, word]
+            graph.ancestors[child, parent >> 6] |= np.uint64(1) << np.uint64(parent & 63)
+            parents_done[child] += 1
+
+
+@inlined
+def is_ancestor(graph: Graph, ancestor: int, of: int) -> bool:
+    return bool(graph.ancestors[of, ancestor >> 6] >> np.uint64(ancestor & 63) & np.uint64(1))
+
+
+@inlined
+def has_detour(graph: Graph, child: int, parent: int) -> bool:
+    """Whether a longer path runs beside an edge, so that reversing it would close a cycle."""
+    for position in range(graph.parent_counts[child]):
+        if is_ancestor(graph, parent, graph.parents[child, position]):
+            return True
+    return False
+
+
+@inlined
+def _score_family(cases: Cases, graph: Graph, child: int, gains: NDArray[np.float64]) -> None:
+    for other in range(len(gains)):
+        gains[other] = -np.inf
+    if graph.parent_counts[child] < graph.max_parents:
+        context = graph.scratch[0, : _set_family(cases, graph, child, child)]
+        for other in range(len(gains)):
+            if graph.allowed[child, other] and not graph.edges[child, other]:
+                gains[other] = _worth(cases, graph, context, other)
+    for parent in graph.parents[child, : graph.parent_counts[child]]:
+        if not graph.required[child, parent]:
+            context = graph.scratch[0, : _set_family(cases, graph, child, parent)]
+            gains[parent] = -_worth(cases, graph, context, parent)
+
+
+@routine
+def _set_family(cases: Cases, graph: Graph, child: int, left_out: int) -> int:
+    """Sets the context to the other parents and then the child; returns how many they are."""
+    context, count = graph.scratch[0], 0
+    for parent in graph.parents[child, : graph.parent_counts[child]]:
+        if parent != left_out:
+            context[count] = parent
+            count += 1
+    context[count] = child
+    set_context(cases, context[: count + 1])
+    return count + 1
+
+
+@routine
+def _worth(cases: Cases, graph: Graph, context: Integers, parent: int) -> float:
+    """What one more parent adds to the score of the context's last variable.
+
+    With blanks, the scores with and without it are taken over the same rows, those that show the
+    whole family. The difference is scaled up to all rows, to compare with other families'.
+    """
+    cells, size = cases.context[0], cases.sizes[context[-1]]
+    if cells * cases.sizes[parent] > MAX_CELLS:
+        return -np.inf
+    count_against(cases, context, parent)
+    shape = Shape(cases.sizes[parent], cells // size, size)
+    all_rows = cases.codes.shape[1]
+    if graph.prior_rows:
+        gain, rows = bayes_factor(cases, shape, graph.prior_rows)
+    else:
+        gain, rows = information(cases, shape)
+        gain -= log(all_rows) / 2 * (shape.first - 1) * shape.strata * (shape.second - 1)
+    return float(gain * all_rows / max(rows, 1))

@@ -1,0 +1,1 @@
+"""What a worker keeps in memory, and how that stays current."""

@@ -1,0 +1,1 @@
+"""Where versions, labels and orders are kept: SQLite or Redis."""

@@ -1,0 +1,106 @@
+"""What one call may spend: memory from a shared budget, and time until it is cancelled."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from math import inf
+from threading import get_ident
+
+import numpy as np
+
+from beliefd.errors import DeadlineExceededError, QueryTooLargeError
+from beliefd_server.resources.arenas import Arena
+from beliefd_server.resources.budget import DEFAULT_QUERY_MEMORY, Claim, MemoryBudget
+
+__all__ = ["DEFAULT_QUERY_MEMORY", "Cost", "Job", "MemoryBudget", "format_bytes"]
+
+
+@dataclass(frozen=True)
+class Cost:
+    """What a computation will take, known before it runs."""
+
+    operations: float
+    """Multiplications; a core does about one each nanosecond."""
+    bytes: float
+    """Working memory."""
+    largest_table: float = 0.0
+    """Entries in the largest intermediate table."""
+
+
+class Job:
+    """One call's allowance. Every computation that may be long or large runs inside `lease`."""
+
+    def __init__(self, memory: MemoryBudget | None = None) -> None:
+        self.memory = memory or MemoryBudget()
+        self.stop = np.zeros(1, np.int32)
+        """Non-zero once cancelled. Kernels poll it with `is_stopped`."""
+        self.thread = get_ident()
+        self.admitted = False
+        """Whether it has had a lease."""
+        self.waited = 0.0
+        """Seconds spent waiting for leases."""
+        self.start_by = inf
+        """When, on the monotonic clock, it stops being worth waiting for a first lease."""
+
+    def cancel(self) -> None:
+        self.stop[0] = 1
+
+    def check(self) -> None:
+        if self.stop[0]:
+            raise DeadlineExceededError("the call was cancelled or ran out of time")
+
+    def fits(self, cost: Cost) -> bool:
+        return cost.bytes + self.memory.held_around(self) <= self.memory.limit
+
+    @contextmanager
+    def lease(self, cost: Cost) -> Iterator[Arena]:
+        """An arena of at least `cost.bytes`, with arbitrary contents, once there is room for it.
+
+        Leases may nest, and several threads may lease for one job. Leaving raises if the job was
+        cancelled meanwhile.
+        """
+        needed = cost.bytes + self.memory.held_around(self)
+        if not needed <= self.memory.limit:
+            raise QueryTooLargeError(
+                f"the exact answer needs about {format_bytes(needed)} of memory and "
+                f"{cost.operations:.1e} operations, and the limit is "
+                f"{format_bytes(self.memory.limit)}; ask for fewer targets, observe more "
+                "variables, or raise the server's --query-memory; a posterior can also be "
+                'estimated, with method="sampling"'
+            )
+        self.check()
+        size = min(int(cost.bytes) + 8, self.memory.limit) // 8 * 8
+        claim = Claim(self, size, cost.operations)
+        try:
+            yield self.memory.acquire(claim)
+        finally:
+            self.memory.release(claim)
+        self.check()
+
+    @contextmanager
+    def hold(self, size: int) -> Iterator[None]:
+        """Count `size` bytes that the job keeps for itself, such as uploaded data, as leased.
+
+        It takes no core and never waits. Leases may come and go inside it, from any thread.
+        """
+        needed = size + self.memory.held_around(self)
+        if needed > self.memory.limit:
+            raise QueryTooLargeError(
+                f"the call's data needs about {format_bytes(needed)} of memory, and the limit is "
+                f"{format_bytes(self.memory.limit)}; send less, or raise the server's "
+                "--query-memory"
+            )
+        claim = Claim(self, int(size), operations=0, is_hold=True)
+        self.memory.hold(claim)
+        try:
+            yield
+        finally:
+            self.memory.release(claim)
+
+
+def format_bytes(size: float) -> str:
+    for unit in ("B", "KiB", "MiB", "GiB", "TiB"):
+        if size < 1024:
+            return f"{size:.4g} {unit}"
+        size /= 1024
+    return f"{size:.3g} PiB"

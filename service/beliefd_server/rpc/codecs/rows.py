@@ -1,0 +1,154 @@
+"""Reading a stream of rows as coded columns."""
+
+from collections.abc import Collection, Generator, Iterable, Mapping
+from contextlib import ExitStack, closing
+from typing import NamedTuple
+
+import numpy as np
+
+from beliefd.errors import InvalidQueryError, QueryTooLargeError
+from beliefd.v1 import rows_pb2
+from beliefd.wire import unpack_codes
+from beliefd_server import limits
+from beliefd_server.data.columns import Column, Value, concatenate
+from beliefd_server.network import Network
+from beliefd_server.network.quoting import quote
+from beliefd_server.resources.job import Job
+from beliefd_server.rpc.codecs.messages import check_limit, read_number, read_value
+from beliefd_server.rpc.files import DATA_FILES, spool, write_file
+from beliefd_server.rpc.streams import peek, whole
+
+Model = Network | Mapping[str, Collection[str]] | None
+"""What is known of the variables that columns stand for: a network, or just their states."""
+
+_BYTES_PER_VALUE = 64  # a short text, and the pointer to it
+_MIXED = "a stream of rows holds either columns or one file, not both"
+
+
+class Block(NamedTuple):
+    """Consecutive rows."""
+
+    rows: int
+    columns: list[Column]
+    is_file: bool = False
+    """Whether these are all of a file's rows."""
+
+    @property
+    def nbytes(self) -> int:
+        return sum(each.codes.nbytes + _BYTES_PER_VALUE * len(each.values) for each in self.columns)
+
+
+def read_blocks(
+    pieces: Iterable[rows_pb2.Rows],
+    job: Job,
+    model: Model = None,
+    *,
+    keep_gaps: bool = False,
+) -> Generator[Block, None, None]:
+    """A block for each piece as it arrives, or one for a whole file. Always at least one.
+
+    In a file, `NA` and `?` are blanks unless `model` has a state of that name, and with
+    `keep_gaps` a row of empty cells always counts.
+    """
+    first, pieces = peek(whole(pieces, job))
+    if first.HasField("file"):
+        block = _read_file(pieces, job, model, keep_gaps)
+        with job.hold(block.nbytes):
+            yield block
+        return
+    rows = 0
+    for piece in pieces:
+        if piece.HasField("file"):
+            raise InvalidQueryError(_MIXED)
+        rows += piece.columns.count
+        check_limit("rows", rows, limits.MAX_ROWS)
+        yield _read_columns(piece.columns)
+
+
+def read_all(
+    pieces: Iterable[rows_pb2.Rows],
+    job: Job,
+    model: Model = None,
+    *,
+    keep_gaps: bool = False,
+) -> Block:
+    """All the rows as one block, unless they would not fit in the job's memory."""
+    with closing(read_blocks(pieces, job, model, keep_gaps=keep_gaps)) as blocks:
+        return join_blocks(blocks, job)
+
+
+def join_blocks(arriving: Iterable[Block], job: Job) -> Block:
+    """A column that only some blocks have is blank in the others."""
+    blocks: list[Block] = []
+    names: dict[str, None] = {}
+    rows = size = held = 0
+    with ExitStack() as holds:
+        for block in arriving:
+            blocks.append(block)
+            names.update((column.name, None) for column in block.columns)
+            rows += block.rows
+            check_limit("cells to hold at once", rows * len(names), job.memory.limit // 2)
+            size += 0 if block.is_file else block.nbytes  # a file's reader holds its memory
+            if size > held + held // 8:  # the budget looks through its holds for every lease
+                holds.enter_context(job.hold(size - held))
+                held = size
+        return blocks[0] if len(blocks) == 1 else _concatenate(blocks, names)
+
+
+def _concatenate(blocks: list[Block], names: Iterable[str]) -> Block:
+    by_name = [{column.name: column for column in block.columns} for block in blocks]
+
+    def parts(name: str) -> list[Column]:
+        return [
+            columns.get(name) or Column(name, (), np.zeros(block.rows, np.uint8))
+            for block, columns in zip(blocks, by_name, strict=True)
+        ]
+
+    return Block(sum(block.rows for block in blocks), [concatenate(parts(name)) for name in names])
+
+
+def _read_columns(piece: rows_pb2.Columns) -> Block:
+    columns: dict[str, Column] = {}
+    for message in piece.columns:
+        if message.name in columns:
+            raise InvalidQueryError(f"two columns are named {quote(message.name)}")
+        columns[message.name] = _read_column(message, piece.count)
+    return Block(piece.count, list(columns.values()))
+
+
+def _read_column(message: rows_pb2.Column, rows: int) -> Column:
+    values: list[Value] = [*message.texts, *map(read_number, message.numbers)]
+    for finding in message.uncertain:
+        if (value := read_value(finding)) is None:
+            raise InvalidQueryError(f"column {quote(message.name)} lists a finding with no value")
+        values.append(value)
+    try:
+        codes = unpack_codes(message.codes, rows)
+    except InvalidQueryError as error:
+        raise InvalidQueryError(f"column {quote(message.name)}: {error}") from None
+    if (largest := codes.max(initial=0)) > len(values):
+        raise InvalidQueryError(
+            f"column {quote(message.name)} has code {largest}, but only {len(values)} values"
+        )
+    return Column(message.name, tuple(values), codes, message.declared, message.has_nan)
+
+
+def _read_file(pieces: Iterable[rows_pb2.Rows], job: Job, model: Model, keep_gaps: bool) -> Block:
+    from beliefd_server.data.files import read_rows  # polars is slow to import
+
+    states = (
+        {each.name: each.states for each in model.variables}
+        if isinstance(model, Network)
+        else model
+    )
+    with spool() as file:
+        size = write_file(map(_file_bytes, pieces), file, QueryTooLargeError)
+        with DATA_FILES.take(size, job):
+            data = read_rows(file, states, keep_gaps=keep_gaps)
+            return Block(data.count, data.columns, is_file=True)
+
+
+def _file_bytes(piece: rows_pb2.Rows) -> bytes:
+    if piece.HasField("columns"):
+        raise InvalidQueryError(_MIXED)
+    return piece.file.data

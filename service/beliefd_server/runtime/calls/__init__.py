@@ -1,0 +1,1 @@
+"""The way of a call through a server: admission, threads and deadlines."""

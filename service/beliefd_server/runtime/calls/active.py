@@ -1,0 +1,68 @@
+"""The calls in flight, and the watch that stops those which nobody is waiting for."""
+
+import math
+from time import monotonic
+
+import grpc
+
+from beliefd_server.rpc import Call
+
+WATCH_SECONDS = 0.02
+
+# gRPC reports a missing deadline as one that is centuries away.
+_NO_DEADLINE_SECONDS = 1e9
+# Work that starts just before its deadline is thrown away, and under overload all work would.
+_SHARE_FOR_QUEUEING = 1 / 3
+
+
+class ActiveCall:
+    """A call, from getting its thread to its end."""
+
+    __slots__ = ("arrival", "call", "context", "deadline", "idle", "idle_since", "is_late", "start")
+
+    def __init__(
+        self, call: Call, context: grpc.ServicerContext, arrival: float, deadline: float
+    ) -> None:
+        self.call = call
+        self.context = context
+        self.arrival = arrival
+        self.deadline = deadline
+        """The seconds that it gets if its caller set no deadline."""
+        self.is_late = False
+        """Whether it ran past those seconds."""
+        self.start = monotonic()
+        self.idle = 0.0
+        """Seconds spent waiting for the caller to send or to read."""
+        self.idle_since = math.inf
+
+    def pause(self) -> None:
+        self.idle_since = monotonic()
+
+    def resume(self) -> None:
+        self.idle += max(0.0, monotonic() - self.idle_since)
+        self.idle_since = math.inf
+
+
+class ActiveCalls(set[ActiveCall]):
+    """Looking at each call now and then costs a quick one nothing, as a callback or timer would."""
+
+    def __init__(self, stall_timeout: float) -> None:
+        super().__init__()
+        self._stall_timeout = stall_timeout
+
+    def watch(self) -> None:
+        """Cancel the job of each call that was cancelled, is out of time, or has stalled."""
+        now = monotonic()
+        for flight in tuple(self):
+            context = flight.context
+            age, remaining = now - flight.arrival, context.time_remaining()
+            has_deadline = remaining < _NO_DEADLINE_SECONDS
+            allowed = age + remaining if has_deadline else flight.deadline
+            flight.is_late = not has_deadline and age > allowed
+            flight.call.job.start_by = flight.arrival + allowed * _SHARE_FOR_QUEUEING
+            # A thread that waits for the caller sees no flag; only ending the call frees it.
+            patience = 1.0 if flight.is_late else self._stall_timeout
+            if now - flight.idle_since > patience:
+                context.cancel()
+            if flight.is_late or not context.is_active():
+                flight.call.job.cancel()

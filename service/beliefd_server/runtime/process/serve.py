@@ -1,0 +1,85 @@
+"""The life of a server, from claiming its port to the end of its last call."""
+
+import logging
+import signal
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, NoReturn
+
+from beliefd_server.runtime.addresses import Address, claim
+from beliefd_server.runtime.errors import StartupError
+from beliefd_server.runtime.process.signals import StopRequest
+from beliefd_server.runtime.process.spawning import exit_now
+from beliefd_server.runtime.process.supervisor import Supervisor
+from beliefd_server.runtime.settings import Settings
+from beliefd_server.runtime.telemetry.logs import configure_logs
+from beliefd_server.runtime.telemetry.monitor import monitor
+
+if TYPE_CHECKING:
+    from beliefd_server.runtime.process.worker import Worker
+
+log = logging.getLogger(__name__)
+
+
+def serve(
+    settings: Settings, files: Sequence[Path], on_ready: Callable[[Address], None]
+) -> NoReturn:
+    """Register the models in the files, serve until told to stop, and end the process."""
+    if files and settings.redis_url is not None:
+        raise StartupError(
+            "`serve` takes no models with --redis-url, since a restarting replica would undo a "
+            "rollout; start it without them, and use `beliefd register`"
+        )
+    stop = StopRequest(signal.SIGTERM, signal.SIGINT)
+    configure_logs(settings)
+    _warn_of_exposure(settings)
+    try:
+        _run(settings, files, on_ready, stop)
+    except SystemExit:
+        log.info("interrupted")
+    exit_now(0)
+
+
+def _run(
+    settings: Settings,
+    files: Sequence[Path],
+    on_ready: Callable[[Address], None],
+    stop: StopRequest,
+) -> None:
+    with ExitStack() as resources:
+        addresses = resources.enter_context(claim(settings.listen))
+        service = _service(settings, addresses, resources)
+        metrics_address = resources.enter_context(monitor(settings.metrics_listen, service))
+        service.prepare(files)
+        service.listen()
+        stop.defer()
+
+        address = replace(settings.listen, port=addresses[0].port)
+        fields = {"address": address, "metrics": metrics_address, "workers": settings.workers}
+        log.info("ready", extra=fields)
+        on_ready(address)
+        stop.wait(service.tend)
+
+        log.info("draining")
+        service.drain()
+        log.info("stopped")
+
+
+def _service(
+    settings: Settings, addresses: list[Address], resources: ExitStack
+) -> "Worker | Supervisor":
+    if settings.workers > 1:
+        return resources.enter_context(closing(Supervisor(settings, addresses)))
+    from beliefd_server.runtime.process.worker import Worker
+
+    return Worker(settings, addresses)
+
+
+def _warn_of_exposure(settings: Settings) -> None:
+    if not settings.listen.is_loopback():
+        if not (settings.tokens_file or settings.tls_client_ca):
+            log.warning("anyone who can reach this server may change its models")
+        if not settings.tls_cert:
+            log.warning("without TLS, evidence and tokens cross the network as plain text")

@@ -1,0 +1,153 @@
+"""A worker: one registry, one memory budget and one gRPC server."""
+
+import gc
+import logging
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from threading import Thread
+
+import grpc
+import psutil
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from prometheus_client.core import Metric
+
+from beliefd_server import rpc
+from beliefd_server.formats.folders import read_networks
+from beliefd_server.resources.job import MemoryBudget
+from beliefd_server.runtime.addresses import Address
+from beliefd_server.runtime.calls.active import WATCH_SECONDS
+from beliefd_server.runtime.calls.admission import AdmissionHandler
+from beliefd_server.runtime.calls.reflection import reflection_methods
+from beliefd_server.runtime.errors import StartupError
+from beliefd_server.runtime.process.heap import share_heaps
+from beliefd_server.runtime.process.kernels import compile_rest_in_background, load_query_kernels
+from beliefd_server.runtime.process.storage import open_registry
+from beliefd_server.runtime.security.tls import Certificates
+from beliefd_server.runtime.security.tokens import Tokens
+from beliefd_server.runtime.settings import Settings
+from beliefd_server.runtime.telemetry import metrics
+
+_HEALTH_THREADS = 8
+_CHORE_SECONDS = 0.25
+_LAST_BYTES_SECONDS = 2.0
+_OPTIONS = {
+    # When calls come faster than Python can even refuse them, gRPC's core cancels the excess.
+    # Its own limit makes a queue so long that callers give up before their turn.
+    "grpc.server.max_pending_requests": 256,
+    "grpc.server.max_pending_requests_hard_limit": 384,
+    # Find callers that vanished without closing, and let callers do the same.
+    "grpc.keepalive_time_ms": 120_000,
+    "grpc.keepalive_permit_without_calls": 1,
+    "grpc.http2.min_ping_interval_without_data_ms": 5_000,
+}
+
+log = logging.getLogger(__name__)
+
+
+class Worker:
+    restarts = 0
+
+    def __init__(self, settings: Settings, addresses: list[Address]) -> None:
+        share_heaps()
+        self.serving = 0
+        self._settings = settings
+        self._addresses = addresses
+        self._budget = MemoryBudget(settings.query_memory)
+        self._tokens = Tokens(settings.tokens_file) if settings.tokens_file else None
+        self._certificates = (
+            Certificates(settings.tls_cert, settings.tls_key, settings.tls_client_ca)
+            if settings.tls_cert and settings.tls_key
+            else None
+        )
+        self._health = health.HealthServicer()
+        self._process = psutil.Process()
+
+    def prepare(self, files: Sequence[Path]) -> None:
+        """Do all that takes time, and register the models in the files."""
+        networks = read_networks(files)
+        self._registry = open_registry(self._settings)
+        if networks:
+            log.info("models registered", extra={"versions": self._registry.register_all(networks)})
+        load_query_kernels()
+        self._server = self._build_server(rpc.methods(self._registry))
+        # What exists by now lives for ever, and a full collection would stall every call.
+        gc.freeze()
+
+    def listen(self) -> None:
+        for address in map(str, self._addresses):
+            try:
+                if self._certificates:
+                    self._server.add_secure_port(address, self._certificates.credentials())
+                else:
+                    self._server.add_insecure_port(address)
+            except RuntimeError:
+                raise StartupError(f"cannot listen on {address}; is it in use?") from None
+        self._server.start()
+        _repeat(self._door.flights.watch, WATCH_SECONDS)
+        _repeat(self._do_chores, _CHORE_SECONDS)
+        self.serving = 1
+        if self._settings.precompile:
+            compile_rest_in_background()
+
+    def tend(self, seconds: float) -> None:
+        time.sleep(seconds)
+
+    def drain(self) -> None:
+        """Say that it is not ready, stop taking calls, and let those that are running finish."""
+        self.serving = 0
+        self._health.enter_graceful_shutdown()
+        time.sleep(self._settings.drain_delay)
+        stopped = self._server.stop(self._settings.drain_timeout)
+        # A health watch never ends by itself, so gRPC's own wait may last the whole timeout.
+        while not stopped.wait(WATCH_SECONDS) and (self._door.flights or self._door.queued):
+            pass
+        if not stopped.wait(_LAST_BYTES_SECONDS):
+            self._server.stop(None)
+        self._registry.close()
+
+    def collect(self) -> Iterator[Metric]:
+        if self.serving:
+            self._measure()
+        yield from metrics.REGISTRY.collect()
+
+    def _build_server(self, methods: list[rpc.Method]) -> grpc.Server:
+        services = sorted({method.service for method in methods})
+        methods += reflection_methods([*services, health.SERVICE_NAME])
+        self._door = AdmissionHandler(methods, self._settings, self._budget, self._tokens)
+        options = _OPTIONS | {"grpc.so_reuseport": int(self._settings.workers > 1)}
+        # Every other call has a lane, which leaves the server's own pool to health checks.
+        pool = ThreadPoolExecutor(_HEALTH_THREADS, "health")
+        server = grpc.server(pool, [self._door], options=list(options.items()))
+        health_pb2_grpc.add_HealthServicer_to_server(self._health, server)
+        for service in services:
+            self._health.set(service, health_pb2.HealthCheckResponse.SERVING)
+        return server
+
+    def _do_chores(self) -> None:
+        self._measure()
+        if self._tokens:
+            self._tokens.reload()
+        if self._certificates:
+            self._certificates.reload()
+
+    def _measure(self) -> None:
+        metrics.CALLS_IN_FLIGHT.set(len(self._door.flights))
+        metrics.CALLS_QUEUED.set(self._door.queued + self._budget.queued)
+        metrics.QUERY_MEMORY.labels("leased").set(self._budget.leased)
+        metrics.QUERY_MEMORY.labels("spare").set(self._budget.spare)
+        metrics.QUERY_MEMORY_LIMIT.set(self._budget.limit)
+        metrics.RESIDENT_MEMORY.set(self._process.memory_info().rss)
+
+
+def _repeat(task: Callable[[], None], seconds: float) -> None:
+    def loop() -> None:
+        while True:
+            try:
+                task()
+            except Exception:
+                log.exception("a background task failed")
+            time.sleep(seconds)
+
+    Thread(target=loop, name=task.__name__, daemon=True).start()
