@@ -11,7 +11,7 @@ import grpc
 import psutil
 import typer
 
-from beliefd.evidence import add_findings
+from beliefd.encoding.evidence import add_findings
 from beliefd.v1 import inference_pb2
 from benchmarks import workload
 from benchmarks.harness import Table, corpus_network, progress, timed

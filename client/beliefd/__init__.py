@@ -18,9 +18,10 @@ from beliefd.errors import (
 )
 
 if TYPE_CHECKING:
+    from beliefd.builder.network import Network
+    from beliefd.calls.handle import Model
     from beliefd.client import AsyncClient, Client
-    from beliefd.model import Model
-    from beliefd.network import Network
+    from beliefd.encoding.states import StateColumn
     from beliefd.results.batch import MpeBatch, PosteriorBatch
     from beliefd.results.diagnosis import Decision, EvidenceAccount, NextTest, NextTests
     from beliefd.results.explanation import Explanation
@@ -36,7 +37,6 @@ if TYPE_CHECKING:
     from beliefd.results.posterior import Posterior
     from beliefd.results.samples import Samples
     from beliefd.results.sequences import Beliefs, BestPath, FilteredBeliefs, SampledSequences
-    from beliefd.results.states import StateColumn
     from beliefd.results.versions import VersionInfo
 
 __all__ = [
@@ -83,8 +83,8 @@ __all__ = [
 # Imported on first use, so that a program pays for gRPC and numpy only if it needs them.
 _NAMES = {
     "client": ("AsyncClient", "Client"),
-    "model": ("Model",),
-    "network": ("Network",),
+    "calls.handle": ("Model",),
+    "builder.network": ("Network",),
     "results.batch": ("MpeBatch", "PosteriorBatch"),
     "results.diagnosis": ("Decision", "EvidenceAccount", "NextTest", "NextTests"),
     "results.explanation": ("Explanation",),
@@ -100,7 +100,7 @@ _NAMES = {
     "results.posterior": ("Posterior",),
     "results.samples": ("Samples",),
     "results.sequences": ("Beliefs", "BestPath", "FilteredBeliefs", "SampledSequences"),
-    "results.states": ("StateColumn",),
+    "encoding.states": ("StateColumn",),
     "results.versions": ("VersionInfo",),
 }
 _MODULES = {name: module for module, names in _NAMES.items() for name in names}

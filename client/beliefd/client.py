@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Self
 
-from beliefd.learning import LearningCalls
-from beliefd.operation import Awaiting, Blocking, Mode, operation
-from beliefd.registry import RegistryCalls
-from beliefd.sequence_learning import SequenceLearningCalls
+from beliefd.calls.learning import LearningCalls
+from beliefd.calls.models import RegistryCalls
+from beliefd.calls.operation import Awaiting, Blocking, Mode, operation
+from beliefd.calls.sequence_learning import SequenceLearningCalls
 from beliefd.transport.awaiting import AsyncioTransport
 from beliefd.transport.base import Transport
 from beliefd.transport.blocking import BlockingTransport

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from beliefd import errors
-from beliefd.status import from_failure
+from beliefd.encoding.status import from_failure
 from beliefd_server.rpc.errors import to_status
 
 

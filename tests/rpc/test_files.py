@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 import beliefd
-from beliefd.rows import RowSource
+from beliefd.encoding.rows.source import RowSource
 from beliefd.v1 import rows_pb2
 from beliefd_server import examples, local_client
 from beliefd_server.registry.cache import models as model_cache

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 import beliefd
-from beliefd.rows import RowSource
+from beliefd.encoding.rows.source import RowSource
 from beliefd.v1 import rows_pb2
 from beliefd_server.resources.job import Job, MemoryBudget
 from beliefd_server.rpc.codecs.rows import read_all
@@ -13,7 +13,7 @@ def cells(column):
 
 
 def test_pieces_join_up_whatever_values_each_has(monkeypatch):
-    monkeypatch.setattr("beliefd.rows._PIECE_ROWS", 100)
+    monkeypatch.setattr("beliefd.encoding.rows.source._PIECE_ROWS", 100)
     mixed = [[f"text {at}", at, None, at + 0.5][at % 4] for at in range(1_000)]
     ranks = pd.Categorical(["high"] * 1_000, categories=["low", "mid", "high"])
     block = read_all(RowSource({"mixed": mixed, "ranks": ranks}).pieces(), Job())

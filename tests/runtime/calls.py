@@ -11,7 +11,7 @@ import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 import beliefd
-from beliefd.evidence import add_findings
+from beliefd.encoding.evidence import add_findings
 from beliefd.v1 import batch_pb2, batch_pb2_grpc, inference_pb2, inference_pb2_grpc
 
 SERVING = health_pb2.HealthCheckResponse.SERVING

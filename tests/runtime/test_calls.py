@@ -16,7 +16,7 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
 )
 
 import beliefd
-from beliefd.status import from_failure
+from beliefd.encoding.status import from_failure
 from tests.runtime import calls
 from tests.runtime.calls import failure, open_batch, posterior, request
 from tests.servers import Server, wait_until

@@ -2,7 +2,7 @@
 
 from unicodedata import category, east_asian_width
 
-from beliefd.display.text import printable
+from beliefd.text.formatting import printable
 
 _NARROW = frozenset("fijlrtI .,:;'!|()[]-/")
 _BROAD = frozenset("mwMW@%ЖШЩЮФжшщюфм…")

@@ -6,13 +6,13 @@ from inspect import iscoroutine
 from itertools import islice
 from typing import Any
 
-from beliefd.display.text import markup, probability
+from beliefd.calls.handle import Model
 from beliefd.errors import BeliefdError
-from beliefd.model import Model
 from beliefd.results.base import Answer, Tabular
 from beliefd.results.explanation import Explanation
 from beliefd.results.graph import Description, Independence
 from beliefd.results.posterior import Posterior
+from beliefd.text.formatting import markup, probability
 
 _MOST_ROWS = 120
 _MOST_DATA_ROWS = 20

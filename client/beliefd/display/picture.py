@@ -9,13 +9,13 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from beliefd.display.svg import Card, Role, Stroke, render
+from beliefd.encoding.evidence import Evidence, Names, is_uncertain, names, scalar, state_name
 from beliefd.errors import InvalidQueryError, QueryTooLargeError
-from beliefd.evidence import Evidence, Names, is_uncertain, names, scalar, state_name
-from beliefd.spelling import loosely
+from beliefd.text.spelling import loosely
 
 if TYPE_CHECKING:
     from beliefd import Description, Independence, Model
-    from beliefd.operation import Blocking
+    from beliefd.calls.operation import Blocking
 
 MAX_VARIABLES = 2_000
 MAX_ARC_SPANS = 20_000

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from beliefd.display.layout import Arc, Lane, lay_out
 from beliefd.display.lettering import length, shorten, wrap
-from beliefd.display.text import markup, percentage
+from beliefd.text.formatting import markup, percentage
 
 _FONT_SIZE = 12
 _BOLD = 1.1  # how much longer bold text is

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from beliefd.encoding.arrays import unpack_codes, unpack_doubles
+from beliefd.encoding.evidence import state_name
+from beliefd.encoding.states import StateColumn
+from beliefd.encoding.status import from_reason
 from beliefd.errors import BeliefdError
-from beliefd.evidence import state_name
 from beliefd.results.base import RowsOfVariables, first_few, missing, side_by_side
-from beliefd.results.states import StateColumn
-from beliefd.spelling import loosely
-from beliefd.status import from_reason
+from beliefd.text.spelling import loosely
 from beliefd.v1 import batch_pb2
-from beliefd.wire import unpack_codes, unpack_doubles
 
 
 class Batch(RowsOfVariables):

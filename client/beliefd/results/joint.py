@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from beliefd.encoding.arrays import get_doubles
+from beliefd.encoding.states import StateColumn
 from beliefd.results.base import Answer, Tabular, first_few, side_by_side
-from beliefd.results.states import StateColumn
 from beliefd.v1 import inference_pb2
-from beliefd.wire import get_doubles
 
 
 class Joint(Answer, Tabular):

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import TYPE_CHECKING, Generic
 
-from beliefd.operation import Mode
+from beliefd.calls.operation import Mode
 from beliefd.results.base import Answer
 from beliefd.v1 import learning_pb2
 
 if TYPE_CHECKING:
-    from beliefd.model import Model
+    from beliefd.calls.handle import Model
 
 Edge = tuple[str, str]
 """(parent, child)"""

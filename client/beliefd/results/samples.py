@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from beliefd.encoding.arrays import unpack_codes
+from beliefd.encoding.states import StateColumn
 from beliefd.results.base import RowsOfVariables, first_few
-from beliefd.results.states import StateColumn
 from beliefd.v1 import sampling_pb2
-from beliefd.wire import unpack_codes
 
 
 class Samples(RowsOfVariables):

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from beliefd.encoding.arrays import unpack_doubles
+from beliefd.encoding.states import StateColumn
 from beliefd.results.base import Answer, Tabular, first_few, side_by_side
 from beliefd.results.batch import ProbabilityRows, StateRows
-from beliefd.results.states import StateColumn
 from beliefd.v1 import batch_pb2, sequences_pb2
-from beliefd.wire import unpack_doubles
 
 
 class Beliefs(ProbabilityRows):

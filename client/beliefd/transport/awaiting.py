@@ -11,7 +11,7 @@ from typing import Any
 
 import grpc
 
-from beliefd.status import from_failure
+from beliefd.encoding.status import from_failure
 from beliefd.transport.base import Receiver, Rpc
 from beliefd.transport.connection import Connecting
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import grpc
 
-from beliefd.status import from_failure
+from beliefd.encoding.status import from_failure
 from beliefd.transport.base import NeverSuspends, Receiver, Rpc
 from beliefd.transport.connection import Connecting
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import grpc
 
-from beliefd.status import from_failure
+from beliefd.encoding.status import from_failure
 from beliefd.transport.base import Rpc
 from beliefd.transport.endpoint import Endpoint
 

@@ -8,9 +8,9 @@ from typing import Any
 
 from google.protobuf.json_format import MessageToDict, ParseDict, ParseError
 
+from beliefd.encoding.arrays import get_doubles, put_doubles
 from beliefd.errors import InvalidModelError
 from beliefd.v1 import network_pb2
-from beliefd.wire import get_doubles, put_doubles
 from beliefd_server.data.text import decode
 from beliefd_server.formats.message import from_message, to_message
 from beliefd_server.network import Network

@@ -6,9 +6,9 @@ from math import prod
 import numpy as np
 from numpy.typing import NDArray
 
+from beliefd.encoding.arrays import get_doubles, put_doubles
 from beliefd.errors import InvalidModelError
 from beliefd.v1 import network_pb2
-from beliefd.wire import get_doubles, put_doubles
 from beliefd_server.network import (
     Deterministic,
     Distribution,

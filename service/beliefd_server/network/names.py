@@ -9,7 +9,7 @@ from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 from beliefd.errors import InvalidQueryError
-from beliefd.spelling import loosely
+from beliefd.text.spelling import loosely
 from beliefd_server.network.network import Network
 from beliefd_server.network.quoting import CHARACTERS_SHOWN, listing, quote
 from beliefd_server.network.variable import Variable

@@ -6,7 +6,7 @@ import grpc
 from google.rpc import error_details_pb2, status_pb2
 
 from beliefd import errors
-from beliefd.status import DETAILS_KEY, DOMAIN, findings_metadata, reason_of
+from beliefd.encoding.status import DETAILS_KEY, DOMAIN, findings_metadata, reason_of
 
 _CODES = {
     errors.ModelNotFoundError: grpc.StatusCode.NOT_FOUND,

@@ -8,7 +8,7 @@ from beliefd.display import picture
 from beliefd.display.layout import lay_out
 from beliefd.display.lettering import length, wrap
 from beliefd.display.picture import draw
-from beliefd.display.text import percentage
+from beliefd.text.formatting import percentage
 from beliefd_server.examples import BURGLARY, ROBOT
 from tests.client.display.pictures import arcs_with, cards_of, highlighted
 

@@ -12,7 +12,7 @@ from beliefd_server.cli.common.server import Server, with_server
 
 if TYPE_CHECKING:
     from beliefd import Model
-    from beliefd.operation import Blocking
+    from beliefd.calls.operation import Blocking
 
 
 @with_server

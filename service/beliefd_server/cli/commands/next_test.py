@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from beliefd.display.text import probability
+from beliefd.text.formatting import probability
 from beliefd_server.cli.common.findings import read_findings, read_names
 from beliefd_server.cli.common.numbers import read_numbers
 from beliefd_server.cli.common.options import DoOption, EvidenceOption, JsonOption, ModelArgument

@@ -10,7 +10,7 @@ from functools import cache
 from typing import Any, Protocol
 
 from beliefd.errors import InvalidQueryError
-from beliefd.spelling import loosely
+from beliefd.text.spelling import loosely
 
 Variables = Mapping[str, Sequence[str]]
 

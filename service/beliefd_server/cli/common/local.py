@@ -11,7 +11,7 @@ from beliefd_server.cli.common.output import complain
 
 if TYPE_CHECKING:
     from beliefd import Client, Model
-    from beliefd.operation import Blocking
+    from beliefd.calls.operation import Blocking
 
 _PATIENCE_SECONDS = 2
 

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from beliefd.display.text import printable
+from beliefd.text.formatting import printable
 
 if TYPE_CHECKING:
     from beliefd.results.base import Answer

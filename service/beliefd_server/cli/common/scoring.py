@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from beliefd import Model, PosteriorBatch, StateColumn
-from beliefd.evidence import Evidence
-from beliefd.operation import Blocking
+from beliefd.calls.operation import Blocking
+from beliefd.encoding.evidence import Evidence
 from beliefd.results.base import side_by_side
 from beliefd_server.cli.common.output import complain
 from beliefd_server.cli.common.tables import Write

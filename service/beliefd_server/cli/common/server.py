@@ -20,7 +20,7 @@ from beliefd_server.cli.common.local import (
 
 if TYPE_CHECKING:
     from beliefd import Client, Model
-    from beliefd.operation import Blocking
+    from beliefd.calls.operation import Blocking
 
 
 def _file_option(flag: str, envvar: str, help: str) -> Any:

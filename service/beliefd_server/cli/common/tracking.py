@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from beliefd import Beliefs, BestPath, Model, StateColumn
-from beliefd.batches import Progress
-from beliefd.evidence import Evidence
-from beliefd.operation import Blocking
+from beliefd.calls.batch import Progress
+from beliefd.calls.operation import Blocking
+from beliefd.encoding.evidence import Evidence
+from beliefd.encoding.rows.tables import Table
 from beliefd.results.base import side_by_side
-from beliefd.rows.tables import Table
 from beliefd_server.cli.common.scoring import cells_to_send, part_of
 from beliefd_server.cli.common.tables import Write
 from beliefd_server.data.columns import Column

@@ -5,10 +5,10 @@ from typing import TypeVar
 
 import numpy as np
 
+from beliefd.encoding.arrays import pack_codes, pack_doubles
+from beliefd.encoding.status import reason_of
 from beliefd.errors import BeliefdError, ImpossibleEvidenceError, InvalidQueryError
-from beliefd.status import reason_of
 from beliefd.v1 import batch_pb2 as pb
-from beliefd.wire import pack_codes, pack_doubles
 from beliefd_server.analysis.conflict import conflict_of_case, conflict_of_rows
 from beliefd_server.data.columns import Value
 from beliefd_server.engine import Engine

@@ -5,8 +5,8 @@ from weakref import WeakKeyDictionary
 
 from numpy.typing import ArrayLike
 
+from beliefd.encoding.arrays import field_header, pack_doubles
 from beliefd.v1.inference_pb2 import Marginal, PosteriorResponse
-from beliefd.wire import field_header, pack_doubles
 from beliefd_server.network import Network, Variable
 
 _DOUBLE = 8

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from beliefd.encoding.arrays import unpack_codes
 from beliefd.errors import InvalidQueryError, QueryTooLargeError
 from beliefd.v1 import rows_pb2
-from beliefd.wire import unpack_codes
 from beliefd_server import limits
 from beliefd_server.data.columns import Column, Value, concatenate
 from beliefd_server.network import Network

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from beliefd.encoding.arrays import pack_codes, pack_doubles
 from beliefd.v1 import evidence_pb2, rows_pb2
 from beliefd.v1.batch_pb2 import BatchProgress
-from beliefd.wire import pack_codes, pack_doubles
 from beliefd_server.data.columns import Column
 from beliefd_server.engine.sequence.forward import Posteriors
 from beliefd_server.engine.sequence.steps import Steps

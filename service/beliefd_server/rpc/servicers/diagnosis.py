@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 
+from beliefd.encoding.arrays import put_doubles
 from beliefd.errors import InvalidQueryError
 from beliefd.v1 import diagnosis_pb2 as pb
 from beliefd.v1.inference_pb2 import Marginal
-from beliefd.wire import put_doubles
 from beliefd_server.analysis.decision import Payoffs, decide
 from beliefd_server.analysis.impact import explain_evidence
 from beliefd_server.analysis.information import value_of_information

@@ -5,9 +5,9 @@ from math import exp
 
 import numpy as np
 
+from beliefd.encoding.arrays import put_doubles
 from beliefd.errors import InvalidQueryError, QueryTooLargeError
 from beliefd.v1 import inference_pb2 as pb
-from beliefd.wire import put_doubles
 from beliefd_server import limits
 from beliefd_server.engine import Engine
 from beliefd_server.engine.model.evidence import Findings

@@ -8,8 +8,8 @@ from typing import IO
 
 from google.protobuf.message import DecodeError
 
+from beliefd.encoding.pieces import PIECE_BYTES
 from beliefd.errors import InvalidModelError, InvalidQueryError
-from beliefd.pieces import PIECE_BYTES
 from beliefd.v1 import models_pb2 as pb
 from beliefd.v1 import network_pb2
 from beliefd_server import limits

@@ -5,8 +5,8 @@ from contextlib import closing
 
 import numpy as np
 
+from beliefd.encoding.arrays import pack_codes
 from beliefd.v1 import sampling_pb2 as pb
-from beliefd.wire import pack_codes
 from beliefd_server import limits
 from beliefd_server.rpc.call import Call
 from beliefd_server.rpc.codecs.messages import (

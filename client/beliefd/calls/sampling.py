@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from beliefd.calls.operation import Mode, ModelCaller, operation
+from beliefd.encoding.evidence import Evidence, Names, add_findings, names, whole_number
 from beliefd.errors import BeliefdError
-from beliefd.evidence import Evidence, Names, add_findings, names, whole_number
-from beliefd.operation import Mode, ModelCaller, operation
 from beliefd.transport.base import Rpc
 from beliefd.v1 import sampling_pb2 as pb
 

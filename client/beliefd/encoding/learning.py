@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from numbers import Integral, Real
 from typing import Any
 
+from beliefd.calls.handle import Model
+from beliefd.calls.models import new_request_id
+from beliefd.encoding.evidence import Names, names, state_name, whole_number
 from beliefd.errors import InvalidQueryError
-from beliefd.evidence import Names, names, state_name, whole_number
-from beliefd.model import Model
-from beliefd.registry import new_request_id
 from beliefd.v1 import learning_pb2 as pb
 
 Edges = Iterable[Sequence[str]]

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from itertools import chain
 from typing import Any, NamedTuple
 
+from beliefd.encoding.rows.coding import Coder, code_cells, coder_for, library_of
 from beliefd.errors import InvalidQueryError
-from beliefd.rows.coding import Coder, code_cells, coder_for, library_of
 
 _FORMS = "rows are a data frame, a dict of columns, a list of dicts or a file's path"
 

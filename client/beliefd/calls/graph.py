@@ -1,7 +1,7 @@
 """What a model's structure alone tells."""
 
-from beliefd.evidence import Names, names
-from beliefd.operation import Mode, ModelCaller, operation
+from beliefd.calls.operation import Mode, ModelCaller, operation
+from beliefd.encoding.evidence import Names, names
 from beliefd.results.graph import Description, Independence
 from beliefd.transport.base import Rpc
 from beliefd.v1 import graph_pb2

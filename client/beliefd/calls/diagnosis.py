@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping, MutableMapping
 from typing import Any
 
+from beliefd.calls.operation import Mode, ModelCaller, operation
+from beliefd.encoding.evidence import Evidence, Names, add_findings, names, state_name
 from beliefd.errors import InvalidQueryError
-from beliefd.evidence import Evidence, Names, add_findings, names, state_name
-from beliefd.operation import Mode, ModelCaller, operation
 from beliefd.results.diagnosis import Decision, EvidenceAccount, NextTests
 from beliefd.transport.base import Rpc
 from beliefd.v1 import diagnosis_pb2

@@ -3,15 +3,15 @@
 from collections.abc import Iterable
 from typing import Any
 
-from beliefd.batches import BatchQueries
-from beliefd.diagnosis import DiagnosisQueries
+from beliefd.calls.batch import BatchQueries
+from beliefd.calls.diagnosis import DiagnosisQueries
+from beliefd.calls.graph import GraphQueries
+from beliefd.calls.inference import CaseQueries
+from beliefd.calls.operation import Caller, Mode, fetched, operation
+from beliefd.calls.sampling import SamplingQueries
+from beliefd.calls.sequences import SequenceQueries
 from beliefd.errors import InvalidQueryError
-from beliefd.graph import GraphQueries
-from beliefd.operation import Caller, Mode, fetched, operation
-from beliefd.queries import CaseQueries
 from beliefd.results.base import Displayed
-from beliefd.sampling import SamplingQueries
-from beliefd.sequences import SequenceQueries
 from beliefd.transport.base import NeverSuspends, Rpc
 from beliefd.transport.link import Link
 from beliefd.v1 import graph_pb2, models_pb2

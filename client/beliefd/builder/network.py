@@ -8,11 +8,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from beliefd import converters
+from beliefd.builder import converters
+from beliefd.encoding.arrays import put_doubles
+from beliefd.encoding.evidence import Names, names, state_name
 from beliefd.errors import InvalidModelError
-from beliefd.evidence import Names, names, state_name
 from beliefd.v1 import network_pb2
-from beliefd.wire import put_doubles
 
 _Fill = Callable[[network_pb2.Variable], None]
 _Label = tuple[str, ...]

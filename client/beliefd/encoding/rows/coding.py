@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from beliefd.encoding.arrays import pack_codes
+from beliefd.encoding.evidence import is_uncertain, scalar, set_value
+from beliefd.encoding.states import StateColumn
 from beliefd.errors import InvalidQueryError
-from beliefd.evidence import is_uncertain, scalar, set_value
-from beliefd.results.states import StateColumn
 from beliefd.v1 import rows_pb2
-from beliefd.wire import pack_codes
 
 # A categorical with more is an ID or a text, and too long to repeat in every piece.
 _MOST_CATEGORIES = 10_000

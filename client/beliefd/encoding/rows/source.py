@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from beliefd.encoding.pieces import announcing_more, file_pieces
+from beliefd.encoding.rows.tables import Table, read_table
 from beliefd.errors import QueryTooLargeError
-from beliefd.pieces import announcing_more, file_pieces
-from beliefd.rows.tables import Table, read_table
 from beliefd.v1 import rows_pb2
 
 Rows = Any

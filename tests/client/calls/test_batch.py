@@ -51,7 +51,7 @@ FORMS = {
 @pytest.mark.parametrize("piece_rows", [1, 3, 100])
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_of_rows(local, form, piece_rows, tmp_path, monkeypatch):
-    monkeypatch.setattr("beliefd.rows._PIECE_ROWS", piece_rows)
+    monkeypatch.setattr("beliefd.encoding.rows.source._PIECE_ROWS", piece_rows)
     batch = local.register("flu", flu()).posterior_batch("Flu", FORMS[form](tmp_path))
     assert batch["Flu", "yes"] == approx(FLU)
     assert (batch.errors, batch.ignored, batch.version) == ({}, [], 1)
@@ -150,7 +150,7 @@ def test_many_pieces_keep_their_order_and_their_errors(client, fresh_id):
 
 
 def test_streamed_parts_add_up_to_the_batch(local, monkeypatch):
-    monkeypatch.setattr("beliefd.rows._PIECE_ROWS", 2)
+    monkeypatch.setattr("beliefd.encoding.rows.source._PIECE_ROWS", 2)
     parts = []
     rows = {"Cough": ["yes", "no", None, "?", "yes"]}
     local.register("flu", flu()).stream_posteriors("Flu", rows, parts.append)

@@ -6,8 +6,8 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from beliefd.encoding.arrays import Codes
 from beliefd.results.base import first_few
-from beliefd.wire import Codes
 
 
 class StateColumn(Sequence[str | None]):

@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from beliefd import learning_requests as build
+from beliefd.calls.handle import Model, ModelSource
+from beliefd.calls.learning import OnProgress, outcome
+from beliefd.calls.operation import Mode, operation
+from beliefd.encoding import learning as build
+from beliefd.encoding.evidence import Names, names
 from beliefd.errors import InvalidQueryError
-from beliefd.evidence import Names, names
-from beliefd.learning import OnProgress, outcome
-from beliefd.model import Model, ModelSource
-from beliefd.operation import Mode, operation
 from beliefd.results.learning import Fit
 from beliefd.transport.base import Rpc
 from beliefd.v1 import sequences_pb2 as pb
 
 if TYPE_CHECKING:
-    from beliefd.rows import Rows, RowSource
+    from beliefd.encoding.rows.source import Rows, RowSource
 
 _LEARN_SEQUENCES = Rpc.of(pb, "LearnSequences")
 
@@ -73,8 +73,8 @@ class SequenceLearningCalls(ModelSource[Mode]):
 
 
 def _sources(sequences: Any, is_one_table: bool) -> list[RowSource]:
+    from beliefd.encoding.rows.source import RowSource
     from beliefd.results.sequences import SampledSequences  # numpy is slow to import
-    from beliefd.rows import RowSource
 
     if is_one_table or not isinstance(sequences, list | tuple | Iterator | SampledSequences):
         return [RowSource(sequences)]

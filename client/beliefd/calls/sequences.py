@@ -5,16 +5,16 @@ from __future__ import annotations
 from numbers import Integral
 from typing import TYPE_CHECKING
 
-from beliefd.batches import Progress, answer_rows, gathering
+from beliefd.calls.batch import Progress, answer_rows, gathering
+from beliefd.calls.operation import Mode, ModelCaller, operation
+from beliefd.encoding.evidence import Evidence, Names, add_findings, names, whole_number
 from beliefd.errors import InvalidQueryError
-from beliefd.evidence import Evidence, Names, add_findings, names, whole_number
-from beliefd.operation import Mode, ModelCaller, operation
 from beliefd.transport.base import Rpc
 from beliefd.v1 import sequences_pb2 as pb
 
 if TYPE_CHECKING:
+    from beliefd.encoding.rows.source import Rows
     from beliefd.results.sequences import Beliefs, BestPath, FilteredBeliefs, SampledSequences
-    from beliefd.rows import Rows
 
 _FILTER = Rpc.of(pb, "Filter")
 _SMOOTH = Rpc.of(pb, "Smooth")
@@ -113,8 +113,8 @@ class SequenceQueries(ModelCaller[Mode]):
         timeout: float | None = None,
     ) -> SampledSequences:
         """Exact, independent draws. `steps` is their length, or evidence that they agree with."""
+        from beliefd.encoding.rows.tables import Table
         from beliefd.results.sequences import DrawnSteps, SampledSequences
-        from beliefd.rows.tables import Table
 
         query = pb.SampleSequencesRequest(
             model=self.reference,

@@ -7,16 +7,16 @@ from collections.abc import Callable, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from beliefd.calls.operation import Mode, ModelCaller, operation
+from beliefd.encoding.evidence import Evidence, Names, add_findings, names
 from beliefd.errors import BeliefdError
-from beliefd.evidence import Evidence, Names, add_findings, names
-from beliefd.operation import Mode, ModelCaller, operation
 from beliefd.transport.base import Rpc
 from beliefd.transport.link import Link
 from beliefd.v1 import batch_pb2
 
 if TYPE_CHECKING:
+    from beliefd.encoding.rows.source import Rows
     from beliefd.results.batch import Batch, MpeBatch, PosteriorBatch
-    from beliefd.rows import Rows
 
 Progress = Callable[[int, int], object]
 """Called with the rows answered so far and the rows in all."""
@@ -130,7 +130,7 @@ async def answer_rows(
     answers_per_row: int = 1,
 ) -> None:
     """Sends any `leading` messages, then the rows, the first of them with `query`."""
-    from beliefd.rows import RowSource
+    from beliefd.encoding.rows.source import RowSource
 
     source = RowSource(rows)
     doubts: list[str] = []

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
-from beliefd import learning_requests as build
+from beliefd.calls.handle import Model, ModelSource
+from beliefd.calls.operation import Mode, operation
+from beliefd.encoding import learning as build
+from beliefd.encoding.evidence import Names, names
+from beliefd.encoding.learning import Bins, Blanks, Edges, Latent, States
 from beliefd.errors import InvalidQueryError
-from beliefd.evidence import Names, names
-from beliefd.learning_requests import Bins, Blanks, Edges, Latent, States
-from beliefd.model import Model, ModelSource
-from beliefd.operation import Mode, operation
 from beliefd.results.learning import (
     Fit,
     IndependenceTest,
@@ -23,7 +23,7 @@ from beliefd.transport.link import Link
 from beliefd.v1 import learning_pb2 as pb
 
 if TYPE_CHECKING:
-    from beliefd.rows import Rows
+    from beliefd.encoding.rows.source import Rows
 
 OnProgress = Callable[[LearningProgress], object]
 """Called as the work goes on. If it raises, the work stops and nothing is registered."""
@@ -224,7 +224,7 @@ class LearningCalls(ModelSource[Mode]):
         timeout: float | None,
         progress: OnProgress | None = None,
     ) -> Any:
-        from beliefd.rows import RowSource  # numpy is slow to import
+        from beliefd.encoding.rows.source import RowSource  # numpy is slow to import
 
         source = RowSource(data)
         return await outcome(self._link, rpc, lambda: source.requests(request), progress, timeout)

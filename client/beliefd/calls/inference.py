@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Literal
 
+from beliefd.calls.operation import Mode, ModelCaller, operation
+from beliefd.encoding.evidence import Evidence, Names, add_findings, names, whole_number
 from beliefd.errors import InvalidQueryError
-from beliefd.evidence import Evidence, Names, add_findings, names, whole_number
-from beliefd.operation import Mode, ModelCaller, operation
 from beliefd.results.explanation import Explanation
 from beliefd.results.posterior import Posterior
 from beliefd.transport.base import Rpc

@@ -8,17 +8,17 @@ from pathlib import Path
 from secrets import token_hex
 from typing import TYPE_CHECKING, Any
 
+from beliefd.calls.handle import Model, ModelSource, model_name
+from beliefd.calls.operation import Mode, operation
+from beliefd.encoding.evidence import whole_number
+from beliefd.encoding.pieces import announcing_more, byte_pieces, file_pieces
 from beliefd.errors import InvalidModelError
-from beliefd.evidence import whole_number
-from beliefd.model import Model, ModelSource, model_name
-from beliefd.operation import Mode, operation
-from beliefd.pieces import announcing_more, byte_pieces, file_pieces
 from beliefd.results.versions import VersionInfo
 from beliefd.transport.base import Rpc
 from beliefd.v1 import models_pb2
 
 if TYPE_CHECKING:
-    from beliefd.network import Network
+    from beliefd.builder.network import Network
 
 _UPLOAD_MODEL = Rpc.of(models_pb2, "UploadModel")
 _LIST_MODELS = Rpc.of(models_pb2, "ListModels")

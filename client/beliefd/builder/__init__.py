@@ -1,0 +1,1 @@
+"""Building a network in Python, or converting one from another library."""

@@ -1,0 +1,1 @@
+"""How arguments, evidence, rows, arrays and errors are written in protobuf messages."""

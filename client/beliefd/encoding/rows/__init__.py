@@ -1,0 +1,1 @@
+"""Tables of cases, from any data frame library, as dictionary-encoded columns."""

@@ -1,0 +1,1 @@
+"""Comparing names, and writing names and numbers for people to read."""
