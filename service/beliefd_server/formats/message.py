@@ -1,7 +1,8 @@
 """The network as a `beliefd.v1.Network` message, whose JSON mapping is the JSON model format."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import prod
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +19,7 @@ from beliefd_server.network import (
     Transition,
     Variable,
 )
+from beliefd_server.network.distributions.noisy_max import check_effect_count
 from beliefd_server.network.quoting import quote
 from beliefd_server.network.validation import (
     VariableError,
@@ -54,16 +56,7 @@ def _fill(message: network_pb2.Variable, variable: Variable) -> None:
     message.states.extend(variable.states)
     message.parents.extend(variable.parents)
     message.edges.extend(variable.edges or ())
-    match variable.distribution:
-        case Table(probabilities):
-            put_doubles(message, "table", probabilities)
-        case Deterministic(outcomes):
-            message.outcomes.extend(variable.states[state] for state in outcomes.ravel().tolist())
-        case NoisyMax(effects, leak, strongest_first):
-            message.noisy_max.leak.extend(leak.tolist())
-            message.noisy_max.strongest_first = strongest_first
-            for effect in effects:
-                put_doubles(message.noisy_max.effects.add(), "table", effect)
+    _CODECS[type(variable.distribution)].write(message, variable.distribution)
     if variable.transition:
         message.transition.previous.extend(variable.transition.previous)
         put_doubles(message.transition, "table", variable.transition.probabilities)
@@ -85,17 +78,29 @@ def _variable(message: network_pb2.Variable, states: dict[str, tuple[str, ...]])
 
 
 def _distribution(message: network_pb2.Variable, shape: tuple[int, ...]) -> Distribution:
-    is_noisy = message.HasField("noisy_max")
-    if bool(message.table) + bool(message.outcomes) + is_noisy != 1:
-        raise VariableError(message.name, "it needs exactly one of table, outcomes and noisy_max")
-    if is_noisy:
-        return _noisy_max(message, shape)
-    if message.outcomes:
-        return _deterministic(message, shape[:-1])
+    present = {field.name for field, _ in message.ListFields()}
+    given = [codec for codec in _CODECS.values() if codec.field in present]
+    if len(given) != 1:
+        *others, last = (codec.field for codec in _CODECS.values())
+        raise VariableError(message.name, f"it needs exactly one of {', '.join(others)} and {last}")
+    return given[0].read(message, shape)
+
+
+def _write_table(message: network_pb2.Variable, table: Table) -> None:
+    put_doubles(message, "table", table.probabilities)
+
+
+def _read_table(message: network_pb2.Variable, shape: tuple[int, ...]) -> Table:
     return Table(_array(message.name, "table", message.table, shape))
 
 
-def _deterministic(message: network_pb2.Variable, shape: tuple[int, ...]) -> Deterministic:
+def _write_deterministic(message: network_pb2.Variable, function: Deterministic) -> None:
+    states = list(message.states)
+    message.outcomes.extend(states[state] for state in function.outcomes.ravel().tolist())
+
+
+def _read_deterministic(message: network_pb2.Variable, shape: tuple[int, ...]) -> Deterministic:
+    shape = shape[:-1]
     _check_count(message.name, "list of outcomes", len(message.outcomes), shape)
     positions = {state: position for position, state in enumerate(message.states)}
     try:
@@ -106,10 +111,16 @@ def _deterministic(message: network_pb2.Variable, shape: tuple[int, ...]) -> Det
     return Deterministic(np.array(outcomes, dtype=np.int64).reshape(shape))
 
 
-def _noisy_max(message: network_pb2.Variable, shape: tuple[int, ...]) -> NoisyMax:
+def _write_noisy_max(message: network_pb2.Variable, noisy: NoisyMax) -> None:
+    message.noisy_max.leak.extend(noisy.leak.tolist())
+    message.noisy_max.strongest_first = noisy.strongest_first
+    for effect in noisy.effects:
+        put_doubles(message.noisy_max.effects.add(), "table", effect)
+
+
+def _read_noisy_max(message: network_pb2.Variable, shape: tuple[int, ...]) -> NoisyMax:
     name, noisy, (*sizes, width) = message.name, message.noisy_max, shape
-    if len(noisy.effects) != len(sizes):
-        raise VariableError(name, f"it has {len(sizes)} parents but {len(noisy.effects)} effects")
+    check_effect_count(name, len(sizes), len(noisy.effects))
     effects = tuple(
         _array(name, f"effect of {quote(parent)}", effect.table, (size, width))
         for parent, size, effect in zip(message.parents, sizes, noisy.effects, strict=True)
@@ -120,6 +131,20 @@ def _noisy_max(message: network_pb2.Variable, shape: tuple[int, ...]) -> NoisyMa
         leak = np.zeros(width)
         leak[-1 if noisy.strongest_first else 0] = 1.0
     return NoisyMax(effects, leak, noisy.strongest_first)
+
+
+class _Codec(NamedTuple):
+    field: str
+    """The field of the `Variable` message that holds this kind of distribution."""
+    read: Callable[[network_pb2.Variable, tuple[int, ...]], Distribution]
+    write: Callable[[network_pb2.Variable, Any], None]
+
+
+_CODECS: dict[type[Distribution], _Codec] = {
+    Table: _Codec("table", _read_table, _write_table),
+    Deterministic: _Codec("outcomes", _read_deterministic, _write_deterministic),
+    NoisyMax: _Codec("noisy_max", _read_noisy_max, _write_noisy_max),
+}
 
 
 def _array(

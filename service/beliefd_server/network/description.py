@@ -4,10 +4,9 @@ from collections import Counter
 from dataclasses import dataclass, field
 from math import prod
 
-import numpy as np
-
+from beliefd_server.network.distributions.table import Table
 from beliefd_server.network.network import Network
-from beliefd_server.network.variable import Deterministic, NoisyMax, Table, Variable
+from beliefd_server.network.variable import Variable
 
 
 @dataclass(frozen=True)
@@ -42,20 +41,7 @@ def _factor(variable: Variable) -> str:
 
 
 def _free_parameters(variable: Variable) -> int:
-    """Each row sums to one, which fixes its last entry."""
-    rows = _free_rows(variable)
+    count = variable.distribution.free_parameters()
     if variable.transition:
-        rows += prod(variable.transition.probabilities.shape[:-1])
-    return rows * (len(variable.states) - 1)
-
-
-def _free_rows(variable: Variable) -> int:
-    match variable.distribution:
-        case Table(probabilities):
-            return prod(probabilities.shape[:-1])
-        case Deterministic():
-            return 0
-        case NoisyMax(effects, _, strongest_first):
-            # One row for the leak, and one for each state of a parent that can have an effect.
-            absent = -1 if strongest_first else 0
-            return 1 + sum(int(np.count_nonzero(effect[:, absent] < 1)) for effect in effects)
+        count += Table(variable.transition.probabilities).free_parameters()
+    return count

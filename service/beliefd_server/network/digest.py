@@ -8,19 +8,16 @@ import json
 from collections.abc import Mapping, Sequence
 from hashlib import sha256
 
-from beliefd_server.network.normalisation import probability_arrays
-from beliefd_server.network.variable import Deterministic, NoisyMax, Table, Variable
-
-_KINDS = {Table: "table", Deterministic: "deterministic", NoisyMax: "noisy-max"}
+from beliefd_server.network.variable import Variable
 
 
 def content_digest(variables: Sequence[Variable]) -> str:
     """SHA-256 of the names and arcs as JSON, then of every array in little-endian order."""
     digest = sha256(_as_json([_outline(variable) for variable in variables]))
     for variable in variables:
-        if isinstance(variable.distribution, Deterministic):
-            digest.update(variable.distribution.outcomes.astype("<i8", copy=False).data)
-        for array in probability_arrays(variable):
+        for other in variable.distribution.other_arrays():
+            digest.update(other.astype(other.dtype.newbyteorder("<"), copy=False).data)
+        for array in variable.probability_arrays():
             digest.update(array.astype("<f8", copy=False).data)
     return digest.hexdigest()
 
@@ -30,7 +27,7 @@ def structure_digest(variables: Sequence[Variable], index: Mapping[str, int]) ->
     structure = [
         (
             len(variable.states),
-            _KINDS[type(variable.distribution)],
+            variable.distribution.kind,
             [index[parent] for parent in variable.parents],
             variable.transition and [index[parent] for parent in variable.transition.previous],
         )
@@ -44,10 +41,9 @@ def _outline(variable: Variable) -> dict[str, object]:
         "name": variable.name,
         "states": variable.states,
         "parents": variable.parents,
-        "kind": _KINDS[type(variable.distribution)],
+        "kind": variable.distribution.kind,
+        **variable.distribution.options(),
     }
-    if isinstance(variable.distribution, NoisyMax) and variable.distribution.strongest_first:
-        outline["strongest_first"] = True
     if variable.edges:
         outline["edges"] = [edge.hex() for edge in variable.edges]
     if variable.transition:

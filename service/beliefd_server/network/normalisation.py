@@ -11,14 +11,7 @@ from numpy.typing import NDArray
 
 from beliefd_server.network.quoting import listing, name_row, quote
 from beliefd_server.network.validation import VariableError, check_entry_count
-from beliefd_server.network.variable import (
-    Deterministic,
-    Distribution,
-    NoisyMax,
-    Table,
-    Transition,
-    Variable,
-)
+from beliefd_server.network.variable import Transition, Variable
 
 _ROUNDING = 0.01 + 1e-9  # .33 three times is off by a hair more than .01
 _EXACT = 1e-12  # a row this close is left alone: normalising twice would change its bits
@@ -42,23 +35,13 @@ def sum_to_one(rows: NDArray[np.float64]) -> bool:
         return bool((np.abs(rows.sum(axis=-1) - 1) <= _ROUNDING).all())
 
 
-def probability_arrays(variable: Variable) -> list[NDArray[np.float64]]:
-    """Every array of the variable whose last axis is a distribution over its states."""
-    arrays = []
-    match variable.distribution:
-        case Table(probabilities):
-            arrays = [probabilities]
-        case NoisyMax(effects, leak):
-            arrays = [*effects, leak]
-    return [*arrays, variable.transition.probabilities] if variable.transition else arrays
-
-
 class _Rows:
     def __init__(self, variables: Sequence[Variable], states: Mapping[str, Sequence[str]]) -> None:
         self._variables, self._states = variables, states
-        grouped = [probability_arrays(variable) for variable in variables]
+        grouped = [variable.probability_arrays() for variable in variables]
         self._arrays = [array for group in grouped for array in group]
-        check_entry_count(sum(array.size for array in self._arrays) + _outcome_count(variables))
+        others = [array for each in variables for array in each.distribution.other_arrays()]
+        check_entry_count(sum(array.size for array in self._arrays + others))
         self._entries = np.concatenate([[], *self._arrays], axis=None, dtype=np.float64)
         self._entries += 0.0  # -0.0 becomes 0.0, so that equal networks have equal digests
         counts = [sum(array.size for array in group) for group in grouped]
@@ -121,16 +104,14 @@ class _Rows:
     def _name(self, variable: Variable, row: int) -> str:
         """A variable's rows are numbered through its arrays, in `probability_arrays`' order."""
         parents = [(parent, self._states[parent]) for parent in variable.parents]
-        layouts = []
-        match variable.distribution:
-            case Table():
-                layouts = [(parents, "")]
-            case NoisyMax():
-                layouts = [*(([parent], "") for parent in parents), ([], " of its leak")]
+        layouts = [
+            ([(parent, self._states[parent]) for parent in label.parents], label.suffix)
+            for label in variable.distribution.row_labels(variable.parents)
+        ]
         if transition := variable.transition:
             previous = [(f"previous {name}", self._states[name]) for name in transition.previous]
             layouts.append((previous + parents, _OF_TRANSITION))
-        for (axes, part), array in zip(layouts, probability_arrays(variable), strict=True):
+        for (axes, part), array in zip(layouts, variable.probability_arrays(), strict=True):
             height = array.size // len(variable.states)
             if row < height:
                 return name_row(row, axes) + part
@@ -138,27 +119,12 @@ class _Rows:
         raise IndexError(row)
 
 
-def _outcome_count(variables: Sequence[Variable]) -> int:
-    distributions = (variable.distribution for variable in variables)
-    return sum(each.outcomes.size for each in distributions if isinstance(each, Deterministic))
-
-
 def _with_arrays(variable: Variable, arrays: Iterator[NDArray[np.float64]]) -> Variable:
-    distribution: Distribution
-    match variable.distribution:
-        case Table():
-            distribution = Table(next(arrays))
-        case NoisyMax(effects, _, strongest_first):
-            effects = tuple(next(arrays) for _ in effects)
-            distribution = NoisyMax(effects, next(arrays), strongest_first)
-        case Deterministic(outcomes):
-            distribution = Deterministic(np.array(outcomes, dtype=np.int64, order="C"))
-            distribution.outcomes.flags.writeable = False
     return Variable(
         variable.name,
         tuple(variable.states),
         tuple(variable.parents),
-        distribution,
+        variable.distribution.adopt(arrays),
         variable.edges and tuple(float(edge) + 0.0 for edge in variable.edges),
         variable.transition and Transition(tuple(variable.transition.previous), next(arrays)),
     )

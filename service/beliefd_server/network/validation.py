@@ -9,7 +9,7 @@ from math import prod
 from beliefd.errors import InvalidModelError
 from beliefd_server import limits
 from beliefd_server.network.quoting import quote
-from beliefd_server.network.variable import Deterministic, NoisyMax, Table, Variable
+from beliefd_server.network.variable import Variable
 
 _MAX_AXES = 64  # numpy's own limit
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
@@ -100,29 +100,16 @@ def check_variable(variable: Variable, states: Mapping[str, Sequence[str]]) -> N
     check_names(name, variable.states)
     check_distinct(name, variable.parents, "parent")
     sizes = parent_sizes(name, variable.parents, states)
-    match variable.distribution:
-        case Table(probabilities):
-            _check_shape(name, "table", probabilities.shape, (*sizes, width))
-        case Deterministic(outcomes):
-            check_table_size(name, (*outcomes.shape, 1))
-            _check_shape(name, "table of outcomes", outcomes.shape, sizes)
-            if not 0 <= outcomes.min() <= outcomes.max() < width:
-                raise VariableError(name, f"an outcome is not one of its {width} states")
-        case NoisyMax(effects, leak):
-            if len(effects) != len(sizes):
-                raise VariableError(name, f"it has {len(sizes)} parents but {len(effects)} effects")
-            for parent, size, effect in zip(variable.parents, sizes, effects, strict=True):
-                _check_shape(name, f"effect of {quote(parent)}", effect.shape, (size, width))
-            _check_shape(name, "leak", leak.shape, (width,))
+    variable.distribution.check(name, variable.parents, (*sizes, width))
     if transition := variable.transition:
         check_distinct(name, transition.previous, "parent in the previous step")
         shape = (*parent_sizes(name, transition.previous, states), *sizes, width)
-        _check_shape(name, "transition", transition.probabilities.shape, shape)
+        check_shape(name, "transition", transition.probabilities.shape, shape)
     if variable.edges is not None:
         _check_edges(name, variable.edges, width)
 
 
-def _check_shape(name: str, part: str, found: tuple[int, ...], needed: tuple[int, ...]) -> None:
+def check_shape(name: str, part: str, found: tuple[int, ...], needed: tuple[int, ...]) -> None:
     if found != needed:
         raise VariableError(name, f"its {part} has the shape {found}, and needs {needed}")
 

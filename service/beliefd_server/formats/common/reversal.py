@@ -1,19 +1,10 @@
 """The same network, with some variables' states listed backwards."""
 
 from collections.abc import Collection, Iterable, Sequence
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from beliefd_server.network import (
-    Deterministic,
-    Distribution,
-    NoisyMax,
-    Table,
-    Transition,
-    Variable,
-)
+from beliefd_server.network import Transition, Variable
 
 
 def reverse_states(variables: Iterable[Variable], names: Collection[str]) -> list[Variable]:
@@ -21,24 +12,15 @@ def reverse_states(variables: Iterable[Variable], names: Collection[str]) -> lis
 
 
 def _reversed(variable: Variable, names: Collection[str]) -> Variable:
-    def flip(array: NDArray[Any], axes: Sequence[str]) -> NDArray[Any]:
-        return np.flip(array, tuple(axis for axis, name in enumerate(axes) if name in names))
+    def reversed_axes(axes: Sequence[str]) -> list[int]:
+        return [axis for axis, name in enumerate(axes) if name in names]
 
     name, parents, transition = variable.name, variable.parents, variable.transition
     step = -1 if name in names else 1
-    distribution: Distribution
-    match variable.distribution:
-        case Table(probabilities):
-            distribution = Table(flip(probabilities, (*parents, name)))
-        case Deterministic(outcomes):
-            positions = np.arange(len(variable.states))[::step]
-            distribution = Deterministic(np.asarray(positions[flip(outcomes, parents)]))
-        case NoisyMax(effects, leak, strongest_first):
-            pairs = zip(effects, parents, strict=True)
-            effects = tuple(flip(effect, (parent, name)) for effect, parent in pairs)
-            distribution = NoisyMax(effects, leak[::step], strongest_first != (name in names))
+    axes = reversed_axes((*parents, name))
+    distribution = variable.distribution.reverse_states(axes, len(variable.states))
     if transition:
-        axes = (*transition.previous, *parents, name)
-        transition = Transition(transition.previous, flip(transition.probabilities, axes))
+        axes = reversed_axes((*transition.previous, *parents, name))
+        transition = Transition(transition.previous, np.flip(transition.probabilities, axes))
     edges = variable.edges and variable.edges[::step]
     return Variable(name, variable.states[::step], parents, distribution, edges, transition)

@@ -19,7 +19,6 @@ from beliefd_server.formats.common.xml_tree import Element, parse_xml
 from beliefd_server.network import Distribution, Network, NoisyMax, Transition
 from beliefd_server.network.intervals import fill_names, name_intervals
 from beliefd_server.network.quoting import quote
-from beliefd_server.network.tables import expand
 
 # Node properties, which GeNIe keeps and ignores, carry what XDSL has no element for.
 EDGES_PROPERTY = "beliefd_edges"
@@ -173,7 +172,7 @@ def _add_transition(
     shape = (*static.shape[:-1], *temporal.shape)
     family = Family(name, static.parents + temporal.parents, shape, node.line)
     draft.reserve(family, shape)
-    table = expand(_distribution(draft, family, node), shape)
+    table = _distribution(draft, family, node).expand(shape)
     axes = range(len(static.parents), len(family.parents))
     transition = Transition(temporal.parents, np.moveaxis(table, axes, range(len(axes))))
     draft.define_transition(family, transition)

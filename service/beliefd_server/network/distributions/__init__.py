@@ -1,0 +1,1 @@
+"""One module for each kind of distribution. `base.py` says what a kind must provide."""
