@@ -9,8 +9,8 @@ import pytest
 
 from beliefd_server.learning.progress import keep_quiet
 from beliefd_server.learning.statistics.cases import arrange
-from beliefd_server.learning.structure.pc import Pc, find_pattern
-from beliefd_server.learning.structure.pdag import pattern_of
+from beliefd_server.learning.structure.pc import Pc, find_pdag
+from beliefd_server.learning.structure.pdag import cpdag_of
 from beliefd_server.learning.structure.search import Search, search
 from beliefd_server.resources.job import Job
 from tests.learning.samples import contingency, draw, family_bdeu, family_bic, free_rules
@@ -69,18 +69,18 @@ def test_pc_with_a_d_separation_oracle_finds_the_equivalence_class(seed):
         required=[(str(parent), str(child)) for child, parent in np.argwhere(edges & known)],
         forbidden=[(str(parent), str(child)) for child, parent in np.argwhere(~edges & known)],
     )
-    skeleton, pattern = find_pattern(oracle(edges), rules, Pc(), keep_quiet)
+    skeleton, pdag = find_pdag(oracle(edges), rules, Pc(), keep_quiet)
     assert (skeleton.adjacent == edges | edges.T).all()
     compelled = compelled_edges(edges, rules)
-    assert (as_matrix(pattern.parents) == compelled).all()
-    assert (as_matrix(pattern_of(edges, rules).parents) == compelled).all()
-    assert colliders(as_matrix(pattern.extension())) == colliders(edges)
+    assert (as_matrix(pdag.parents) == compelled).all()
+    assert (as_matrix(cpdag_of(edges, rules).parents) == compelled).all()
+    assert colliders(as_matrix(pdag.extension())) == colliders(edges)
 
 
 def test_pc_with_an_oracle_on_a_larger_graph():
     edges, rules = random_dag(np.random.default_rng(1), 25, 0.1), free_rules(25)
-    skeleton, pattern = find_pattern(oracle(edges), rules, Pc(), keep_quiet)
-    found = as_matrix(pattern.extension())
+    skeleton, pdag = find_pdag(oracle(edges), rules, Pc(), keep_quiet)
+    found = as_matrix(pdag.extension())
     assert (found | found.T == edges | edges.T).all()
     assert colliders(found) == colliders(edges)
     tests = [[*given, *pair] for pair, given in skeleton.separators.items()]
@@ -97,8 +97,8 @@ def test_pc_keeps_to_the_rules_however_the_tests_contradict_each_other(seed):
         required=[(str(parent), str(child)) for child, parent in np.argwhere(required)],
         forbidden=[(str(parent), str(child)) for child, parent in np.argwhere(forbidden)],
     )
-    _, pattern = find_pattern(lambda tests: rng.random(len(tests)) ** 500, rules, Pc(), keep_quiet)
-    found = as_matrix(pattern.extension())
+    _, pdag = find_pdag(lambda tests: rng.random(len(tests)) ** 500, rules, Pc(), keep_quiet)
+    found = as_matrix(pdag.extension())
     assert nx.is_directed_acyclic_graph(nx.from_numpy_array(found, create_using=nx.DiGraph))
     assert (found >= required).all() and not (found & forbidden).any()
 
@@ -109,9 +109,9 @@ def test_pc_stops_where_the_sets_are_too_many(monkeypatch):
     def never(tests):
         return np.zeros(len(tests))
 
-    skeleton, _ = find_pattern(never, free_rules(7), Pc(), keep_quiet)
+    skeleton, _ = find_pdag(never, free_rules(7), Pc(), keep_quiet)
     assert (skeleton.largest_given, skeleton.is_exhaustive) == (2, False)
-    skeleton, _ = find_pattern(never, free_rules(7), Pc(max_given=4), keep_quiet)
+    skeleton, _ = find_pdag(never, free_rules(7), Pc(max_given=4), keep_quiet)
     assert (skeleton.largest_given, skeleton.is_exhaustive) == (4, True)
 
 

@@ -52,7 +52,7 @@ class Claim:
     size_class: int | None = None
     """None for a hold, and for a lease inside another, which runs on that one's slot."""
     arena: Arena | None = None
-    turn: Event | None = None
+    wakeup: Event | None = None
 
 
 class MemoryBudget:
@@ -109,15 +109,15 @@ class MemoryBudget:
                 raise OverloadedError(_BUSY.format("other calls are using its memory"))
 
     def acquire(self, claim: Claim) -> Arena:
-        """Wait for the claim's turn. Call `release` afterwards, even if this raises."""
+        """Wait until the claim is granted. Call `release` afterwards, even if this raises."""
         with self._lock:
             if not any(_encloses(held, claim) and not held.is_hold for held in self._held):
                 claim.size_class = bisect(_CLASS_BOUNDS, claim.operations)
             ahead = [other for other in self._waiting if _share_a_queue(other, claim)]
             if ahead or not self._grant(claim):
                 self._enqueue(claim, ahead)
-        if claim.turn:
-            self._wait(claim, claim.turn)
+        if claim.wakeup:
+            self._wait(claim, claim.wakeup)
         if claim.arena is None:
             claim.arena = new_arena(claim.size)
         return claim.arena
@@ -163,7 +163,7 @@ class MemoryBudget:
             newcomers = sum(not other.tenant.admitted for other in ahead)
             if newcomers >= _QUEUE_LENGTHS[claim.size_class]:
                 raise OverloadedError(_BUSY.format("its queue for queries of this size is full"))
-        claim.turn = Event()
+        claim.wakeup = Event()
         self._waiting.append(claim)
 
     def _call_next(self) -> None:
@@ -174,19 +174,19 @@ class MemoryBudget:
                 continue
             if self._grant(claim):
                 self._waiting.remove(claim)
-                assert claim.turn
-                claim.turn.set()
+                assert claim.wakeup
+                claim.wakeup.set()
             elif claim.size_class is not None:
                 blocked.add(claim.size_class)
 
-    def _wait(self, claim: Claim, turn: Event) -> None:
+    def _wait(self, claim: Claim, wakeup: Event) -> None:
         start = last_hope = time.monotonic()
         try:
-            while not turn.wait(_POLL_SECONDS):
+            while not wakeup.wait(_POLL_SECONDS):
                 claim.tenant.check()
                 now = time.monotonic()
                 with self._lock:
-                    if turn.is_set() or (claim.tenant.admitted and not self._is_deadlocked()):
+                    if wakeup.is_set() or (claim.tenant.admitted and not self._is_deadlocked()):
                         last_hope = now
                     elif now - last_hope > self._patience or _is_too_late(claim.tenant, now):
                         self._waiting.remove(claim)

@@ -28,10 +28,10 @@ class FileLimiter:
 
     @contextmanager
     def take(self, size: int, job: Job) -> Iterator[None]:
-        turn = self._small if size <= SMALL_BYTES else self._large
+        slots = self._small if size <= SMALL_BYTES else self._large
         start = monotonic()
         try:
-            while not turn.acquire(timeout=_POLL_SECONDS):
+            while not slots.acquire(timeout=_POLL_SECONDS):
                 job.check()
         finally:
             job.waited += monotonic() - start
@@ -39,7 +39,7 @@ class FileLimiter:
             job.check()
             yield
         finally:
-            turn.release()
+            slots.release()
 
 
 # They guard the memory of the process, so they belong to it.

@@ -57,7 +57,7 @@ class Estimate:
 def maximise(
     expect: Expect,
     starts: Iterable[Tables],
-    smoothing: MStep,
+    m_step: MStep,
     stopping: Stopping,
     report: Report = keep_quiet,
 ) -> Estimate:
@@ -69,17 +69,17 @@ def maximise(
 
     def evaluate(probabilities: Array) -> _Point:
         nonlocal iterations
-        counts, log_likelihood = expect(smoothing.split(probabilities))
-        objective = log_likelihood + smoothing.log_prior(probabilities)
+        counts, log_likelihood = expect(m_step.split(probabilities))
+        objective = log_likelihood + m_step.log_prior(probabilities)
         iterations += 1
-        return _Point(probabilities, smoothing.join(counts), log_likelihood, objective)
+        return _Point(probabilities, m_step.join(counts), log_likelihood, objective)
 
     def tell(objective: float) -> None:
         report(Progress("em", iterations, objective=objective))
 
     best = None
     for start in starts:
-        ascent = _Ascent(evaluate, smoothing, smoothing.join(start), stopping.max_iterations, tell)
+        ascent = _Ascent(evaluate, m_step, m_step.join(start), stopping.max_iterations, tell)
         ascent.climb(max(stopping.tolerance, _TRIAL_TOLERANCE))
         if best is None or ascent.beats(best):
             best = ascent
@@ -87,8 +87,8 @@ def maximise(
         raise ValueError("EM needs a start")
     converged = best.climb(stopping.tolerance)
     return Estimate(
-        tables=smoothing.split(best.point.probabilities),
-        counts=smoothing.split(best.point.counts),
+        tables=m_step.split(best.point.probabilities),
+        counts=m_step.split(best.point.counts),
         log_likelihood=best.point.log_likelihood,
         converged=converged,
         iterations=iterations,
@@ -109,15 +109,15 @@ class _Ascent:
     def __init__(
         self,
         evaluate: Callable[[Array], _Point],
-        smoothing: MStep,
+        m_step: MStep,
         start: Array,
         steps: int,
         tell: Callable[[float], None],
     ) -> None:
-        self._evaluate, self._smoothing, self._tell = evaluate, smoothing, tell
+        self._evaluate, self._m_step, self._tell = evaluate, m_step, tell
         self._steps_left = steps - 1
         self._longest_leap = 4.0
-        self.point = evaluate(smoothing.normalise(start))
+        self.point = evaluate(m_step.normalise(start))
         self.history = [self.point.objective]
 
     def beats(self, other: "_Ascent") -> bool:
@@ -138,16 +138,16 @@ class _Ascent:
 
     def _step_from(self, point: _Point) -> _Point:
         self._steps_left -= 1
-        return self._evaluate(self._smoothing.estimate(point.counts))
+        return self._evaluate(self._m_step.estimate(point.counts))
 
     def _leap(self, origin: Array) -> None:
-        following = self._smoothing.estimate(self.point.counts)
+        following = self._m_step.estimate(self.point.counts)
         step = self.point.probabilities - origin
         bend = following - self.point.probabilities - step
         ratio = np.square(step).sum() / max(np.square(bend).sum(), 1e-300)
         length = float(np.clip(np.sqrt(ratio), 1, self._longest_leap))
         target = origin + 2 * length * step + length**2 * bend
-        target = self._smoothing.normalise(np.maximum(target, following * _LEAST_SHARE_KEPT))
+        target = self._m_step.normalise(np.maximum(target, following * _LEAST_SHARE_KEPT))
         self._steps_left -= 1
         if not self._accept(self._step_from(self._evaluate(target))):
             self._longest_leap = max(1.0, length / 4)

@@ -106,17 +106,17 @@ def fit_tables(
             full_table(beliefs.network, at) if beliefs else uniform(counts.shape)
             for at, counts in enumerate(observed)
         ]
-        smoothing = _smoothing(defaults, fitting, beliefs)
+        m_step = _m_step(defaults, fitting, beliefs)
         for at in beliefs.fixed if beliefs else ():
             _refuse_contradiction(dataset, families[at], observed[at], defaults[at])
         if blanks:
             expect = ExpectedCounts(dataset, parents, observed, job)
             starts = _starts(dataset, families, observed, fitting, defaults if beliefs else None)
-            estimate = maximise(expect, starts, smoothing, fitting.stopping, report)
+            estimate = maximise(expect, starts, m_step, fitting.stopping, report)
         else:
-            counts = smoothing.join(observed)
-            tables = smoothing.estimate(counts)
-            estimate = Estimate(smoothing.split(tables), observed, log_likelihood(counts, tables))
+            counts = m_step.join(observed)
+            tables = m_step.estimate(counts)
+            estimate = Estimate(m_step.split(tables), observed, log_likelihood(counts, tables))
         hidden = tuple(dataset.names[at] for at in np.flatnonzero(dataset.is_hidden))
         return Fit(
             network=_network(dataset, parents, estimate.tables, beliefs),
@@ -141,7 +141,7 @@ def _count_entries(dataset: Dataset, families: Parents) -> int:
     return sum(entries)
 
 
-def _smoothing(defaults: Tables, fitting: Fitting, beliefs: Beliefs | None) -> MStep:
+def _m_step(defaults: Tables, fitting: Fitting, beliefs: Beliefs | None) -> MStep:
     fixed = beliefs.fixed if beliefs else ()
     if beliefs and beliefs.counts:
         extra = fitting.pseudo_count or 0.0

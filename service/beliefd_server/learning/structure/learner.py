@@ -15,8 +15,8 @@ from beliefd_server.learning.parameters.fitting import Fit, Fitting, fit_tables
 from beliefd_server.learning.progress import Report
 from beliefd_server.learning.statistics import independence
 from beliefd_server.learning.statistics.cases import arrange, bytes_to_count
-from beliefd_server.learning.structure.pc import Pc, find_pattern, statistical_test
-from beliefd_server.learning.structure.pdag import Pdag, pattern_of
+from beliefd_server.learning.structure.pc import Pc, find_pdag, statistical_test
+from beliefd_server.learning.structure.pdag import Pdag, cpdag_of
 from beliefd_server.learning.structure.search import Search, bytes_to_search, search
 from beliefd_server.network.quoting import listing
 from beliefd_server.resources.job import Job
@@ -75,22 +75,22 @@ def _find_structure(
             return _by_tests(cases, dataset.names, rules, method, job, report)
         edges = search(cases, rules, method, seed, job, report)
         parents = [np.flatnonzero(line).tolist() for line in edges]
-        return _named(parents, pattern_of(edges, rules), dataset.names)
+        return _named(parents, cpdag_of(edges, rules), dataset.names)
 
 
 def _by_tests(
     cases: Cases, names: Names, rules: Rules, options: Pc, job: Job, report: Report
 ) -> Structure:
     test = statistical_test(cases, options.statistic, job)
-    skeleton, pattern = find_pattern(test, rules, options, report)
-    parents = pattern.extension()
+    skeleton, pdag = find_pdag(test, rules, options, report)
+    parents = pdag.extension()
     for child, family in enumerate(parents):
         for parent in _surplus(cases, rules, child, family, job):
             family.remove(parent)
-            pattern.drop(parent, child)
+            pdag.drop(parent, child)
     notes = []
-    if pattern.dropped:
-        dropped = listing([f"{names[x]} - {names[y]}" for x, y in pattern.dropped])
+    if pdag.dropped:
+        dropped = listing([f"{names[x]} - {names[y]}" for x, y in pdag.dropped])
         notes.append(
             "these edges passed every test, but broke the knowledge, the cap on parents or the "
             f"limit of {MAX_CELLS:,} entries in a table, and were left out: {dropped}"
@@ -107,9 +107,9 @@ def _by_tests(
             (names[x], names[y]): tuple(names[at] for at in given)
             for (x, y), given in skeleton.separators.items()
         },
-        unseparated=[(names[x], names[y]) for x, y in [*unseparated, *pattern.dropped]],
+        unseparated=[(names[x], names[y]) for x, y in [*unseparated, *pdag.dropped]],
     )
-    structure = _named(parents, pattern, names)
+    structure = _named(parents, pdag, names)
     return replace(
         structure, separators=separators, is_exhaustive=skeleton.is_exhaustive, notes=notes
     )
@@ -134,9 +134,9 @@ def _surplus(cases: Cases, rules: Rules, child: int, parents: list[int], job: Jo
     return [parent for parent in parents if parent not in kept]
 
 
-def _named(parents: list[list[int]], pattern: Pdag, names: Names) -> Structure:
+def _named(parents: list[list[int]], pdag: Pdag, names: Names) -> Structure:
     pairs = [(parent, child) for child, family in enumerate(parents) for parent in family]
     return Structure(
         edges=[(names[x], names[y]) for x, y in pairs],
-        undirected=[(names[x], names[y]) for x, y in pairs if y in pattern.undirected[x]],
+        undirected=[(names[x], names[y]) for x, y in pairs if y in pdag.undirected[x]],
     )

@@ -38,11 +38,11 @@ class Pc:
             raise InvalidQueryError(f"alpha must be between 0 and 1, not {self.alpha}")
 
 
-def find_pattern(test: Test, rules: Rules, options: Pc, report: Report) -> tuple[Skeleton, Pdag]:
+def find_pdag(test: Test, rules: Rules, options: Pc, report: Report) -> tuple[Skeleton, Pdag]:
     skeleton = find_skeleton(test, rules, options.alpha, options.max_given, report)
-    pattern = Pdag(skeleton.adjacent, rules)
-    pattern.orient(_colliders(test, skeleton, options))
-    return skeleton, pattern
+    pdag = Pdag(skeleton.adjacent, rules)
+    pdag.orient(_colliders(test, skeleton, options))
+    return skeleton, pdag
 
 
 def statistical_test(cases: Cases, statistic: Statistic, job: Job) -> Test:

@@ -115,14 +115,14 @@ class Pdag:
             pending.extend(new)
 
 
-def pattern_of(edges: Edges, rules: Rules) -> Pdag:
+def cpdag_of(edges: Edges, rules: Rules) -> Pdag:
     """What all the graphs share that the rules allow and that imply the same independences."""
     adjacent = edges | edges.T
-    pattern = Pdag(adjacent, rules)
-    pattern.orient(
+    pdag = Pdag(adjacent, rules)
+    pdag.orient(
         (x, middle, y)
         for middle, line in enumerate(edges)
         for x, y in combinations(np.flatnonzero(line).tolist(), 2)
         if not adjacent[x, y]
     )
-    return pattern
+    return pdag

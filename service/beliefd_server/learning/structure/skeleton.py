@@ -85,25 +85,25 @@ def separate(
 ) -> dict[Pair, Given]:
     """Tries a few sets for every pair at once, then more for the pairs that remain.
 
-    Of the sets that separate a pair in the same turn, the most convincing is kept.
+    Of the sets that separate a pair in the same round, the most convincing is kept.
     """
     found = {}
     sets_per_turn = _FIRST_SETS
-    while turn := {
+    while batch := {
         pair: sets
         for pair, rest in candidates.items()
         if (sets := list(islice(rest, sets_per_turn)))
     }:
-        lengths = [len(sets) for sets in turn.values()]
-        givens = list(chain.from_iterable(turn.values()))
-        pairs = np.repeat(np.array(list(turn), np.int64), lengths, axis=0)
+        lengths = [len(sets) for sets in batch.values()]
+        givens = list(chain.from_iterable(batch.values()))
+        pairs = np.repeat(np.array(list(batch), np.int64), lengths, axis=0)
         p_values = np.nan_to_num(test(np.hstack([np.array(givens, np.int64), pairs])))
         starts = np.cumsum(lengths) - lengths
         is_separated = np.maximum.reduceat(p_values, starts) > alpha
-        for (pair, sets), start, separated in zip(turn.items(), starts, is_separated, strict=True):
+        for (pair, sets), start, separated in zip(batch.items(), starts, is_separated, strict=True):
             if separated:
                 found[pair] = sets[p_values[start : start + len(sets)].argmax()]
-        candidates = {pair: candidates[pair] for pair in turn if pair not in found}
+        candidates = {pair: candidates[pair] for pair in batch if pair not in found}
         sets_per_turn = min(4 * sets_per_turn, _MOST_SETS)
     return found
 

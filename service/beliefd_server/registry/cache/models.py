@@ -46,7 +46,7 @@ class ModelCache:
         self._entries: dict[str, Entry] = {}
         self._lock = Lock()
         self._loading = KeyedLocks()
-        self._turns = Semaphore(_LOADS_AT_ONCE)
+        self._load_slots = Semaphore(_LOADS_AT_ONCE)
 
     def get(self, digest: str) -> Engine | None:
         """Takes no lock: every query comes through here."""
@@ -60,7 +60,7 @@ class ModelCache:
         with self._loading[digest]:
             if engine := self.get(digest):
                 return engine
-            with self._turns:
+            with self._load_slots:
                 engine = Engine(fetch(), orders=self._orders)
             with self._lock:
                 self._entries[digest] = Entry(engine, monotonic())

@@ -119,13 +119,13 @@ class ModelServicer(Servicer):
         size: int,
         call: Call,
     ) -> pb.Registration:
-        with ExitStack() as turn:
-            turn.enter_context(MODEL_FILES.take(size, call.job))
+        with ExitStack() as file_slot:
+            file_slot.enter_context(MODEL_FILES.take(size, call.job))
             network = read()
             call.job.check()
             # Storing a network copies its tables. Small ones need keep nobody waiting meanwhile.
             if max(size, table_bytes(network)) <= SMALL_BYTES:
-                turn.close()
+                file_slot.close()
             model = self.registry.register(
                 request.id, network, label=request.label or None, request_id=request.request_id
             )

@@ -29,17 +29,17 @@ class SequenceServicer(Servicer):
         self, requests: Iterable[pb.FilterRequest], call: Call
     ) -> Iterator[pb.FilterResponse]:
         query, requests = peek(requests)
-        exchange = SequenceCall(self.resolve(query.model, call), query.do, query.targets, call.job)
+        sequence = SequenceCall(self.resolve(query.model, call), query.do, query.targets, call.job)
         token, requests = _gather_token(requests, call)
-        issuer = Issuer(exchange.loaded.id, exchange.loaded.version, exchange.loaded.digest)
-        start = read_token(token, issuer, exchange.model.for_sums().lengths) if token else None
-        tracker = Filter(exchange.model, exchange.answered, start, call.job)
+        issuer = Issuer(sequence.loaded.id, sequence.loaded.version, sequence.loaded.digest)
+        start = read_token(token, issuer, sequence.model.for_sums().lengths) if token else None
+        tracker = Filter(sequence.model, sequence.answered, start, call.job)
         respond = partial(pb.FilterResponse, first_step=tracker.checkpoint.steps)
-        for columns, rows in exchange.read_pieces(request.rows for request in requests):
+        for columns, rows in sequence.read_pieces(request.rows for request in requests):
             for block in tracker.advance(columns, rows):
-                yield respond(**exchange.posteriors(block))
+                yield respond(**sequence.posteriors(block))
         yield respond(
-            progress=exchange.progress(0),
+            progress=sequence.progress(0),
             log_evidence=tracker.checkpoint.log_evidence,
             resume=write_token(tracker.checkpoint, issuer),
         )
@@ -48,39 +48,39 @@ class SequenceServicer(Servicer):
         self, requests: Iterable[pb.SmoothRequest], call: Call
     ) -> Iterator[pb.SmoothResponse]:
         query, requests = peek(requests)
-        exchange = SequenceCall(self.resolve(query.model, call), query.do, query.targets, call.job)
-        steps, log_evidence = exchange.read_whole(request.rows for request in requests), 0.0
-        for block in smooth(exchange.model, steps, exchange.answered, call.job):
+        sequence = SequenceCall(self.resolve(query.model, call), query.do, query.targets, call.job)
+        steps, log_evidence = sequence.read_whole(request.rows for request in requests), 0.0
+        for block in smooth(sequence.model, steps, sequence.answered, call.job):
             log_evidence += float(block.log_evidence.sum())
-            yield pb.SmoothResponse(**exchange.posteriors(block))
-        yield pb.SmoothResponse(progress=exchange.progress(0), log_evidence=log_evidence)
+            yield pb.SmoothResponse(**sequence.posteriors(block))
+        yield pb.SmoothResponse(progress=sequence.progress(0), log_evidence=log_evidence)
 
     def most_likely_path(
         self, requests: Iterable[pb.MostLikelyPathRequest], call: Call
     ) -> Iterator[pb.MostLikelyPathResponse]:
         query, requests = peek(requests)
-        exchange = SequenceCall(self.resolve(query.model, call), query.do, query.over, call.job)
-        steps = exchange.read_whole(request.rows for request in requests)
-        path = BestPath(exchange.model, steps, exchange.answered, call.job)
+        sequence = SequenceCall(self.resolve(query.model, call), query.do, query.over, call.job)
+        steps = sequence.read_whole(request.rows for request in requests)
+        path = BestPath(sequence.model, steps, sequence.answered, call.job)
         for states in path:
-            yield pb.MostLikelyPathResponse(**exchange.states(states))
+            yield pb.MostLikelyPathResponse(**sequence.states(states))
         yield pb.MostLikelyPathResponse(
-            progress=exchange.progress(0), log_joint=path.log_joint, log_evidence=path.log_evidence
+            progress=sequence.progress(0), log_joint=path.log_joint, log_evidence=path.log_evidence
         )
 
     def sample_sequences(
         self, requests: Iterable[pb.SampleSequencesRequest], call: Call
     ) -> Iterator[pb.SampleSequencesResponse]:
         query, requests = peek(requests)
-        exchange = SequenceCall(self.resolve(query.model, call), query.do, (), call.job)
-        steps = exchange.read_whole(request.rows for request in requests)
-        exchange.total_rows = query.count * len(steps)
-        check_limit("steps to draw", exchange.total_rows, limits.MAX_ROWS)
-        if not exchange.total_rows:
+        sequence = SequenceCall(self.resolve(query.model, call), query.do, (), call.job)
+        steps = sequence.read_whole(request.rows for request in requests)
+        sequence.total_rows = query.count * len(steps)
+        check_limit("steps to draw", sequence.total_rows, limits.MAX_ROWS)
+        if not sequence.total_rows:
             raise InvalidQueryError("ask for at least one sequence, of at least one step")
         seed = query.seed if query.HasField("seed") else None
-        for states in sample(exchange.model, steps, query.count, seed, call.job):
-            yield pb.SampleSequencesResponse(**exchange.states(states))
+        for states in sample(sequence.model, steps, query.count, seed, call.job):
+            yield pb.SampleSequencesResponse(**sequence.states(states))
 
     def learn_sequences(
         self, requests: Iterable[pb.LearnSequencesRequest], call: Call

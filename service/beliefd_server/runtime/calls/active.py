@@ -1,4 +1,4 @@
-"""The calls in flight, and the watch that stops those which nobody is waiting for."""
+"""The active calls, and the watch that stops those which nobody is waiting for."""
 
 import math
 from time import monotonic
@@ -53,16 +53,16 @@ class ActiveCalls(set[ActiveCall]):
     def watch(self) -> None:
         """Cancel the job of each call that was cancelled, is out of time, or has stalled."""
         now = monotonic()
-        for flight in tuple(self):
-            context = flight.context
-            age, remaining = now - flight.arrival, context.time_remaining()
+        for active in tuple(self):
+            context = active.context
+            age, remaining = now - active.arrival, context.time_remaining()
             has_deadline = remaining < _NO_DEADLINE_SECONDS
-            allowed = age + remaining if has_deadline else flight.deadline
-            flight.is_late = not has_deadline and age > allowed
-            flight.call.job.start_by = flight.arrival + allowed * _SHARE_FOR_QUEUEING
+            allowed = age + remaining if has_deadline else active.deadline
+            active.is_late = not has_deadline and age > allowed
+            active.call.job.start_by = active.arrival + allowed * _SHARE_FOR_QUEUEING
             # A thread that waits for the caller sees no flag; only ending the call frees it.
-            patience = 1.0 if flight.is_late else self._stall_timeout
-            if now - flight.idle_since > patience:
+            patience = 1.0 if active.is_late else self._stall_timeout
+            if now - active.idle_since > patience:
                 context.cancel()
-            if flight.is_late or not context.is_active():
-                flight.call.job.cancel()
+            if active.is_late or not context.is_active():
+                active.call.job.cancel()

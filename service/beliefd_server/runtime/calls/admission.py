@@ -53,10 +53,10 @@ class AdmissionHandler(grpc.GenericRpcHandler):
         budget: MemoryBudget,
         tokens: Tokens | None,
     ) -> None:
-        self.flights = ActiveCalls(settings.stall_timeout)
+        self.active_calls = ActiveCalls(settings.stall_timeout)
         self._tokens = tokens
         # A stream may keep its thread for an hour, so there is no point in queueing behind one.
-        self._lanes = {
+        self._pools = {
             (Role.QUERY, False): CallPool("query", budget.capacity + _THREADS_FOR_CHEAP_QUERIES),
             (Role.QUERY, True): CallPool("stream", settings.max_streams, backlog=0),
             (Role.ADMIN, False): CallPool("write", _WRITES, backlog=0),
@@ -65,13 +65,13 @@ class AdmissionHandler(grpc.GenericRpcHandler):
         self._routes = {}
         for method in methods:
             is_stream = method.client_streaming or method.server_streaming
-            lane = self._lanes[method.role, is_stream]
+            pool = self._pools[method.role, is_stream]
             deadline = settings.stream_deadline if is_stream else settings.default_deadline
-            self._routes[method.path] = Route(method, lane, self.flights, budget, deadline)
+            self._routes[method.path] = Route(method, pool, self.active_calls, budget, deadline)
 
     @property
     def queued(self) -> int:
-        return sum(lane.queued for lane in self._lanes.values())
+        return sum(pool.queued for pool in self._pools.values())
 
     def service(self, handler_call_details: grpc.HandlerCallDetails) -> Any:
         route = self._routes.get(handler_call_details.method)

@@ -1,4 +1,4 @@
-"""gRPC's reflection service, as methods that pass through the same door as the others."""
+"""gRPC's reflection service, as methods that go through admission like the others."""
 
 from collections.abc import Iterable
 

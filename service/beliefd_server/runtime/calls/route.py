@@ -35,14 +35,14 @@ class Route:
     def __init__(
         self,
         method: Method,
-        lane: CallPool,
-        flights: ActiveCalls,
+        pool: CallPool,
+        active_calls: ActiveCalls,
         budget: MemoryBudget,
         deadline: float,
     ) -> None:
         self.method = method
-        self.lane = lane
-        self._flights = flights
+        self.pool = pool
+        self._active_calls = active_calls
         self._budget = budget
         self._deadline = deadline
         self._shedder = Shedder(method.handler, budget)
@@ -54,74 +54,74 @@ class Route:
         # Writes are few, and an operator wants to know who made them.
         self._log_level = logging.INFO if method.role is Role.ADMIN else logging.DEBUG
         self.handler: grpc.RpcMethodHandler[bytes, bytes] = (
-            grpc.stream_stream_rpc_method_handler(lane.bind(self._stream))
+            grpc.stream_stream_rpc_method_handler(pool.bind(self._stream))
             if method.server_streaming
-            else grpc.stream_unary_rpc_method_handler(lane.bind(self._answer))
+            else grpc.stream_unary_rpc_method_handler(pool.bind(self._answer))
         )
 
     def admit(self) -> bool:
         """Whether a new call may go to `handler`, which it then must."""
-        if not self.lane.has_room() or self._shedder.refuses_unread(len(self._open)):
+        if not self.pool.has_room() or self._shedder.refuses_unread(len(self._open)):
             return False
         self._open.append(None)
         return True
 
     def _answer(self, requests: Iterator[bytes], context: grpc.ServicerContext) -> bytes:
-        flight = self._begin(context)
+        active = self._begin(context)
         try:
-            response = self._handle(self._request(requests, flight), flight.call)
+            response = self._handle(self._request(requests, active), active.call)
             encoded: bytes = response.SerializeToString()
         except BaseException as error:
-            self._fail(flight, error)
-        self._end(flight, "OK")
+            self._fail(active, error)
+        self._end(active, "OK")
         return encoded
 
     def _stream(self, requests: Iterator[bytes], context: grpc.ServicerContext) -> Iterator[bytes]:
-        flight = self._begin(context)
+        active = self._begin(context)
         try:
-            request = self._request(requests, flight)
-            with closing(self.method.handler(request, flight.call)) as responses:
+            request = self._request(requests, active)
+            with closing(self.method.handler(request, active.call)) as responses:
                 try:
                     for response in responses:
                         encoded = response.SerializeToString()
-                        flight.pause()
+                        active.pause()
                         yield encoded
-                        flight.resume()
-                        flight.call.job.check()
+                        active.resume()
+                        active.call.job.check()
                 except GeneratorExit:  # gRPC drops the generator when the caller has gone
-                    flight.resume()
-                    flight.call.job.cancel()
-                    self._end(flight, _why_gone(context).name)
+                    active.resume()
+                    active.call.job.cancel()
+                    self._end(active, _why_gone(context).name)
                     return
         except BaseException as error:
-            self._fail(flight, error)
-        self._end(flight, "OK")
+            self._fail(active, error)
+        self._end(active, "OK")
 
     def _request(
-        self, requests: Iterator[bytes], flight: ActiveCall
+        self, requests: Iterator[bytes], active: ActiveCall
     ) -> Message | Iterator[Message]:
         if self.method.client_streaming:
-            return self._requests(requests, flight)
-        if (request := self._receive(requests, flight)) is None:
+            return self._requests(requests, active)
+        if (request := self._receive(requests, active)) is None:
             raise errors.InvalidQueryError(f"{self.method.name} needs a request message")
         return request
 
-    def _requests(self, requests: Iterator[bytes], flight: ActiveCall) -> Iterator[Message]:
-        while (request := self._receive(requests, flight)) is not None:
+    def _requests(self, requests: Iterator[bytes], active: ActiveCall) -> Iterator[Message]:
+        while (request := self._receive(requests, active)) is not None:
             yield request
-            flight.call.job.check()
+            active.call.job.check()
         # gRPC may report a broken stream as ended, just before it hears of the cancellation.
         # One more read lets that news in, or half an upload would pass for the whole.
-        self._receive(requests, flight)
-        if not flight.context.is_active():
+        self._receive(requests, active)
+        if not active.context.is_active():
             raise grpc.RpcError
 
-    def _receive(self, requests: Iterator[bytes], flight: ActiveCall) -> Message | None:
-        flight.pause()
+    def _receive(self, requests: Iterator[bytes], active: ActiveCall) -> Message | None:
+        active.pause()
         try:
             encoded = next(requests, None)
         finally:
-            flight.resume()
+            active.resume()
         try:
             return None if encoded is None else self.method.request_type.FromString(encoded)
         except DecodeError:
@@ -130,23 +130,23 @@ class Route:
 
     def _begin(self, context: grpc.ServicerContext) -> ActiveCall:
         call = Call(Job(self._budget))
-        flight = ActiveCall(call, context, self.lane.current.arrival, self._deadline)
-        self._flights.add(flight)
-        return flight
+        active = ActiveCall(call, context, self.pool.current.arrival, self._deadline)
+        self._active_calls.add(active)
+        return active
 
-    def _fail(self, flight: ActiveCall, error: BaseException) -> NoReturn:
-        flight.call.job.cancel()  # for any helper threads that it left running
-        status = self._status(flight, error)
-        self._end(flight, status.code.name)
-        abort(flight.context, status)
+    def _fail(self, active: ActiveCall, error: BaseException) -> NoReturn:
+        active.call.job.cancel()  # for any helper threads that it left running
+        status = self._status(active, error)
+        self._end(active, status.code.name)
+        abort(active.context, status)
 
-    def _status(self, flight: ActiveCall, error: BaseException) -> Status:
+    def _status(self, active: ActiveCall, error: BaseException) -> Status:
         is_stopped = isinstance(error, grpc.RpcError | errors.DeadlineExceededError)
-        if is_stopped and flight.is_late:
-            advice = f"the call set no deadline, and ran past the server's {flight.deadline:g} s"
+        if is_stopped and active.is_late:
+            advice = f"the call set no deadline, and ran past the server's {active.deadline:g} s"
             return to_status(errors.DeadlineExceededError(advice))
-        if is_stopped and not flight.context.is_active():
-            return Status(_why_gone(flight.context), "", ())
+        if is_stopped and not active.context.is_active():
+            return Status(_why_gone(active.context), "", ())
         if isinstance(error, errors.OverloadedError):
             metrics.REFUSALS.labels("overloaded").inc()
         elif isinstance(error, errors.QueryTooLargeError):
@@ -154,24 +154,24 @@ class Route:
         if isinstance(error, errors.BeliefdError):
             return to_status(error)
         request_id = secrets.token_hex(8)
-        fields = {"request_id": request_id, "method": self.method.name, "model": flight.call.model}
+        fields = {"request_id": request_id, "method": self.method.name, "model": active.call.model}
         log.error("internal error", exc_info=error, extra=fields)
         return to_status(errors.BeliefdError(f"internal error; request ID {request_id}"))
 
-    def _end(self, flight: ActiveCall, code: str) -> None:
+    def _end(self, active: ActiveCall, code: str) -> None:
         try:
-            self._flights.remove(flight)
+            self._active_calls.remove(active)
         except KeyError:  # the servicer's generator failed while it was being closed
             return
         self._open.pop()
-        call = flight.call
-        seconds = monotonic() - flight.arrival
-        queued = flight.start - flight.arrival + call.job.waited
-        computed = max(0.0, seconds - queued - flight.idle)
+        call = active.call
+        seconds = monotonic() - active.arrival
+        queued = active.start - active.arrival + call.job.waited
+        computed = max(0.0, seconds - queued - active.idle)
         metrics.count_call(self.method.name, call.model, code, seconds, queued, computed)
         if log.isEnabledFor(self._log_level):
             fields = {"method": self.method.name, "model": call.model, "code": code}
-            details = {"seconds": round(seconds, 6), "peer": flight.context.peer()}
+            details = {"seconds": round(seconds, 6), "peer": active.context.peer()}
             log.log(self._log_level, "call", extra=fields | details)
 
 

@@ -85,7 +85,7 @@ class Worker:
             except RuntimeError:
                 raise StartupError(f"cannot listen on {address}; is it in use?") from None
         self._server.start()
-        _repeat(self._door.flights.watch, WATCH_SECONDS)
+        _repeat(self._admission.active_calls.watch, WATCH_SECONDS)
         _repeat(self._do_chores, _CHORE_SECONDS)
         self.serving = 1
         if self._settings.precompile:
@@ -101,7 +101,9 @@ class Worker:
         time.sleep(self._settings.drain_delay)
         stopped = self._server.stop(self._settings.drain_timeout)
         # A health watch never ends by itself, so gRPC's own wait may last the whole timeout.
-        while not stopped.wait(WATCH_SECONDS) and (self._door.flights or self._door.queued):
+        while not stopped.wait(WATCH_SECONDS) and (
+            self._admission.active_calls or self._admission.queued
+        ):
             pass
         if not stopped.wait(_LAST_BYTES_SECONDS):
             self._server.stop(None)
@@ -115,11 +117,11 @@ class Worker:
     def _build_server(self, methods: list[rpc.Method]) -> grpc.Server:
         services = sorted({method.service for method in methods})
         methods += reflection_methods([*services, health.SERVICE_NAME])
-        self._door = AdmissionHandler(methods, self._settings, self._budget, self._tokens)
+        self._admission = AdmissionHandler(methods, self._settings, self._budget, self._tokens)
         options = _OPTIONS | {"grpc.so_reuseport": int(self._settings.workers > 1)}
-        # Every other call has a lane, which leaves the server's own pool to health checks.
+        # Other calls run in a `CallPool`, which leaves the server's own pool to health checks.
         pool = ThreadPoolExecutor(_HEALTH_THREADS, "health")
-        server = grpc.server(pool, [self._door], options=list(options.items()))
+        server = grpc.server(pool, [self._admission], options=list(options.items()))
         health_pb2_grpc.add_HealthServicer_to_server(self._health, server)
         for service in services:
             self._health.set(service, health_pb2.HealthCheckResponse.SERVING)
@@ -133,8 +135,8 @@ class Worker:
             self._certificates.reload()
 
     def _measure(self) -> None:
-        metrics.CALLS_IN_FLIGHT.set(len(self._door.flights))
-        metrics.CALLS_QUEUED.set(self._door.queued + self._budget.queued)
+        metrics.CALLS_IN_FLIGHT.set(len(self._admission.active_calls))
+        metrics.CALLS_QUEUED.set(self._admission.queued + self._budget.queued)
         metrics.QUERY_MEMORY.labels("leased").set(self._budget.leased)
         metrics.QUERY_MEMORY.labels("spare").set(self._budget.spare)
         metrics.QUERY_MEMORY_LIMIT.set(self._budget.limit)

@@ -106,7 +106,7 @@ def count_call(
 
 
 def count_refusal(method: str, code: str, reason: str) -> None:
-    """A call turned away at the door. It would flatter the latencies, so it has none."""
+    """Count a call refused on arrival. Its latency is left out, as it would lower the figures."""
     _series(method, "", code).requests.inc()
     _REFUSALS_BY_REASON[reason].inc()
 
