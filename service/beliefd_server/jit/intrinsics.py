@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from numba import types
+from numba import config, types
 from numba.extending import intrinsic
 
 if TYPE_CHECKING:
@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 else:
 
     def _address(context: Any, builder: Any, kind: Any, value: Any) -> Any:
-        is_array = isinstance(kind, types.Array)
-        return context.make_array(kind)(context, builder, value).data if is_array else value
+        is_bare = type(kind) is types.CPointer
+        return value if is_bare else context.make_helper(builder, kind, value).data
 
     @intrinsic
     def is_stopped(_typing: Any, stop: Any) -> Any:
@@ -52,3 +52,8 @@ else:
             return builder.bitcast(arguments[0], context.get_value_type(signature.return_type))
 
         return types.CPointer(types.int64)(address), emit
+
+    if config.BOUNDSCHECK:  # numba then checks arrays, but not its own pointers
+        from beliefd_server.jit import checked
+
+        pointer, integers = checked.pointer, checked.integers

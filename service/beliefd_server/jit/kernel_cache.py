@@ -4,9 +4,7 @@ numba's own cache goes by a file's path, and keeps stale code when a callee in a
 """
 
 import hashlib
-import inspect
 import os
-import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,11 +13,12 @@ from pathlib import Path
 from typing import Any, Self
 
 import numba
+import numpy as np
 from llvmlite.binding import get_host_cpu_features
 from numba.core.caching import UserProvidedCacheLocator
 from platformdirs import user_cache_path
 
-_OWN_IMPORT = re.compile(r"^from (beliefd_server\.(?!network)[\w.]+) import", re.MULTILINE)
+from beliefd_server.jit.sources import code_digest
 
 
 class Locator(UserProvidedCacheLocator):  # type: ignore[misc]
@@ -29,6 +28,14 @@ class Locator(UserProvidedCacheLocator):  # type: ignore[misc]
 
     def get_cache_path(self) -> str:
         return str(self._folder)
+
+    def get_source_stamp(self) -> str:
+        """The folder's name covers the source. numba's own stamp changes with a comment."""
+        return self._folder.name
+
+    def get_disambiguator(self) -> str:
+        """numba's own is the line number, which a comment moves."""
+        return "0"
 
     @classmethod
     def from_function(cls, function: Callable[..., Any], file: str) -> Self:
@@ -60,27 +67,13 @@ def cache_root() -> Path:
 @cache
 def platform() -> str:
     """What machine code depends on, besides its source."""
-    processor = numba.config.CPU_NAME or get_host_cpu_features().flatten()
-    return repr((sys.version_info[:2], numba.__version__, processor))
+    config = numba.config
+    processor = config.CPU_NAME or get_host_cpu_features().flatten()
+    versions = sys.version_info[:2], numba.__version__, np.__version__
+    return repr((versions, processor, bool(config.BOUNDSCHECK), config.OPT))
 
 
 @cache
 def _folder(module: str) -> Path:
-    digest = hashlib.sha256(platform().encode())
-    for name in sorted(_imported_by(module)):
-        digest.update(_source(name).encode())
+    digest = hashlib.sha256(f"{platform()} {module} {code_digest(module)}".encode())
     return cache_root() / digest.hexdigest()[:16]
-
-
-def _imported_by(module: str) -> set[str]:
-    found, pending = {module}, [module]
-    while pending:
-        names = set(_OWN_IMPORT.findall(_source(pending.pop()))) - found - {__name__}
-        found |= names
-        pending += names
-    return found
-
-
-@cache
-def _source(module: str) -> str:
-    return Path(inspect.getfile(sys.modules[module])).read_text(encoding="utf-8")

@@ -1,6 +1,7 @@
 """Blocks of working memory, and the spare ones kept for reuse."""
 
 import mmap
+import os
 from contextlib import suppress
 
 import numpy as np
@@ -12,6 +13,11 @@ _MAX_SPARE_BYTES = 256 * 2**20
 _MAX_SPARE_COUNT = 32
 _HUGE_PAGE_BYTES = 2 * 2**20
 
+# For checked kernels, every arena is new, so that it ends where its lease does, and is poisoned.
+_CHECKED = os.environ.get("NUMBA_BOUNDSCHECK") == "1"
+_POISON = 0x7FFD_A5A5_7FFD_A5A5
+"""NaN as a float, and far out of bounds as an index."""
+
 
 def new_arena(size: int) -> Arena:
     """Straight from the system, to which it returns when dropped: malloc would hoard it."""
@@ -19,6 +25,8 @@ def new_arena(size: int) -> Arena:
     if size >= 2 * _HUGE_PAGE_BYTES:
         with suppress(AttributeError, OSError):  # only some Linux kernels have huge pages
             pages.madvise(mmap.MADV_HUGEPAGE)
+    if _CHECKED:
+        np.frombuffer(pages, np.int64).fill(_POISON)
     return np.frombuffer(pages, np.float64)
 
 
@@ -37,7 +45,7 @@ class Spares:
         return None
 
     def keep(self, arena: Arena) -> None:
-        if arena.nbytes <= _MAX_SPARE_BYTES:
+        if arena.nbytes <= _MAX_SPARE_BYTES and not _CHECKED:
             self._arenas.append(arena)
             self.nbytes += arena.nbytes
             self.shrink_to(_MAX_SPARE_BYTES)
