@@ -12,6 +12,7 @@ import re
 import shutil
 import subprocess
 import sys
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -77,12 +78,24 @@ def test_an_example_script_runs(script, tmp_path, shared_server):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_to_files(page):
+def test_links_lead_to_files_and_headings(page):
     tokens = MarkdownIt().enable("table").parse(page.read_text("utf-8"))
     inline = [child for token in tokens for child in token.children or ()]
     targets = {token.attrs.get("href") or token.attrs.get("src") or "" for token in inline}
-    local = {target.partition("#")[0] for target in targets if ":" not in target}
-    assert not [target for target in local if not (page.parent / target).exists()]
+    assert not [target for target in targets if ":" not in target and is_broken(target, page)]
+
+
+def is_broken(link, page):
+    path, _, anchor = link.partition("#")
+    file = page.parent / path if path else page
+    return not file.exists() or (anchor and anchor not in anchors_of(file))
+
+
+def anchors_of(page):
+    """As GitHub makes them from the headings."""
+    tokens = MarkdownIt().parse(page.read_text("utf-8"))
+    headings = [text.content for tag, text in pairwise(tokens) if tag.type == "heading_open"]
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
 def run_commands(code, place):
