@@ -46,7 +46,7 @@ class _Client(RegistryCalls[Mode], LearningCalls[Mode], SequenceLearningCalls[Mo
 
     @classmethod
     def over(cls, link: Link) -> Self:
-        """A client whose calls take another way than gRPC."""
+        """A client over another transport than gRPC, such as the in-process one."""
         client = cls.__new__(cls)
         client._link = link
         return client

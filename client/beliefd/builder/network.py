@@ -9,14 +9,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from beliefd.builder import converters
+from beliefd.encoding.arguments import Names, names
 from beliefd.encoding.arrays import put_doubles
-from beliefd.encoding.evidence import Names, names, state_name
+from beliefd.encoding.evidence import state_name
 from beliefd.errors import InvalidModelError
 from beliefd.v1 import network_pb2
 
 _Fill = Callable[[network_pb2.Variable], None]
 _Label = tuple[str, ...]
-_MAX_OUTCOMES = 2**26  # what a server takes, known here before a function is called that often
+_MAX_OUTCOMES = 2**26  # the server's limit, checked here before calling `outcomes` that often
 
 
 class Network:
@@ -77,7 +78,7 @@ class Network:
         *,
         edges: Iterable[float] | None = None,
     ) -> Self:
-        """A variable that its parents settle.
+        """A variable whose state is a function of its parents' states.
 
         `outcomes` names its state: as an array with axes (*parents), or as a function that takes
         the name of each parent's state.
@@ -117,15 +118,17 @@ class Network:
                 "for more, use add_noisy_max"
             )
 
-        def proposal(chance: float) -> ArrayLike:
+        def distribution(chance: float) -> ArrayLike:
             present = _numbers(name, "strength of a cause", chance)
             return np.array([1 - present, present])
 
         effects = {
-            parent: {state: proposal(chance) for state, chance in _by_state(name, parent, chances)}
+            parent: {
+                state: distribution(chance) for state, chance in _by_state(name, parent, chances)
+            }
             for parent, chances in causes.items()
         }
-        return self.add_noisy_max(name, states, effects, proposal(leak))
+        return self.add_noisy_max(name, states, effects, distribution(leak))
 
     def add_noisy_max(
         self,
@@ -170,9 +173,9 @@ class Network:
         return self
 
     def to_message(self) -> network_pb2.Network:
-        """The network as the contract has it."""
-        if strays := [name for name in self._transitions if name not in self._states]:
-            raise InvalidModelError(f"{strays[0]!r} has a transition, but was never added")
+        """The network as a protobuf message."""
+        if unexpected := [name for name in self._transitions if name not in self._states]:
+            raise InvalidModelError(f"{unexpected[0]!r} has a transition, but was never added")
         message = network_pb2.Network()
         for name, (parents, edges, fill) in self._distributions.items():
             variable = message.variables.add(
@@ -261,7 +264,7 @@ def _numbers(name: str, what: str, given: ArrayLike) -> NDArray[np.float64]:
 
 
 def _labels(table: object) -> list[list[_Label]]:
-    """Those of a pandas object, axis by axis. Its default labels are mere positions."""
+    """A pandas object's labels, by axis. A default index has none."""
     return [
         [tuple(map(state_name, each if isinstance(each, tuple) else [each])) for each in axis]
         if type(axis).__name__ != "RangeIndex"

@@ -4,15 +4,11 @@ from collections.abc import Callable, Mapping, MutableMapping
 from typing import Any
 
 from beliefd.calls.operation import Mode, ModelCaller, operation
-from beliefd.encoding.evidence import Evidence, Names, add_findings, names, state_name
+from beliefd.encoding.arguments import Names, names, one_name
+from beliefd.encoding.evidence import Evidence, add_findings, state_name
 from beliefd.errors import InvalidQueryError
 from beliefd.results.diagnosis import Decision, EvidenceAccount, NextTests
-from beliefd.transport.base import Rpc
 from beliefd.v1 import diagnosis_pb2
-
-_VALUE_OF_INFORMATION = Rpc.of(diagnosis_pb2, "ValueOfInformation")
-_DECIDE = Rpc.of(diagnosis_pb2, "Decide")
-_EXPLAIN_EVIDENCE = Rpc.of(diagnosis_pb2, "ExplainEvidence")
 
 
 class DiagnosisQueries(ModelCaller[Mode]):
@@ -42,7 +38,7 @@ class DiagnosisQueries(ModelCaller[Mode]):
             request.candidates.variables.extend(names(candidates))
         if costs is not None:
             _put_numbers(request.costs, costs, str, "the costs")
-        return NextTests(await self._link.call(_VALUE_OF_INFORMATION, request, timeout))
+        return NextTests(await self._link.call(request, timeout))
 
     @operation
     async def decide(
@@ -60,14 +56,14 @@ class DiagnosisQueries(ModelCaller[Mode]):
                 "payoffs map each action to its payoff in each state, as in "
                 f"{{'call': {{'yes': 10, 'no': -2}}}}; got a {type(payoffs).__name__}"
             )
-        request = diagnosis_pb2.DecideRequest(model=self.reference, target=_one_name(target))
+        request = diagnosis_pb2.DecideRequest(model=self.reference, target=one_name(target))
         actions = dict(payoffs.items())
         for action, by_state in actions.items():
             added = request.actions.add(name=str(action))
             _put_numbers(added.payoffs, by_state, state_name, f"the payoffs of {action!r}")
         add_findings(request.evidence, evidence)
         add_findings(request.do, do)
-        return Decision(await self._link.call(_DECIDE, request, timeout), list(actions))
+        return Decision(await self._link.call(request, timeout), list(actions))
 
     @operation
     async def explain_evidence(
@@ -80,17 +76,11 @@ class DiagnosisQueries(ModelCaller[Mode]):
     ) -> EvidenceAccount:
         """How far each finding moves the target, and whether the findings are at odds."""
         request = diagnosis_pb2.ExplainEvidenceRequest(
-            model=self.reference, target=_one_name(target)
+            model=self.reference, target=one_name(target)
         )
         add_findings(request.evidence, evidence)
         add_findings(request.do, do)
-        return EvidenceAccount(await self._link.call(_EXPLAIN_EVIDENCE, request, timeout))
-
-
-def _one_name(target: Names) -> str:
-    if len(given := names(target)) != 1:
-        raise InvalidQueryError(f"name one target; got {len(given)}")
-    return given[0]
+        return EvidenceAccount(await self._link.call(request, timeout))
 
 
 def _put_numbers(

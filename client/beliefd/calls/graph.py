@@ -1,15 +1,9 @@
 """What a model's structure alone tells."""
 
 from beliefd.calls.operation import Mode, ModelCaller, operation
-from beliefd.encoding.evidence import Names, names
+from beliefd.encoding.arguments import Names, names
 from beliefd.results.graph import Description, Independence
-from beliefd.transport.base import Rpc
 from beliefd.v1 import graph_pb2
-
-_DESCRIBE = Rpc.of(graph_pb2, "Describe")
-_INDEPENDENCE = Rpc.of(graph_pb2, "Independence")
-_MARKOV_BLANKET = Rpc.of(graph_pb2, "MarkovBlanket")
-_SEPARATOR = Rpc.of(graph_pb2, "Separator")
 
 
 class GraphQueries(ModelCaller[Mode]):
@@ -17,7 +11,7 @@ class GraphQueries(ModelCaller[Mode]):
     async def describe(self, *, timeout: float | None = None) -> Description:
         """The graph, how many numbers define the model, and what inference on it costs."""
         request = graph_pb2.DescribeRequest(model=self.reference)
-        return Description(await self._link.call(_DESCRIBE, request, timeout))
+        return Description(await self._link.call(request, timeout))
 
     @operation
     async def independence(
@@ -32,13 +26,13 @@ class GraphQueries(ModelCaller[Mode]):
         request = graph_pb2.IndependenceRequest(
             model=self.reference, first=names(first), second=names(second), given=names(given)
         )
-        return Independence(await self._link.call(_INDEPENDENCE, request, timeout))
+        return Independence(await self._link.call(request, timeout))
 
     @operation
     async def markov_blanket(self, variable: str, *, timeout: float | None = None) -> list[str]:
         """The variable's parents, its children, and their other parents."""
         request = graph_pb2.MarkovBlanketRequest(model=self.reference, variable=str(variable))
-        return list((await self._link.call(_MARKOV_BLANKET, request, timeout)).variables)
+        return list((await self._link.call(request, timeout)).variables)
 
     @operation
     async def separator(
@@ -48,5 +42,5 @@ class GraphQueries(ModelCaller[Mode]):
         request = graph_pb2.SeparatorRequest(
             model=self.reference, first=names(first), second=names(second)
         )
-        response = await self._link.call(_SEPARATOR, request, timeout)
+        response = await self._link.call(request, timeout)
         return list(response.variables) if response.found else None

@@ -1,24 +1,21 @@
 """A handle on a model: a reference to it, and every query."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, cast
 
 from beliefd.calls.batch import BatchQueries
 from beliefd.calls.diagnosis import DiagnosisQueries
 from beliefd.calls.graph import GraphQueries
 from beliefd.calls.inference import CaseQueries
-from beliefd.calls.operation import Caller, Mode, fetched, operation
+from beliefd.calls.operation import Blocking, Caller, Mode, operation, operation_property
 from beliefd.calls.sampling import SamplingQueries
 from beliefd.calls.sequences import SequenceQueries
+from beliefd.display.notebook import model_html
 from beliefd.errors import InvalidQueryError
-from beliefd.results.base import Displayed
-from beliefd.transport.base import NeverSuspends, Rpc
+from beliefd.text.html import Displayed
+from beliefd.transport.base import NeverSuspends
 from beliefd.transport.link import Link
 from beliefd.v1 import graph_pb2, models_pb2
-
-_GET_MODEL = Rpc.of(models_pb2, "GetModel")
-_EXPORT_MODEL = Rpc.of(models_pb2, "ExportModel")
-_LIST_VARIABLES = Rpc.of(graph_pb2, "ListVariables")
 
 Variables = dict[str, tuple[str, ...]]
 
@@ -39,7 +36,7 @@ class Model(
         self.reference = reference
         self.id, _, selector = reference.partition("@")
         self.notes = tuple(notes)
-        """On the handle that `register` returns: what was mended, such as rounded rows."""
+        """On the handle that `register` returns: what was corrected, such as rounded rows."""
         self._pinned_to = int(selector) if selector.isascii() and selector.isdigit() else None
         self._is_confirmed = False
         self._variables: Variables | None = None
@@ -50,19 +47,18 @@ class Model(
     @property
     def version(self) -> int:
         """The version that answers now. With asyncio, only a pinned handle knows."""
-        can_ask = isinstance(self._link.transports[0], NeverSuspends)
-        if can_ask and not self._is_confirmed:
+        if self._is_blocking and not self._is_confirmed:
             return int(self._link.run(self._resolve(None)))
         if self._pinned_to is None:
             raise TypeError(f"{self!r} may move; ask `(await model.pinned()).version`")
         return self._pinned_to
 
-    @fetched
+    @operation_property
     async def variables(self) -> Variables:
         """{name: (state, ...)}, both in the model's order. With asyncio, await it."""
         if self._variables is None or self._pinned_to is None:
             request = graph_pb2.ListVariablesRequest(model=self.reference)
-            response = await self._link.call(_LIST_VARIABLES, request, None)
+            response = await self._link.call(request, None)
             self._variables = {each.variable: tuple(each.states) for each in response.variables}
         return dict(self._variables)
 
@@ -77,13 +73,21 @@ class Model(
         request = models_pb2.ExportModelRequest(model=self.reference, format=format)
         pieces: list[bytes] = []
         await self._link.stream(
-            _EXPORT_MODEL, lambda: [request], lambda piece: pieces.append(piece.data), timeout
+            type(request), lambda: [request], lambda piece: pieces.append(piece.data), timeout
         )
         return b"".join(pieces)
 
+    @property
+    def _is_blocking(self) -> bool:
+        return isinstance(self._link.transports[0], NeverSuspends)
+
+    def _html(self) -> str | None:
+        """A notebook's display hook cannot await, so an asyncio handle shows its `repr`."""
+        return model_html(cast("Model[Blocking]", self)) if self._is_blocking else None
+
     async def _resolve(self, timeout: float | None) -> int:
         request = models_pb2.GetModelRequest(model=self.reference)
-        return int((await self._link.call(_GET_MODEL, request, timeout)).version.version)
+        return int((await self._link.call(request, timeout)).version.version)
 
     @staticmethod
     def _of_version(link: Link, id: str, version: int, notes: Iterable[str] = ()) -> "Model[Any]":
@@ -106,8 +110,17 @@ class ModelSource(Caller[Mode]):
 
 
 def model_name(given: object) -> str:
-    """An ID or a reference. A handle will not do: it could mean its version or its whole model."""
+    """An ID or a reference. A handle is refused: it could mean one version or all of them."""
     if isinstance(given, str):
         return given
     advice = "pass its .id or .reference" if isinstance(given, Model) else "see register(id, model)"
     raise InvalidQueryError(f"a model is named by text, such as 'alarm'; got {given!r}; {advice}")
+
+
+def reference_of(model: str | Model[Any]) -> str:
+    """How a request names a model that was given as text or as a handle."""
+    if not isinstance(model, str | Model):
+        raise InvalidQueryError(
+            f"expected a registered model or its ID, not a {type(model).__name__}; register it"
+        )
+    return model if isinstance(model, str) else model.reference

@@ -5,19 +5,16 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Literal
 
 from beliefd.calls.operation import Mode, ModelCaller, operation
-from beliefd.encoding.evidence import Evidence, Names, add_findings, names, whole_number
+from beliefd.encoding.arguments import Names, names, whole_number
+from beliefd.encoding.evidence import Evidence, add_findings
 from beliefd.errors import InvalidQueryError
 from beliefd.results.explanation import Explanation
 from beliefd.results.posterior import Posterior
-from beliefd.transport.base import Rpc
 from beliefd.v1 import inference_pb2
 
 if TYPE_CHECKING:
     from beliefd.results.joint import Joint
 
-_POSTERIOR = Rpc.of(inference_pb2, "Posterior")
-_JOINT = Rpc.of(inference_pb2, "Joint")
-_MPE = Rpc.of(inference_pb2, "Mpe")
 _METHODS = {
     "exact": inference_pb2.METHOD_EXACT,
     "sampling": inference_pb2.METHOD_SAMPLING,
@@ -57,7 +54,7 @@ class CaseQueries(ModelCaller[Mode]):
             request.samples = whole_number("samples", samples, 1, bits=64)
         if seed is not None:
             request.seed = whole_number("seed", seed, 0, bits=64)
-        return Posterior(await self._link.call(_POSTERIOR, request, timeout), asked)
+        return Posterior(await self._link.call(request, timeout), asked)
 
     @operation
     async def joint(
@@ -74,7 +71,7 @@ class CaseQueries(ModelCaller[Mode]):
         request = inference_pb2.JointRequest(model=self.reference, variables=names(variables))
         add_findings(request.evidence, evidence)
         add_findings(request.do, do)
-        return Joint(await self._link.call(_JOINT, request, timeout))
+        return Joint(await self._link.call(request, timeout))
 
     @operation
     async def mpe(
@@ -116,4 +113,4 @@ class CaseQueries(ModelCaller[Mode]):
         )
         add_findings(request.evidence, evidence)
         add_findings(request.do, do)
-        return Explanation(await self._link.call(_MPE, request, timeout))
+        return Explanation(await self._link.call(request, timeout))

@@ -2,36 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from beliefd.calls.handle import Model, ModelSource
+from beliefd.calls.handle import Model, ModelSource, reference_of
 from beliefd.calls.operation import Mode, operation
+from beliefd.calls.streaming import OnProgress, final_response
 from beliefd.encoding import learning as build
-from beliefd.encoding.evidence import Names, names
+from beliefd.encoding.arguments import Names, choice, names, number, optional_count, refuse_unused
 from beliefd.encoding.learning import Bins, Blanks, Edges, Latent, States
 from beliefd.errors import InvalidQueryError
 from beliefd.results.learning import (
     Fit,
     IndependenceTest,
-    LearningProgress,
     ModelScore,
     StructureFit,
 )
-from beliefd.transport.base import Rpc
-from beliefd.transport.link import Link
 from beliefd.v1 import learning_pb2 as pb
 
 if TYPE_CHECKING:
     from beliefd.encoding.rows.source import Rows
-
-OnProgress = Callable[[LearningProgress], object]
-"""Called as the work goes on. If it raises, the work stops and nothing is registered."""
-
-_LEARN_PARAMETERS = Rpc.of(pb, "LearnParameters")
-_LEARN_STRUCTURE = Rpc.of(pb, "LearnStructure")
-_COMPARE_MODELS = Rpc.of(pb, "CompareModels")
-_TEST_INDEPENDENCE = Rpc.of(pb, "TestIndependence")
 
 
 class LearningCalls(ModelSource[Mode]):
@@ -65,7 +55,7 @@ class LearningCalls(ModelSource[Mode]):
         label: str | None = None,
         progress: OnProgress | None = None,
         timeout: float | None = None,
-    ) -> Fit[Mode]:
+    ) -> Fit[Model[Mode]]:
         """Estimates the tables of a given graph, and registers the result as the next version.
 
         Args:
@@ -85,16 +75,16 @@ class LearningCalls(ModelSource[Mode]):
             )
         request = pb.LearnParametersRequest(
             destination=build.destination(id, label),
-            like=None if like is None else build.reference(like),
-            equivalent_sample_size=build.number("equivalent_sample_size", equivalent_sample_size),
+            like=None if like is None else reference_of(like),
+            equivalent_sample_size=number("equivalent_sample_size", equivalent_sample_size),
             fixed=names(fixed),
             edges=build.edges("edges", edges),
             latent=build.latent(latent),
-            restarts=build.count("restarts", restarts),
+            restarts=optional_count("restarts", restarts),
             reading=build.reading(states, bins, blanks, ignore),
             estimation=build.estimation(pseudo_count, seed, tolerance, max_iterations),
         )
-        response = await self._upload(_LEARN_PARAMETERS, request, data, timeout, progress)
+        response = await self._upload(request, data, timeout, progress)
         return Fit(response.fit, self._registered(response.fit.registration))
 
     @operation
@@ -125,7 +115,7 @@ class LearningCalls(ModelSource[Mode]):
         label: str | None = None,
         progress: OnProgress | None = None,
         timeout: float | None = None,
-    ) -> StructureFit[Mode]:
+    ) -> StructureFit[Model[Mode]]:
         """Finds a graph, estimates its tables, and registers the result as the next version.
 
         Args:
@@ -146,8 +136,8 @@ class LearningCalls(ModelSource[Mode]):
             reading=build.reading(states, bins, blanks, ignore),
             estimation=build.estimation(pseudo_count, seed, tolerance, max_iterations),
         )
-        if build.choice("method", method, {"search": False, "pc": True}):
-            build.refuse_unused(
+        if choice("method", method, {"search": False, "pc": True}):
+            refuse_unused(
                 'method="pc"',
                 score=score,
                 equivalent_sample_size=equivalent_sample_size,
@@ -155,9 +145,9 @@ class LearningCalls(ModelSource[Mode]):
             )
             request.pc.CopyFrom(build.pc(test, alpha, max_given))
         else:
-            build.refuse_unused('method="search"', test=test, alpha=alpha, max_given=max_given)
+            refuse_unused('method="search"', test=test, alpha=alpha, max_given=max_given)
             request.search.CopyFrom(build.search(score, equivalent_sample_size, restarts))
-        response = await self._upload(_LEARN_STRUCTURE, request, data, timeout, progress)
+        response = await self._upload(request, data, timeout, progress)
         return StructureFit(response, self._registered(response.fit.registration))
 
     @operation
@@ -171,11 +161,11 @@ class LearningCalls(ModelSource[Mode]):
         timeout: float | None = None,
     ) -> list[ModelScore]:
         """Each model's log-likelihood and BIC on the same data, in the order given."""
-        references = map(build.reference, [models] if isinstance(models, str | Model) else models)
+        references = map(reference_of, [models] if isinstance(models, str | Model) else models)
         request = pb.CompareModelsRequest(
             models=references, reading=build.reading(None, None, blanks, ignore)
         )
-        response = await self._upload(_COMPARE_MODELS, request, data, timeout)
+        response = await self._upload(request, data, timeout)
         return [
             ModelScore(
                 model_id=each.model.id,
@@ -208,17 +198,16 @@ class LearningCalls(ModelSource[Mode]):
             x=str(x),
             y=str(y),
             given=names(given),
-            statistic=build.choice("test", test, build.STATISTICS),
+            statistic=choice("test", test, build.STATISTICS),
             reading=build.reading(states, bins, blanks, None),
         )
-        found = await self._upload(_TEST_INDEPENDENCE, request, data, timeout)
+        found = await self._upload(request, data, timeout)
         return IndependenceTest(
             found.statistic, found.degrees_of_freedom, found.p_value, found.rows, found.reliable
         )
 
     async def _upload(
         self,
-        rpc: Rpc,
         request: Any,
         data: Rows,
         timeout: float | None,
@@ -227,24 +216,6 @@ class LearningCalls(ModelSource[Mode]):
         from beliefd.encoding.rows.source import RowSource  # numpy is slow to import
 
         source = RowSource(data)
-        return await outcome(self._link, rpc, lambda: source.requests(request), progress, timeout)
-
-
-async def outcome(
-    link: Link,
-    rpc: Rpc,
-    requests: Callable[[], Iterable[Any]],
-    progress: OnProgress | None,
-    timeout: float | None,
-) -> Any:
-    """Sends the requests, passes on each report of progress, and gives the last response."""
-    results: list[Any] = []
-
-    def receive(response: Any) -> None:
-        if not (hasattr(response, "progress") and response.HasField("progress")):
-            results.append(response)
-        elif progress:
-            progress(LearningProgress.from_message(response.progress))
-
-    await link.stream(rpc, requests, receive, timeout)
-    return results[0]
+        return await final_response(
+            self._link, type(request), lambda: source.requests(request), progress, timeout
+        )

@@ -5,26 +5,18 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from secrets import token_hex
 from typing import TYPE_CHECKING, Any
 
 from beliefd.calls.handle import Model, ModelSource, model_name
 from beliefd.calls.operation import Mode, operation
-from beliefd.encoding.evidence import whole_number
-from beliefd.encoding.pieces import announcing_more, byte_pieces, file_pieces
+from beliefd.encoding.arguments import new_request_id, whole_number
+from beliefd.encoding.pieces import byte_pieces, file_pieces, with_more_flag
 from beliefd.errors import InvalidModelError
 from beliefd.results.versions import VersionInfo
-from beliefd.transport.base import Rpc
 from beliefd.v1 import models_pb2
 
 if TYPE_CHECKING:
     from beliefd.builder.network import Network
-
-_UPLOAD_MODEL = Rpc.of(models_pb2, "UploadModel")
-_LIST_MODELS = Rpc.of(models_pb2, "ListModels")
-_LIST_VERSIONS = Rpc.of(models_pb2, "ListVersions")
-_SET_LABEL = Rpc.of(models_pb2, "SetLabel")
-_DELETE_MODEL = Rpc.of(models_pb2, "DeleteModel")
 
 
 class RegistryCalls(ModelSource[Mode]):
@@ -45,23 +37,23 @@ class RegistryCalls(ModelSource[Mode]):
         responses: list[models_pb2.UploadModelResponse] = []
 
         def requests() -> Iterator[models_pb2.UploadModelRequest]:
-            for piece in announcing_more(_model_pieces(source)):
+            for piece in with_more_flag(_model_pieces(source)):
                 piece.id, piece.label, piece.request_id = id, label or "", request_id
                 yield piece
 
-        await self._link.stream(_UPLOAD_MODEL, requests, responses.append, timeout)
+        await self._link.stream(models_pb2.UploadModelRequest, requests, responses.append, timeout)
         return self._registered(responses[0].registration)
 
     @operation
     async def models(self, *, timeout: float | None = None) -> list[VersionInfo]:
         """Each model's newest version, by ID."""
-        return await self._list(_LIST_MODELS, models_pb2.ListModelsRequest(), "models", timeout)
+        return await self._list(models_pb2.ListModelsRequest(), "models", timeout)
 
     @operation
     async def versions(self, id: str, *, timeout: float | None = None) -> list[VersionInfo]:
         """A model's versions, oldest first."""
         request = models_pb2.ListVersionsRequest(id=model_name(id))
-        return await self._list(_LIST_VERSIONS, request, "versions", timeout)
+        return await self._list(request, "versions", timeout)
 
     @operation
     async def set_label(
@@ -84,7 +76,7 @@ class RegistryCalls(ModelSource[Mode]):
             expect=None if expect is None else whole_number("expect", expect, 0),
             request_id=new_request_id(),
         )
-        return (await self._link.call(_SET_LABEL, request, timeout)).previous_version or None
+        return (await self._link.call(request, timeout)).previous_version or None
 
     @operation
     async def delete(self, reference: str, *, timeout: float | None = None) -> None:
@@ -92,23 +84,16 @@ class RegistryCalls(ModelSource[Mode]):
         request = models_pb2.DeleteModelRequest(
             model=model_name(reference), request_id=new_request_id()
         )
-        await self._link.call(_DELETE_MODEL, request, timeout)
+        await self._link.call(request, timeout)
 
-    async def _list(
-        self, rpc: Rpc, request: Any, field: str, timeout: float | None
-    ) -> list[VersionInfo]:
+    async def _list(self, request: Any, field: str, timeout: float | None) -> list[VersionInfo]:
         listed: list[VersionInfo] = []
         while True:
-            page = await self._link.call(rpc, request, timeout)
+            page = await self._link.call(request, timeout)
             listed += map(VersionInfo.from_message, getattr(page, field))
             if not page.next_page_token:
                 return listed
             request.page_token = page.next_page_token
-
-
-def new_request_id() -> str:
-    """Sent with every attempt at one write, so that it takes effect once."""
-    return token_hex(16)
 
 
 def _model_pieces(source: Any) -> Iterator[models_pb2.UploadModelRequest]:

@@ -1,7 +1,8 @@
 """Writing a method once for the blocking client and the asyncio one.
 
-A method is an `async def` that awaits nothing but its link. The asyncio client hands the coroutine
-to its caller. The blocking client's link never suspends, so one `send` runs it to its end.
+A method is an `async def` that awaits only `self._link`. The asyncio client returns the coroutine
+for its caller to await. The blocking client's transport blocks and never suspends, so that client
+runs the coroutine to its end with one `send`, and needs no event loop.
 """
 
 from collections.abc import Callable, Coroutine
@@ -45,7 +46,7 @@ class Operation(Protocol[Parameters, Result]):
     ) -> Callable[Parameters, Coroutine[Any, Any, Result]]: ...
 
 
-class Fetched(Protocol[Result]):
+class OperationProperty(Protocol[Result]):
     @overload
     def __get__(self, caller: Caller[Blocking], owner: type) -> Result: ...
 
@@ -63,6 +64,8 @@ def operation(
     return cast("Operation[Parameters, Result]", run)
 
 
-def fetched(method: Callable[[Any], Coroutine[Any, Any, Result]]) -> Fetched[Result]:
+def operation_property(
+    method: Callable[[Any], Coroutine[Any, Any, Result]],
+) -> OperationProperty[Result]:
     """An operation that reads as an attribute."""
-    return cast("Fetched[Result]", property(cast("Any", operation(method))))
+    return cast("OperationProperty[Result]", property(cast("Any", operation(method))))

@@ -6,15 +6,13 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from beliefd.calls.operation import Mode, ModelCaller, operation
-from beliefd.encoding.evidence import Evidence, Names, add_findings, names, whole_number
+from beliefd.encoding.arguments import Names, names, whole_number
+from beliefd.encoding.evidence import Evidence, add_findings
 from beliefd.errors import BeliefdError
-from beliefd.transport.base import Rpc
 from beliefd.v1 import sampling_pb2 as pb
 
 if TYPE_CHECKING:
     from beliefd.results.samples import Samples
-
-_SAMPLE = Rpc.of(pb, "Sample")
 
 
 class SamplingQueries(ModelCaller[Mode]):
@@ -32,18 +30,8 @@ class SamplingQueries(ModelCaller[Mode]):
         timeout: float | None = None,
     ) -> Samples:
         """Exact, independent draws from P(variables | evidence); of all variables, by default."""
-        from beliefd.results.samples import Samples  # numpy is slow to import
-
         request = self._sample_request(count, evidence, variables, do, seed)
-        whole: list[Samples] = []
-
-        def gather(first: pb.SampleResponse, piece: pb.SampleResponse) -> None:
-            if not whole:
-                whole.append(Samples(first, request.variables[:], request.count))
-            whole[0]._add(piece)
-
-        await self._draw(request, gather, timeout)
-        return whole[0]
+        return await self._draw(request, None, timeout)
 
     @operation
     async def stream_samples(
@@ -58,16 +46,8 @@ class SamplingQueries(ModelCaller[Mode]):
         timeout: float | None = None,
     ) -> None:
         """`sample` for more draws than fit in memory: `receive` gets them part by part."""
-        from beliefd.results.samples import Samples
-
         request = self._sample_request(count, evidence, variables, do, seed)
-
-        def hand_over(first: pb.SampleResponse, piece: pb.SampleResponse) -> None:
-            part = Samples(first, request.variables[:], piece.rows)
-            part._add(piece)
-            receive(part)
-
-        await self._draw(request, hand_over, timeout)
+        await self._draw(request, receive, timeout)
 
     def _sample_request(
         self,
@@ -90,18 +70,27 @@ class SamplingQueries(ModelCaller[Mode]):
     async def _draw(
         self,
         request: pb.SampleRequest,
-        receive: Callable[[pb.SampleResponse, pb.SampleResponse], None],
+        receive: Callable[[Samples], object] | None,
         timeout: float | None,
-    ) -> None:
-        """`receive` gets the first piece, which names the variables, along with each piece."""
-        first: pb.SampleResponse | None = None
+    ) -> Samples:
+        """All the draws. With `receive`, it gets each part, and only the last is returned."""
+        from beliefd.results.samples import Samples  # numpy is slow to import
+
+        first: pb.SampleResponse | None = None  # only the first piece names the variables
+        samples: Samples | None = None
         drawn = 0
 
-        def note(piece: pb.SampleResponse) -> None:
-            nonlocal first, drawn
+        def add(piece: pb.SampleResponse) -> None:
+            nonlocal first, samples, drawn
             first, drawn = first or piece, drawn + piece.rows
-            receive(first, piece)
+            if receive is not None or samples is None:
+                rows = request.count if receive is None else piece.rows
+                samples = Samples(first, request.variables[:], rows)
+            samples._add(piece)
+            if receive is not None:
+                receive(samples)
 
-        await self._link.stream(_SAMPLE, lambda: [request], note, timeout)
-        if first is None or drawn != request.count:
+        await self._link.stream(type(request), lambda: [request], add, timeout)
+        if samples is None or drawn != request.count:
             raise BeliefdError(f"the answer stopped after {drawn:,} of {request.count:,} draws")
+        return samples

@@ -5,20 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from beliefd.calls.handle import Model, ModelSource
-from beliefd.calls.learning import OnProgress, outcome
+from beliefd.calls.handle import Model, ModelSource, reference_of
 from beliefd.calls.operation import Mode, operation
+from beliefd.calls.streaming import OnProgress, final_response
 from beliefd.encoding import learning as build
-from beliefd.encoding.evidence import Names, names
+from beliefd.encoding.arguments import Names, names, optional_count
 from beliefd.errors import InvalidQueryError
 from beliefd.results.learning import Fit
-from beliefd.transport.base import Rpc
 from beliefd.v1 import sequences_pb2 as pb
 
 if TYPE_CHECKING:
     from beliefd.encoding.rows.source import Rows, RowSource
-
-_LEARN_SEQUENCES = Rpc.of(pb, "LearnSequences")
 
 
 class SequenceLearningCalls(ModelSource[Mode]):
@@ -40,7 +37,7 @@ class SequenceLearningCalls(ModelSource[Mode]):
         label: str | None = None,
         progress: OnProgress | None = None,
         timeout: float | None = None,
-    ) -> Fit[Mode]:
+    ) -> Fit[Model[Mode]]:
         """Estimates a dynamic model's tables by Baum-Welch, and registers the result.
 
         A variable with no column is hidden. The other arguments are those of `learn_parameters`.
@@ -55,12 +52,12 @@ class SequenceLearningCalls(ModelSource[Mode]):
         sources = _sources(sequences, is_one_table=by is not None)
         first = pb.LearnSequencesRequest(
             destination=build.destination(id, label),
-            like=build.reference(like),
+            like=reference_of(like),
             tables=len(sources),
             by=None if by is None else str(by),
             fixed=names(fixed),
             keep_zeros=bool(keep_zeros),
-            restarts=build.count("restarts", restarts),
+            restarts=optional_count("restarts", restarts),
             estimation=build.estimation(pseudo_count, seed, tolerance, max_iterations),
         )
 
@@ -68,7 +65,7 @@ class SequenceLearningCalls(ModelSource[Mode]):
             for number, source in enumerate(sources):
                 yield from source.requests(pb.LearnSequencesRequest() if number else first)
 
-        response = await outcome(self._link, _LEARN_SEQUENCES, requests, progress, timeout)
+        response = await final_response(self._link, type(first), requests, progress, timeout)
         return Fit(response.fit, self._registered(response.fit.registration))
 
 

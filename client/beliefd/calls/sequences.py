@@ -2,24 +2,21 @@
 
 from __future__ import annotations
 
+from functools import partial
 from numbers import Integral
 from typing import TYPE_CHECKING
 
-from beliefd.calls.batch import Progress, answer_rows, gathering
 from beliefd.calls.operation import Mode, ModelCaller, operation
-from beliefd.encoding.evidence import Evidence, Names, add_findings, names, whole_number
+from beliefd.calls.streaming import Progress, answer_rows
+from beliefd.encoding.arguments import Names, names, whole_number
+from beliefd.encoding.evidence import Evidence, add_findings
 from beliefd.errors import InvalidQueryError
-from beliefd.transport.base import Rpc
 from beliefd.v1 import sequences_pb2 as pb
 
 if TYPE_CHECKING:
     from beliefd.encoding.rows.source import Rows
     from beliefd.results.sequences import Beliefs, BestPath, FilteredBeliefs, SampledSequences
 
-_FILTER = Rpc.of(pb, "Filter")
-_SMOOTH = Rpc.of(pb, "Smooth")
-_MOST_LIKELY_PATH = Rpc.of(pb, "MostLikelyPath")
-_SAMPLE_SEQUENCES = Rpc.of(pb, "SampleSequences")
 _TOKEN_PIECE = 2**19
 
 
@@ -50,11 +47,11 @@ class SequenceQueries(ModelCaller[Mode]):
         requests = [pb.FilterRequest(resume=piece) for piece in _token_pieces(resume)]
         requests[0].MergeFrom(pb.FilterRequest(model=self.reference, targets=asked))
         add_findings(requests[0].do, do)
-        whole: list[FilteredBeliefs] = []
-        receive = gathering(whole, lambda first, n: FilteredBeliefs(first, asked, n), progress)
         *leading, query = requests
-        await answer_rows(self._link, _FILTER, query, steps, receive, timeout, leading=leading)
-        return whole[0]
+        allocate = partial(FilteredBeliefs, asked)
+        return await answer_rows(
+            self._link, query, steps, allocate, progress, timeout, leading=leading
+        )
 
     @operation
     async def smooth(
@@ -72,10 +69,8 @@ class SequenceQueries(ModelCaller[Mode]):
         asked = names(targets)
         query = pb.SmoothRequest(model=self.reference, targets=asked)
         add_findings(query.do, do)
-        whole: list[Beliefs] = []
-        receive = gathering(whole, lambda first, n: Beliefs(first, asked, n), progress)
-        await answer_rows(self._link, _SMOOTH, query, steps, receive, timeout)
-        return whole[0]
+        allocate = partial(Beliefs, asked)
+        return await answer_rows(self._link, query, steps, allocate, progress, timeout)
 
     @operation
     async def most_likely_path(
@@ -96,10 +91,8 @@ class SequenceQueries(ModelCaller[Mode]):
         asked = names(over)
         query = pb.MostLikelyPathRequest(model=self.reference, over=asked)
         add_findings(query.do, do)
-        whole: list[BestPath] = []
-        receive = gathering(whole, lambda first, n: BestPath(first, asked, n), progress)
-        await answer_rows(self._link, _MOST_LIKELY_PATH, query, steps, receive, timeout)
-        return whole[0]
+        allocate = partial(BestPath, asked)
+        return await answer_rows(self._link, query, steps, allocate, progress, timeout)
 
     @operation
     async def sample_sequences(
@@ -125,16 +118,15 @@ class SequenceQueries(ModelCaller[Mode]):
         add_findings(query.do, do)
         if isinstance(steps, Integral):
             steps = Table({}, whole_number("steps", steps, 1))
-        whole: list[DrawnSteps] = []
-        receive = gathering(whole, lambda first, n: DrawnSteps(first, [], n), progress)
-        await answer_rows(
-            self._link, _SAMPLE_SEQUENCES, query, steps, receive, timeout, answers_per_row=count
+        allocate = partial(DrawnSteps, [])
+        drawn = await answer_rows(
+            self._link, query, steps, allocate, progress, timeout, answers_per_row=count
         )
-        return SampledSequences(whole[0], count)
+        return SampledSequences(drawn, count)
 
 
 def _token_pieces(token: str | None) -> list[str]:
-    """At least one: a large belief would not fit in one message. A file's line end is dropped."""
+    """The token without outer whitespace, in one piece or more: it may outgrow a message."""
     if token is None:
         return [""]
     if not (isinstance(token, str) and (token := token.strip()) and token.isascii()):

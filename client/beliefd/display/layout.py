@@ -1,4 +1,4 @@
-"""Placing boxes in layers, parents above children, and routing the arcs between them."""
+"""Layered (Sugiyama) layout: boxes with parents above children, and the arcs between them."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -14,12 +14,12 @@ GAP = 22
 _LAYER_GAP = 46
 _STEEPNESS = 0.1  # layers part further where arcs run far sideways
 _WIDEST_LAYER_GAP = 220
-_LANE = 0.12  # the room for an arc that passes a layer, as a share of a box's
+_WAYPOINT_WIDTH = 0.12  # the room for an arc that passes a layer, as a share of a box's
 
 
 @dataclass(frozen=True)
-class Lane:
-    """Where an arc runs straight down through a layer."""
+class Segment:
+    """The vertical stretch of an arc within one layer."""
 
     x: float
     top: float
@@ -30,7 +30,7 @@ class Lane:
 class Layout:
     corners: dict[int, Point]
     """Each box's top left corner."""
-    routes: dict[Arc, list[Lane]]
+    routes: dict[Arc, list[Segment]]
     """From the parent's lower edge to the child's upper edge."""
     width: float
     height: float
@@ -38,12 +38,15 @@ class Layout:
 
 def lay_out(width: float, heights: Sequence[float], arcs: Sequence[Arc]) -> Layout:
     """Boxes are numbered by their position in `heights`, and all have the same width."""
-    parts = [_lay_out_part(width, heights, boxes, own) for boxes, own in _parts(len(heights), arcs)]
-    return _shelve(sorted(parts, key=lambda part: -len(part.corners)))
+    parts = [
+        _lay_out_component(width, heights, boxes, own)
+        for boxes, own in _components(len(heights), arcs)
+    ]
+    return _pack_in_rows(sorted(parts, key=lambda part: -len(part.corners)))
 
 
-def _parts(count: int, arcs: Sequence[Arc]) -> Iterator[tuple[list[int], list[Arc]]]:
-    """Each connected part, alone: given several, the library mixes up their nodes."""
+def _components(count: int, arcs: Sequence[Arc]) -> Iterator[tuple[list[int], list[Arc]]]:
+    """The connected components. Given several at once, fast-sugiyama mixes up their nodes."""
     touching = defaultdict(list)
     for arc in arcs:
         for box in arc:
@@ -59,7 +62,7 @@ def _parts(count: int, arcs: Sequence[Arc]) -> Iterator[tuple[list[int], list[Ar
         yield sorted(boxes), sorted({arc for box in boxes for arc in touching[box]})
 
 
-def _lay_out_part(
+def _lay_out_component(
     width: float, heights: Sequence[float], boxes: list[int], arcs: list[Arc]
 ) -> Layout:
     if not arcs:
@@ -68,9 +71,9 @@ def _lay_out_part(
     node = {box: at for at, box in enumerate(boxes)}
     edges = [(node[parent], node[child]) for parent, child in arcs]
     [(positions, _, _, links)] = from_edges(
-        edges, vertex_spacing=width + GAP, dummy_vertices=True, dummy_size=_LANE
+        edges, vertex_spacing=width + GAP, dummy_vertices=True, dummy_size=_WAYPOINT_WIDTH
     )
-    return _Part(
+    return _Component(
         {int(at): position for at, position in positions},
         sorted((int(upper), int(lower)) for upper, lower in links or edges),
         dict(enumerate(boxes)),
@@ -78,7 +81,7 @@ def _lay_out_part(
 
 
 @dataclass(frozen=True)
-class _Part:
+class _Component:
     """A connected graph, with a waypoint wherever an arc passes a layer."""
 
     centres: dict[int, Point]
@@ -88,27 +91,30 @@ class _Part:
     """The box of each node that is no waypoint."""
 
     def lay_out(self, width: float, heights: Sequence[float]) -> Layout:
-        lanes = self._lanes(width, heights)
+        segments = self._segments(width, heights)
         following = dict(self.links)
         routes = {}
         for upper, lower in self.links:
             if upper in self.boxes:
                 parent = self.boxes[upper]
-                route = [replace(lanes[upper], top=lanes[upper].top + heights[parent])]
+                route = [replace(segments[upper], top=segments[upper].top + heights[parent])]
                 while lower not in self.boxes:
-                    route.append(lanes[lower])
+                    route.append(segments[lower])
                     lower = following[lower]
-                route.append(replace(lanes[lower], bottom=lanes[lower].top))
+                route.append(replace(segments[lower], bottom=segments[lower].top))
                 routes[parent, self.boxes[lower]] = route
         _spread_ends(routes, width)
         return Layout(
-            {box: (lanes[at].x - width / 2, lanes[at].top) for at, box in self.boxes.items()},
+            {box: (segments[at].x - width / 2, segments[at].top) for at, box in self.boxes.items()},
             routes,
-            max(lane.x + (width / 2 if at in self.boxes else 0) for at, lane in lanes.items()),
-            max(lane.bottom for lane in lanes.values()),
+            max(
+                segment.x + (width / 2 if at in self.boxes else 0)
+                for at, segment in segments.items()
+            ),
+            max(segment.bottom for segment in segments.values()),
         )
 
-    def _lanes(self, width: float, heights: Sequence[float]) -> dict[int, Lane]:
+    def _segments(self, width: float, heights: Sequence[float]) -> dict[int, Segment]:
         tallest: dict[float, float] = defaultdict(float)
         for at, box in self.boxes.items():
             layer = self.centres[at][1]
@@ -126,13 +132,13 @@ class _Part:
             x - (width / 2 if at in self.boxes else 0) for at, (x, _) in self.centres.items()
         )
         return {
-            at: Lane(x - left, tops[layer], tops[layer] + tallest[layer])
+            at: Segment(x - left, tops[layer], tops[layer] + tallest[layer])
             for at, (x, layer) in self.centres.items()
         }
 
 
-def _spread_ends(routes: dict[Arc, list[Lane]], width: float) -> None:
-    """Give the arcs at one edge of a box a point each, in the order in which they head off."""
+def _spread_ends(routes: dict[Arc, list[Segment]], width: float) -> None:
+    """Spreads the arcs along the edge of their box, ordered so that they do not cross there."""
     for end, inner in ((0, 1), (-1, -2)):
         sharing = defaultdict(list)
         for arc, route in routes.items():
@@ -146,19 +152,19 @@ def _spread_ends(routes: dict[Arc, list[Lane]], width: float) -> None:
                 )
 
 
-def _shelve(parts: list[Layout]) -> Layout:
+def _pack_in_rows(parts: list[Layout]) -> Layout:
     """Set the parts side by side, in as many rows as keep the whole from being a thin strip."""
     area = sum((part.width + GAP) * (part.height + GAP) for part in parts)
     room = max(sqrt(2 * area), *(part.width for part in parts))
     corners: dict[int, Point] = {}
-    routes: dict[Arc, list[Lane]] = {}
+    routes: dict[Arc, list[Segment]] = {}
     x = y = width = height = 0.0
     for part in parts:
         if x and x + part.width > room:
             x, y = 0, height + GAP
         corners |= {box: (left + x, top + y) for box, (left, top) in part.corners.items()}
         routes |= {
-            arc: [Lane(lane.x + x, lane.top + y, lane.bottom + y) for lane in route]
+            arc: [Segment(segment.x + x, segment.top + y, segment.bottom + y) for segment in route]
             for arc, route in part.routes.items()
         }
         width, height = max(width, x + part.width), max(height, y + part.height)

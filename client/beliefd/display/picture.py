@@ -2,24 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from beliefd.display.svg import Card, Role, Stroke, render
-from beliefd.encoding.evidence import Evidence, Names, is_uncertain, names, scalar, state_name
+from beliefd.encoding.arguments import Names, names
+from beliefd.encoding.evidence import Evidence, is_uncertain, scalar, state_name
 from beliefd.errors import InvalidQueryError, QueryTooLargeError
+from beliefd.results.graph import Description, Independence
+from beliefd.results.posterior import Posterior
 from beliefd.text.spelling import loosely
-
-if TYPE_CHECKING:
-    from beliefd import Description, Independence, Model
-    from beliefd.calls.operation import Blocking
 
 MAX_VARIABLES = 2_000
 MAX_ARC_SPANS = 20_000
 """The layers that all arcs cross, in sum. The time to lay them out grows faster than this."""
+
+
+class Drawable(Protocol):
+    """What drawing needs of a blocking client's `Model`, which itself imports this package."""
+
+    reference: str
+
+    @property
+    def pinned(self) -> Callable[[], Drawable]: ...
+    @property
+    def describe(self) -> Callable[[], Description]: ...
+    @property
+    def posterior(self) -> Callable[..., Posterior]: ...
+    @property
+    def independence(self) -> Callable[..., Independence]: ...
 
 
 @dataclass(frozen=True)
@@ -31,7 +45,7 @@ class Picture:
 
 
 def draw(
-    model: Model[Blocking],
+    model: Drawable,
     evidence: Evidence | None = None,
     *,
     do: Evidence | None = None,
@@ -69,7 +83,7 @@ def draw(
 
     posterior: Mapping[str, dict[str, float]] = {}
     if known or actions or (bars and not description.previous):
-        # Even without bars, evidence that the model cannot hold is an error and not a picture.
+        # Ask even without bars, so that impossible evidence raises its error.
         posterior = model.posterior(shown if bars else shown[:1], known, do=actions)
     marked = set(highlighted)
     cards = [
@@ -133,7 +147,7 @@ def _summarise(reference: str, known: Evidence, actions: Evidence) -> str:
 
 
 def _ask_independence(
-    model: Model[Blocking],
+    model: Drawable,
     description: Description,
     between: tuple[Names, Names],
     roles: Mapping[str, Role],

@@ -6,8 +6,8 @@ from enum import Enum
 from heapq import nlargest
 from itertools import pairwise
 
-from beliefd.display.layout import Arc, Lane, lay_out
-from beliefd.display.lettering import length, shorten, wrap
+from beliefd.display.layout import Arc, Segment, lay_out
+from beliefd.display.text_width import length, shorten, wrap
 from beliefd.text.formatting import markup, percentage
 
 _FONT_SIZE = 12
@@ -59,8 +59,8 @@ class Stroke(Enum):
 def render(cards: Sequence[Card], arcs: Mapping[Arc, Stroke], caption: Sequence[str]) -> str:
     """Arcs run between positions in `cards`. The picture has no script, style sheet or ID."""
     width, label_room = _measure(cards)
-    faces = [_Face(card, width, label_room) for card in cards]
-    layout = lay_out(width, [face.height for face in faces], list(arcs))
+    fitted = [_FittedCard(card, width, label_room) for card in cards]
+    layout = lay_out(width, [each.height for each in fitted], list(arcs))
     inner_width = max(layout.width, 360)
     lines = [line for text in caption for line in wrap(text, inner_width / _FONT_SIZE, 4)]
     left = _MARGIN + (inner_width - layout.width) / 2
@@ -79,7 +79,7 @@ def render(cards: Sequence[Card], arcs: Mapping[Arc, Stroke], caption: Sequence[
                 for arc in arcs
                 if arcs[arc] is stroke
             ),
-            *(face.draw(*layout.corners[at]) for at, face in enumerate(faces)),
+            *(each.draw(*layout.corners[at]) for at, each in enumerate(fitted)),
             "</g>",
             *(
                 _text(_MARGIN, _MARGIN + caption_top + _LINE * at, line, 'fill="#52606d"')
@@ -90,7 +90,7 @@ def render(cards: Sequence[Card], arcs: Mapping[Arc, Stroke], caption: Sequence[
     )
 
 
-class _Face:
+class _FittedCard:
     """A card's contents, fitted to its width."""
 
     def __init__(self, card: Card, width: float, label_room: float) -> None:
@@ -166,12 +166,12 @@ def _clamp(value: float, bounds: tuple[float, float]) -> float:
     return min(max(value, bounds[0]), bounds[1])
 
 
-def _arrow(route: Sequence[Lane], stroke: Stroke) -> str:
+def _arrow(route: Sequence[Segment], stroke: Stroke) -> str:
     colour, thickness, dashes = stroke.value
     tip = route[-1]
-    lanes = [*route[:-1], Lane(tip.x, tip.top - _ARROW, tip.top - _ARROW)]
-    path = f"M{lanes[0].x:.1f} {lanes[0].top:.1f}"
-    for upper, lower in pairwise(lanes):
+    segments = [*route[:-1], Segment(tip.x, tip.top - _ARROW, tip.top - _ARROW)]
+    path = f"M{segments[0].x:.1f} {segments[0].top:.1f}"
+    for upper, lower in pairwise(segments):
         middle = (upper.bottom + lower.top) / 2
         path += (
             f"V{upper.bottom:.1f}C{upper.x:.1f} {middle:.1f} {lower.x:.1f} {middle:.1f} "

@@ -1,4 +1,4 @@
-"""Arrays in messages, at the speed of copying memory."""
+"""numpy arrays in protobuf messages, copied as bytes and not value by value."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -1,32 +1,17 @@
-"""From what a caller writes to the names and findings of a request."""
+"""Evidence, as callers write it, to the Finding messages of a request."""
 
-from collections.abc import Collection, Iterable, Mapping, Set
+from collections.abc import Collection, Mapping, Set
 from numbers import Integral, Real
 from typing import Any
 
 from beliefd.errors import InvalidQueryError
 from beliefd.v1 import evidence_pb2
 
-Names = str | Iterable[str]
 Evidence = Mapping[str, Any]
 """By variable: a state's name, a number, a set of names, a dict of likelihoods, or None."""
 
 _LARGEST_EXACT = 2**53
 _BLANK_TYPES = {"NoneType", "NAType", "NaTType", "MaskedConstant"}
-
-
-def names(given: Names | None) -> list[str]:
-    """Variables' names, from one or many."""
-    if given is None:
-        return []
-    if isinstance(given, str):
-        return [given]
-    if isinstance(given, dict):
-        raise InvalidQueryError(
-            "expected names of variables, as in ['BP'], but got a dict; "
-            "where a query takes evidence, that comes after them, or as evidence="
-        )
-    return list(map(str, given)) if isinstance(given, Iterable) else [str(given)]
 
 
 def add_findings(findings: Any, evidence: Evidence | None) -> None:
@@ -66,7 +51,7 @@ def is_uncertain(value: object) -> bool:
 
 
 def scalar(value: Any) -> str | float | None:
-    """One value as it travels: as text, as a number, or as a blank."""
+    """One value as it is sent: text, a number, or None for a blank."""
     if isinstance(value, str):
         return str.__str__(value)
     if isinstance(value, bytes):
@@ -104,7 +89,7 @@ def _may_be_likelihood(value: object) -> bool:
 
 
 def _member_name(finding: evidence_pb2.Finding, state: object) -> str:
-    """A blank would travel as "None", which may be a state."""
+    """Refuses a blank, which would be sent as "None" and might match a state of that name."""
     if scalar(state) is None:
         raise InvalidQueryError(
             f"the states given for {finding.variable!r} include {state!r}, which names no state; "
@@ -125,13 +110,3 @@ def _set_likelihoods(finding: evidence_pb2.Finding, likelihoods: Mapping[Any, An
             raise InvalidQueryError(
                 f"the likelihood of {finding.variable!r} = {name!r} is not a number: {likelihood!r}"
             ) from None
-
-
-def whole_number(name: str, value: Any, least: int, bits: int = 32) -> int:
-    """An argument that must fit an unsigned field. 1e5 will do."""
-    is_whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
-    if not is_whole or not least <= int(value) < 2**bits:
-        raise InvalidQueryError(
-            f"{name} must be a whole number from {least} and below 2**{bits}; got {value!r}"
-        )
-    return int(value)

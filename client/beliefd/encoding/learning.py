@@ -4,9 +4,17 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from numbers import Integral, Real
 from typing import Any
 
-from beliefd.calls.handle import Model
-from beliefd.calls.models import new_request_id
-from beliefd.encoding.evidence import Names, names, state_name, whole_number
+from beliefd.encoding.arguments import (
+    Names,
+    choice,
+    names,
+    new_request_id,
+    number,
+    optional_count,
+    refuse_unused,
+    whole_number,
+)
+from beliefd.encoding.evidence import state_name
 from beliefd.errors import InvalidQueryError
 from beliefd.v1 import learning_pb2 as pb
 
@@ -29,14 +37,6 @@ def destination(id: str, label: str | None) -> pb.Destination:
             f"the new model's ID comes first, then the data; got a {type(id).__name__} as the ID"
         )
     return pb.Destination(id=id, label=label, request_id=new_request_id())
-
-
-def reference(model: str | Model[Any]) -> str:
-    if not isinstance(model, str | Model):
-        raise InvalidQueryError(
-            f"expected a registered model or its ID, not a {type(model).__name__}; register it"
-        )
-    return model if isinstance(model, str) else model.reference
 
 
 def reading(
@@ -70,7 +70,7 @@ def estimation(
         pseudo_count=number("pseudo_count", pseudo_count),
         seed=whole_number("seed", seed, 0, 64),
         tolerance=number("tolerance", tolerance),
-        max_iterations=count("max_iterations", max_iterations),
+        max_iterations=optional_count("max_iterations", max_iterations),
     )
 
 
@@ -107,7 +107,7 @@ def knowledge(
         required=edges("required", required),
         forbidden=edges("forbidden", forbidden),
         tiers=[pb.Tier(variables=names(tier)) for tier in (() if tiers is None else tiers)],
-        max_parents=count("max_parents", max_parents),
+        max_parents=optional_count("max_parents", max_parents),
     )
 
 
@@ -120,7 +120,7 @@ def search(
     return pb.ScoreSearch(
         score=chosen,
         equivalent_sample_size=number("equivalent_sample_size", equivalent_sample_size),
-        restarts=count("restarts", restarts),
+        restarts=optional_count("restarts", restarts),
     )
 
 
@@ -128,31 +128,8 @@ def pc(test: str | None, alpha: float | None, max_given: int | None) -> pb.PcSea
     return pb.PcSearch(
         statistic=choice("test", test or "g2", STATISTICS),
         alpha=number("alpha", alpha),
-        max_given=count("max_given", max_given),
+        max_given=optional_count("max_given", max_given),
     )
-
-
-def choice(what: str, given: str, options: Mapping[str, Any]) -> Any:
-    if str(given).lower() not in options:
-        raise InvalidQueryError(f"{what} is {' or '.join(map(repr, options))}; got {given!r}")
-    return options[given.lower()]
-
-
-def refuse_unused(reason: str, **arguments: object) -> None:
-    """An argument that would have no effect is a mistake."""
-    for name, value in arguments.items():
-        if value is not None:
-            raise InvalidQueryError(f"{name} has no effect with {reason}")
-
-
-def count(what: str, value: int | None) -> int | None:
-    return None if value is None else whole_number(what, value, 0)
-
-
-def number(what: str, value: Any) -> float | None:
-    if value is not None and not isinstance(value, Real):
-        raise InvalidQueryError(f"expected a number for {what}; got {value!r}")
-    return None if value is None else float(value)
 
 
 def _mapping(what: str, given: Any) -> Mapping[Any, Any]:

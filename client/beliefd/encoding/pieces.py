@@ -25,8 +25,8 @@ def file_pieces(path: Path) -> Iterator[rows_pb2.FilePiece]:
             yield rows_pb2.FilePiece(data=data)
 
 
-def announcing_more(pieces: Iterable[_Piece]) -> Iterator[_Piece]:
-    """Sets `more` on all but the last: a server can see a cancelled stream as one that ended."""
+def with_more_flag(pieces: Iterable[_Piece]) -> Iterator[_Piece]:
+    """Sets `more` on all but the last, so that a server can tell a cut stream from a whole one."""
     held = None
     for piece in pieces:
         if held is not None:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from beliefd.encoding.arrays import Codes
-from beliefd.results.base import first_few
+from beliefd.text.formatting import first_few
 
 
 class StateColumn(Sequence[str | None]):

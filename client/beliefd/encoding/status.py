@@ -1,4 +1,4 @@
-"""How errors travel: as a gRPC status whose ErrorInfo names the exception."""
+"""Errors as gRPC statuses, whose google.rpc.ErrorInfo names the exception."""
 
 import json
 import re

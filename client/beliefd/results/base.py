@@ -4,21 +4,14 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
+from beliefd.text import html
+from beliefd.text.formatting import first_few, markup
 from beliefd.v1 import reference_pb2
 
-_SHOWN = 8
+_MAX_DATA_ROWS = 20
 
 
-class Displayed:
-    """Shows itself in a notebook."""
-
-    def _repr_html_(self) -> str | None:
-        from beliefd.display import html
-
-        return html(self)
-
-
-class Answer(Displayed):
+class Answer(html.Displayed):
     """An answer from one version of a model."""
 
     def __init__(self, model: reference_pb2.ModelVersion) -> None:
@@ -28,9 +21,12 @@ class Answer(Displayed):
     def _represent(self, *details: str) -> str:
         return f"<{type(self).__name__} of {self.model_id}@{self.version}: {'; '.join(details)}>"
 
+    def _caption(self, text: str) -> str:
+        return f"<p><small>{markup(f'{self.model_id}@{self.version}: {text}')}</small></p>"
 
-class Tabular:
-    """Converts to a data frame, with a library that the caller has installed."""
+
+class Tabular(Answer):
+    """Define `_columns`, and an answer converts to data frames and shows as a table."""
 
     def _columns(self) -> dict[str, Any]:
         raise NotImplementedError
@@ -45,6 +41,14 @@ class Tabular:
 
         return polars.DataFrame(self._native("to_polars"))
 
+    def _html(self) -> str:
+        columns = self._columns()
+        shown = dict(islice(columns.items(), html.MAX_COLUMNS))
+        rows = zip(*(column[: _MAX_DATA_ROWS + 1] for column in shown.values()), strict=True)
+        count = len(next(iter(columns.values()), ()))
+        size = f"{count:,} rows, {len(columns):,} columns"
+        return html.table(list(shown), rows, _MAX_DATA_ROWS) + self._caption(size)
+
     def _native(self, conversion: str) -> dict[str, Any]:
         return {
             name: getattr(column, conversion)() if hasattr(column, conversion) else column
@@ -52,7 +56,7 @@ class Tabular:
         }
 
 
-class RowsOfVariables(Answer, Tabular):
+class RowsOfVariables(Tabular):
     """Rows that arrive in pieces. Its length counts the rows, and iterating names the variables."""
 
     def __init__(
@@ -91,11 +95,6 @@ def side_by_side(*columns: Iterable[tuple[str, Any]]) -> dict[str, Any]:
                 name += "_"
             table[name] = column
     return table
-
-
-def first_few(items: Iterable[str]) -> str:
-    shown = list(islice(items, _SHOWN + 1))
-    return ", ".join([*shown[:_SHOWN], "..."] if len(shown) > _SHOWN else shown)
 
 
 def missing(name: object, held: Iterable[str]) -> KeyError:

@@ -12,7 +12,8 @@ from beliefd.encoding.evidence import state_name
 from beliefd.encoding.states import StateColumn
 from beliefd.encoding.status import from_reason
 from beliefd.errors import BeliefdError
-from beliefd.results.base import RowsOfVariables, first_few, missing, side_by_side
+from beliefd.results.base import RowsOfVariables, missing, side_by_side
+from beliefd.text.formatting import first_few
 from beliefd.text.spelling import loosely
 from beliefd.v1 import batch_pb2
 
@@ -20,7 +21,7 @@ from beliefd.v1 import batch_pb2
 class Batch(RowsOfVariables):
     """An answer for each row, in the rows' order, all from one version."""
 
-    def __init__(self, first: batch_pb2.BatchProgress, asked: list[str]) -> None:
+    def __init__(self, asked: list[str], first: batch_pb2.BatchProgress) -> None:
         super().__init__(first.model, first.variables, asked)
         self.errors: dict[int, BeliefdError] = {}
         """Why each failed row failed, by its position."""
@@ -38,7 +39,7 @@ class Batch(RowsOfVariables):
         raise NotImplementedError
 
     def _record(self, progress: batch_pb2.BatchProgress) -> slice:
-        """Notes a piece of the answer, and gives its rows."""
+        """Records a piece's errors and ignored columns, and returns the rows that it covers."""
         failed: dict[int, BeliefdError] = {}
         for each in progress.errors:
             error = from_reason(each.reason, each.message, each.findings)
@@ -61,8 +62,8 @@ class Batch(RowsOfVariables):
 class ProbabilityRows(Batch):
     """`rows[variable]` has axes (row, state), and `rows[variable, state]` is one column of it."""
 
-    def __init__(self, first: batch_pb2.BatchProgress, asked: list[str], rows: int) -> None:
-        super().__init__(first, asked)
+    def __init__(self, asked: list[str], first: batch_pb2.BatchProgress, rows: int) -> None:
+        super().__init__(asked, first)
         self._starts = [0, *accumulate(map(len, self.variables.values()))]
         self._probabilities = np.empty((rows, self._starts[-1]))
 
@@ -86,8 +87,8 @@ class ProbabilityRows(Batch):
 class StateRows(Batch):
     """`rows[variable]` is its state in each row."""
 
-    def __init__(self, first: batch_pb2.BatchProgress, asked: list[str], rows: int) -> None:
-        super().__init__(first, asked)
+    def __init__(self, asked: list[str], first: batch_pb2.BatchProgress, rows: int) -> None:
+        super().__init__(asked, first)
         most_states = max(map(len, self.variables.values()))
         self._codes = np.empty((rows, len(self.variables)), np.min_scalar_type(most_states))
 
@@ -112,13 +113,13 @@ class PosteriorBatch(ProbabilityRows):
     """
 
     def __init__(
-        self, first: batch_pb2.BatchProgress, asked: list[str], rows: int, conflict: bool
+        self, asked: list[str], first: batch_pb2.BatchProgress, rows: int, conflict: bool
     ) -> None:
-        super().__init__(first, asked, rows)
+        super().__init__(asked, first, rows)
         self.log_evidence = np.empty(rows)
         """ln P(row)."""
         self.conflict = np.empty(rows) if conflict else None
-        """If asked for, ln(product of P(finding) / P(row)): above zero, the row is odd."""
+        """If asked for, ln(product of P(finding) / P(row)): above zero, the findings conflict."""
 
     def _add(self, response: batch_pb2.PosteriorBatchResponse) -> None:
         rows = self._add_probabilities(response.progress, response.probabilities)
@@ -139,7 +140,7 @@ class MpeBatch(StateRows):
     """`batch[variable]` is its state in each row's explanation; None in a failed row."""
 
     def __init__(self, first: batch_pb2.BatchProgress, rows: int) -> None:
-        super().__init__(first, [], rows)
+        super().__init__([], first, rows)
         self.log_joint = np.empty(rows)
         """ln P(assignment); NaN in a failed row."""
 

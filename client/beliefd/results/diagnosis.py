@@ -6,7 +6,8 @@ from functools import cached_property
 from itertools import accumulate, islice
 from typing import Any, NamedTuple, overload
 
-from beliefd.results.base import Answer, Tabular, first_few, side_by_side
+from beliefd.results.base import Tabular, side_by_side
+from beliefd.text.formatting import first_few
 from beliefd.v1 import diagnosis_pb2, inference_pb2
 
 Distribution = dict[str, float]
@@ -58,7 +59,7 @@ class NextTest:
         }
 
 
-class NextTests(Answer, Tabular, Sequence[NextTest]):
+class NextTests(Tabular, Sequence[NextTest]):
     """Tests, best first."""
 
     def __init__(self, response: diagnosis_pb2.ValueOfInformationResponse) -> None:
@@ -100,7 +101,7 @@ class NextTests(Answer, Tabular, Sequence[NextTest]):
         }
 
 
-class Decision(Answer, Tabular):
+class Decision(Tabular):
     """The best action. Actions are named by the caller's own keys."""
 
     def __init__(self, response: diagnosis_pb2.DecideResponse, actions: list[Any]) -> None:
@@ -134,7 +135,7 @@ class Impact:
     """P(target | the other findings)."""
 
 
-class EvidenceAccount(Answer, Tabular):
+class EvidenceAccount(Tabular):
     """What a posterior rests on."""
 
     def __init__(self, response: diagnosis_pb2.ExplainEvidenceResponse) -> None:

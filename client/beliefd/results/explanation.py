@@ -1,13 +1,16 @@
 """The answer to `mpe` and `marginal_map`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
 
-from beliefd.results.base import Answer, Tabular, first_few, missing, side_by_side
+from beliefd.results.base import Tabular, missing, side_by_side
+from beliefd.text import html
+from beliefd.text.formatting import first_few
 from beliefd.v1 import inference_pb2
 
 
-class Explanation(Answer, Tabular):
+class Explanation(Tabular):
     """A most probable assignment of states. As a data frame: a row for it and each runner-up."""
 
     def __init__(self, response: inference_pb2.MpeResponse, rank: int = 0) -> None:
@@ -39,6 +42,17 @@ class Explanation(Answer, Tabular):
         if self.probability is not None:
             details.append(f"probability={self.probability:.4g}")
         return self._represent(*details, f"log_joint={self.log_joint:.6g}")
+
+    def _html(self) -> str:
+        ranked = [self, *self.runners_up][: html.MAX_COLUMNS]
+        shown = islice(self.assignment, html.MAX_ROWS)
+        rows: list[Sequence[object]] = [
+            ["P(this | evidence)", *(each.probability for each in ranked)],
+            ["ln P(this, evidence)", *(each.log_joint for each in ranked)],
+            *([name, *(each[name] for each in ranked)] for name in shown),
+        ]
+        ranks = ["", *(f"#{rank}" for rank in range(1, len(ranked) + 1))]
+        return html.table(ranks, rows) + self._caption(f"{len(self.assignment):,} variables")
 
     def _columns(self) -> dict[str, Any]:
         ranked = [self, *self.runners_up]

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from beliefd.results.base import Answer, Tabular
+from beliefd.text import html
 from beliefd.v1 import graph_pb2
 
 
@@ -15,7 +16,7 @@ class InferenceCost(NamedTuple):
     """Entries in the largest intermediate table."""
 
 
-class Description(Answer, Tabular):
+class Description(Tabular):
     def __init__(self, response: graph_pb2.DescribeResponse) -> None:
         super().__init__(response.model)
         families = response.families[:]  # a slice of a repeated field is faster than iterating it
@@ -44,6 +45,14 @@ class Description(Answer, Tabular):
             f"{self.free_parameters:,} free parameters",
         )
 
+    def _html(self) -> str:
+        rows = (
+            (name, ", ".join(states), ", ".join(self.parents[name]))
+            for name, states in self.variables.items()
+        )
+        summary = f"{len(self.variables):,} variables, {self.free_parameters:,} free parameters"
+        return html.table(("variable", "states", "parents"), rows) + self._caption(summary)
+
     def _columns(self) -> dict[str, Any]:
         return {
             "variable": list(self.variables),
@@ -53,7 +62,7 @@ class Description(Answer, Tabular):
 
 
 class Independence(Answer):
-    """True in a condition where `independent` is."""
+    """The result of a d-separation test. Its truth value is `independent`."""
 
     def __init__(self, response: graph_pb2.IndependenceResponse) -> None:
         super().__init__(response.model)
@@ -70,3 +79,12 @@ class Independence(Answer):
     def __repr__(self) -> str:
         reason = f"blockers={self.blockers}" if self else f"open_path={self.open_path}"
         return self._represent(f"independent={self.independent}", reason)
+
+    def _html(self) -> str:
+        if not self.independent:
+            verdict, reason = "May be dependent", f"open path {' - '.join(self.open_path)}"
+        elif self.blockers:
+            verdict, reason = "Independent", f"blocked at {', '.join(self.blockers)}"
+        else:
+            verdict, reason = "Independent", "no path joins them"
+        return f"<b>{verdict}</b>{self._caption(reason)}"

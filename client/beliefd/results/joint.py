@@ -6,11 +6,12 @@ import numpy as np
 
 from beliefd.encoding.arrays import get_doubles
 from beliefd.encoding.states import StateColumn
-from beliefd.results.base import Answer, Tabular, first_few, side_by_side
+from beliefd.results.base import Tabular, side_by_side
+from beliefd.text.formatting import first_few
 from beliefd.v1 import inference_pb2
 
 
-class Joint(Answer, Tabular):
+class Joint(Tabular):
     def __init__(self, response: inference_pb2.JointResponse) -> None:
         super().__init__(response.model)
         self.variables = {axis.variable: tuple(axis.states) for axis in response.axes}

@@ -5,15 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import combinations
-from typing import TYPE_CHECKING, Generic
+from typing import Generic, TypeVar
 
-from beliefd.calls.operation import Mode
 from beliefd.results.base import Answer
 from beliefd.v1 import learning_pb2
 
-if TYPE_CHECKING:
-    from beliefd.calls.handle import Model
-
+Handle = TypeVar("Handle")
+"""A `Model` of the client that did the learning."""
 Edge = tuple[str, str]
 """(parent, child)"""
 
@@ -35,10 +33,10 @@ class LearningProgress:
         return LearningProgress(message.stage, message.done, total, objective)
 
 
-class Fit(Answer, Generic[Mode]):
+class Fit(Answer, Generic[Handle]):
     """A learned model, and how it came about."""
 
-    def __init__(self, message: learning_pb2.Fit, model: Model[Mode]) -> None:
+    def __init__(self, message: learning_pb2.Fit, model: Handle) -> None:
         super().__init__(message.registration.model)
         self.model = model
         """A handle pinned to the new version."""
@@ -63,15 +61,15 @@ class Fit(Answer, Generic[Mode]):
         """By variable: the configurations of its parents that no row shows; 100 at most."""
         self.unseen_counts = {each.variable: each.count for each in message.unseen}
         """By variable: how many such configurations there are."""
-        self.notes = model.notes
+        self.notes = tuple(message.registration.notes)
 
     def __repr__(self) -> str:
         details = [f"{self.rows:,} rows", f"log-likelihood {self.log_likelihood:,.2f}"]
         return self._represent(*details, *[] if self.converged else ["not converged"])
 
 
-class StructureFit(Fit[Mode]):
-    def __init__(self, response: learning_pb2.LearnStructureResponse, model: Model[Mode]) -> None:
+class StructureFit(Fit[Handle]):
+    def __init__(self, response: learning_pb2.LearnStructureResponse, model: Handle) -> None:
         super().__init__(response.fit, model)
         structure = response.structure
         self.edges = _edges(structure.edges)
@@ -80,7 +78,7 @@ class StructureFit(Fit[Mode]):
         """Those whose direction neither the data nor the knowledge tells."""
         arbitrary = set(self.undirected)
         self.directed = [edge for edge in self.edges if edge not in arbitrary]
-        """The others."""
+        """The edges that are not in `undirected`."""
         self.skeleton = sorted((min(edge), max(edge)) for edge in self.edges)
         """The edges without their directions: each pair in alphabetical order."""
         self.separating_sets = (

@@ -4,7 +4,9 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
-from beliefd.results.base import Answer, Tabular, first_few, missing, positions
+from beliefd.results.base import Tabular, missing, positions
+from beliefd.text import html
+from beliefd.text.formatting import first_few, probability
 from beliefd.v1 import inference_pb2
 
 
@@ -21,7 +23,7 @@ class _ByVariable(dict[str, dict[str, float]]):
         return list(self.values())[self._spellings[variable]]
 
 
-class Posterior(Answer, Tabular, Mapping[str, dict[str, float]]):
+class Posterior(Tabular, Mapping[str, dict[str, float]]):
     """`posterior[variable][state]` is P(variable = state | evidence)."""
 
     def __init__(self, response: inference_pb2.PosteriorResponse, asked: list[str]) -> None:
@@ -80,6 +82,17 @@ class Posterior(Answer, Tabular, Mapping[str, dict[str, float]]):
     @cached_property
     def _positions(self) -> dict[str, int]:
         return positions(list(self), self._asked)
+
+    def _html(self) -> str:
+        def rows() -> Iterator[tuple[str, ...]]:
+            for name, distribution in self.items():
+                for at, (state, value) in enumerate(distribution.items()):
+                    error = "" if self.exact else f" ± {self.standard_error[name][state]:.2g}"
+                    yield "" if at else name, state, probability(value) + error, html.bar(value)
+
+        method = "exact" if self.exact else "estimated from samples"
+        caption = self._caption(f"{method}, ln P(evidence) = {self.log_evidence:z.6f}")
+        return html.table(("variable", "state", "probability", ""), rows()) + caption
 
     def _columns(self) -> dict[str, Any]:
         marginals = self._response.marginals

@@ -7,7 +7,8 @@ import numpy as np
 
 from beliefd.encoding.arrays import unpack_codes
 from beliefd.encoding.states import StateColumn
-from beliefd.results.base import RowsOfVariables, first_few
+from beliefd.results.base import RowsOfVariables
+from beliefd.text.formatting import first_few
 from beliefd.v1 import sampling_pb2
 
 

@@ -7,16 +7,17 @@ import numpy as np
 
 from beliefd.encoding.arrays import unpack_doubles
 from beliefd.encoding.states import StateColumn
-from beliefd.results.base import Answer, Tabular, first_few, side_by_side
+from beliefd.results.base import Tabular, side_by_side
 from beliefd.results.batch import ProbabilityRows, StateRows
+from beliefd.text.formatting import first_few
 from beliefd.v1 import batch_pb2, sequences_pb2
 
 
 class Beliefs(ProbabilityRows):
     """`beliefs[variable]` has axes (step, state); `beliefs[variable, state]` is one column."""
 
-    def __init__(self, first: batch_pb2.BatchProgress, asked: list[str], steps: int) -> None:
-        super().__init__(first, asked, steps)
+    def __init__(self, asked: list[str], first: batch_pb2.BatchProgress, steps: int) -> None:
+        super().__init__(asked, first, steps)
         self.log_evidence = 0.0
         """ln P(evidence) from step 0 on, so also of the steps that a resume token stood for."""
         self.step_log_evidence = np.empty(steps)
@@ -71,13 +72,13 @@ class BestPath(StateRows):
 
 
 class DrawnSteps(StateRows):
-    """Those of all the sequences, end to end."""
+    """The steps of all sampled sequences, concatenated."""
 
     def _add(self, response: sequences_pb2.SampleSequencesResponse) -> None:
         self._add_codes(response.progress, response.codes)
 
 
-class SampledSequences(Answer, Tabular):
+class SampledSequences(Tabular):
     """`samples[i]` is one sequence, as a dict of columns. A data frame has all, end to end."""
 
     def __init__(self, drawn: DrawnSteps, count: int) -> None:

@@ -1,14 +1,17 @@
 """Names and probabilities as people read them, in a terminal, a page or a picture."""
 
 import math
+from collections.abc import Iterable
 from html import escape
+from itertools import islice
 from unicodedata import category
 
+_SHOWN = 8
 _JOINERS = "\u200c\u200d"  # part of ordinary spelling in Persian and in Indic scripts
 
 
 def printable(text: str) -> str:
-    """The text, with whatever a terminal would obey or XML would refuse written as an escape."""
+    """The text, with control characters and others that XML forbids written as escapes."""
     if text.isprintable():
         return text
     return "".join(letter if _is_harmless(letter) else repr(letter)[1:-1] for letter in text)
@@ -35,6 +38,12 @@ def percentage(value: float) -> str:
     if 0.999 < value < 1 - 1e-12:
         return ">99.9%"
     return f"{value:.1%}" if 0 < value <= 0.999 else f"{value:.0%}"
+
+
+def first_few(items: Iterable[str]) -> str:
+    """A list for a `repr` or a message, cut short with "..."."""
+    shown = list(islice(items, _SHOWN + 1))
+    return ", ".join([*shown[:_SHOWN], "..."] if len(shown) > _SHOWN else shown)
 
 
 def _is_harmless(letter: str) -> bool:

@@ -13,10 +13,10 @@ import grpc
 
 from beliefd.encoding.status import from_failure
 from beliefd.transport.base import Receiver, Rpc
-from beliefd.transport.connection import Connecting
+from beliefd.transport.connection import GrpcTransport
 
 
-class AsyncioTransport(Connecting):
+class AsyncioTransport(GrpcTransport):
     def run(self, operation: Coroutine[Any, Any, Any]) -> Any:
         return operation
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Coroutine, Iterable
 from dataclasses import dataclass
+from functools import cache
 from time import sleep
-from types import ModuleType
 from typing import Any, Protocol
 
 from google.protobuf.message_factory import GetMessageClass
@@ -17,16 +17,15 @@ class Rpc:
     request_type: Any
     response_type: Any
 
-    @staticmethod
-    def of(stubs: ModuleType, name: str) -> "Rpc":
-        """The RPC of this name in the one service of a generated module."""
-        (service,) = stubs.DESCRIPTOR.services_by_name.values()
-        method = service.methods_by_name[name]
-        return Rpc(
-            f"/{service.full_name}/{name}",
-            GetMessageClass(method.input_type),
-            GetMessageClass(method.output_type),
-        )
+
+@cache
+def rpc_of(request_type: Any) -> Rpc:
+    """The RPC that takes this message. `buf lint` checks that no two RPCs share one."""
+    request = request_type.DESCRIPTOR
+    (service,) = request.file.services_by_name.values()
+    (method,) = (each for each in service.methods if each.input_type is request)
+    path = f"/{service.full_name}/{method.name}"
+    return Rpc(path, request_type, GetMessageClass(method.output_type))
 
 
 class Transport(Protocol):
@@ -40,7 +39,7 @@ class Transport(Protocol):
     async def stream(
         self, rpc: Rpc, requests: Iterable[Any], receive: Receiver, timeout: float | None
     ) -> None:
-        """On the wire every call is a stream both ways, so this serves any kind of RPC."""
+        """Serves every streaming RPC: on the wire, all gRPC calls are bidirectional streams."""
 
     async def pause(self, seconds: float) -> None: ...
 

@@ -7,10 +7,10 @@ import grpc
 
 from beliefd.encoding.status import from_failure
 from beliefd.transport.base import NeverSuspends, Receiver, Rpc
-from beliefd.transport.connection import Connecting
+from beliefd.transport.connection import GrpcTransport
 
 
-class BlockingTransport(Connecting, NeverSuspends):
+class BlockingTransport(GrpcTransport, NeverSuspends):
     async def call(self, rpc: Rpc, request: Any, timeout: float | None) -> Any:
         try:
             return self._connect().unary(rpc)(request, timeout, self._endpoint.metadata)

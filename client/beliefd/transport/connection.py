@@ -22,7 +22,7 @@ class Connection:
         self.streaming = cache(lambda rpc: _bind(channel.stream_stream, rpc))
 
 
-class Connecting:
+class GrpcTransport:
     """Connects on first use, and again after a fork, a pickling or a close."""
 
     def __init__(self, endpoint: Endpoint) -> None:
@@ -52,14 +52,14 @@ class Connecting:
     ) -> Iterator[Iterator[Any]]:
         """A stream's responses, which block. Leaving early cancels the call."""
         started: Future[Any] = Future()
-        mishaps: list[Exception] = []
+        send_errors: list[Exception] = []
 
         def send() -> Iterator[Any]:
             """Runs on a thread of gRPC's, which would log an exception and lose it."""
             try:
                 yield from requests
-            except Exception as mishap:
-                mishaps.append(mishap)
+            except Exception as error:
+                send_errors.append(error)
                 started.result().cancel()
 
         call = self._connect().streaming(rpc)(send(), timeout, self._endpoint.metadata)
@@ -67,7 +67,9 @@ class Connecting:
         try:
             yield call
         except grpc.RpcError as failure:
-            raise mishaps[0] if mishaps else from_failure(failure, self._endpoint.address) from None
+            raise (
+                send_errors[0] if send_errors else from_failure(failure, self._endpoint.address)
+            ) from None
         finally:
             call.cancel()
 

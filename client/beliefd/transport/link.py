@@ -1,4 +1,4 @@
-"""Deadlines, retries, and taking turns among addresses."""
+"""Deadlines, retries with backoff, and round robin among addresses."""
 
 import random
 from collections.abc import Awaitable, Callable, Iterable, Sequence
@@ -7,7 +7,7 @@ from time import monotonic
 from typing import Any
 
 from beliefd.errors import DeadlineExceededError, OverloadedError, UnavailableError
-from beliefd.transport.base import Receiver, Rpc, Transport
+from beliefd.transport.base import Receiver, Transport, rpc_of
 
 CALL_TIMEOUT = 60.0
 STREAM_TIMEOUT = 3_600.0
@@ -15,11 +15,11 @@ RETRIES = 6
 
 _FIRST_PAUSE = 0.04
 _LONGEST_PAUSE = 2.0
-_FOREVER = 1e9  # gRPC takes a later deadline for one in the past
+_LONGEST_TIMEOUT = 1e9  # seconds; gRPC treats a longer timeout as already expired
 
 
 class Link:
-    """What operations call. A timeout covers all attempts; None is the client's own."""
+    """A client's way to its servers. A timeout covers all attempts; None means the default."""
 
     def __init__(
         self, transports: Sequence[Transport], timeout: float | None, retries: int
@@ -31,15 +31,17 @@ class Link:
         self._retries = retries
         self._turn = random.randrange(len(transports))
 
-    def call(self, rpc: Rpc, request: Any, timeout: float | None) -> Awaitable[Any]:
-        return self._persist(
+    def call(self, request: Any, timeout: float | None) -> Awaitable[Any]:
+        """A unary RPC. The request's type says which."""
+        rpc = rpc_of(request.__class__)
+        return self._with_retries(
             lambda transport, seconds: transport.call(rpc, request, seconds),
             self._call_timeout if timeout is None else timeout,
         )
 
     async def stream(
         self,
-        rpc: Rpc,
+        request_type: type,
         requests: Callable[[], Iterable[Any]],
         receive: Receiver,
         timeout: float | None,
@@ -48,14 +50,14 @@ class Link:
 
         `requests` is called once for each attempt. There is no retry after the first response.
         """
-        answered = False
+        rpc, answered = rpc_of(request_type), False
 
         def note(response: Any) -> None:
             nonlocal answered
             answered = True
             receive(response)
 
-        await self._persist(
+        await self._with_retries(
             lambda transport, seconds: transport.stream(rpc, requests(), note, seconds),
             self._stream_timeout if timeout is None else timeout,
             may_retry=lambda: not answered,
@@ -65,7 +67,7 @@ class Link:
         for transport in self.transports:
             await transport.close()
 
-    async def _persist(
+    async def _with_retries(
         self,
         attempt: Callable[[Transport, float | None], Awaitable[Any]],
         timeout: float,
@@ -80,7 +82,9 @@ class Link:
         while True:
             transport = self.transports[(turn + failures) % len(self.transports)]
             try:
-                return await attempt(transport, None if timeout == inf else min(timeout, _FOREVER))
+                return await attempt(
+                    transport, None if timeout == inf else min(timeout, _LONGEST_TIMEOUT)
+                )
             except (OverloadedError, UnavailableError):
                 failures += 1
                 rounds, untried = divmod(failures, len(self.transports))

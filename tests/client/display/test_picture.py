@@ -6,8 +6,8 @@ import pytest
 import beliefd
 from beliefd.display import picture
 from beliefd.display.layout import lay_out
-from beliefd.display.lettering import length, wrap
 from beliefd.display.picture import draw
+from beliefd.display.text_width import length, wrap
 from beliefd.text.formatting import percentage
 from beliefd_server.examples import BURGLARY, ROBOT
 from tests.client.display.pictures import arcs_with, cards_of, highlighted
@@ -101,8 +101,8 @@ def test_no_box_is_touched_by_another_or_crossed_by_an_arc():
                 (boxes[parent][3], boxes[child][1])
             )
             assert all(upper.bottom < lower.top for upper, lower in pairwise(route))
-            lanes = [(lane.x, lane.top, lane.x, lane.bottom) for lane in route[1:-1]]
-            assert not any(overlap(lane, box) for lane in lanes for box in boxes.values())
+            segments = [(each.x, each.top, each.x, each.bottom) for each in route[1:-1]]
+            assert not any(overlap(each, box) for each in segments for box in boxes.values())
 
 
 def overlap(one, other):

@@ -1,4 +1,4 @@
-"""A column as its distinct values and a code for each row, by each library's quickest way."""
+"""Dictionary encoding: a column as its distinct values and a code for each row."""
 
 import reprlib
 from collections.abc import Callable, Sequence
@@ -17,7 +17,7 @@ from beliefd.v1 import rows_pb2
 _MOST_CATEGORIES = 10_000
 
 
-class Coded(NamedTuple):
+class Encoded(NamedTuple):
     values: Sequence[Any]
     """As the caller has them. Some may turn out to be blanks."""
     codes: NDArray[np.integer[Any]]
@@ -31,51 +31,52 @@ class Coded(NamedTuple):
         if set(map(type, self.values)) <= {str} and "" not in self.values:
             column.texts.extend(self.values)
         else:
-            codes = _sort_by_kind(self.values, column).take(codes)
+            # On numpy 1.26 and 2.0, `take` refuses unsigned 64-bit indices.
+            codes = _sort_by_kind(self.values, column).take(codes.astype(np.intp, copy=False))
         column.codes = pack_codes(codes, len(self.values))
 
 
-Coder = Callable[[slice], Coded]
-"""Codes some of a column's rows."""
+Encoder = Callable[[slice], Encoded]
+"""Encodes some of a column's rows."""
 
 
 def library_of(value: object) -> str:
-    """Tells a library's objects, and their subclasses, without importing it."""
+    """The data frame library that defines this type or a base of it, without importing any."""
     packages = (kind.__module__.partition(".")[0] for kind in type(value).__mro__)
     return next((name for name in packages if name in ("pandas", "polars", "pyarrow")), "")
 
 
-def coder_for(column: Any) -> Coder:
+def encoder_for(column: Any) -> Encoder:
     match library_of(column):
         case "pandas":
-            return _pandas_coder(getattr(column, "array", column))
+            return _pandas_encoder(getattr(column, "array", column))
         case "polars":
-            return lambda rows: _code_polars(column[rows])
+            return lambda rows: _encode_polars(column[rows])
         case "pyarrow":
-            return lambda rows: _code_arrow(column[rows])
+            return lambda rows: _encode_arrow(column[rows])
     if isinstance(column, StateColumn):
-        return lambda rows: Coded(column.states, column.codes[rows], declared=True)
+        return lambda rows: Encoded(column.states, column.codes[rows], declared=True)
     if isinstance(column, np.ndarray):
-        return lambda rows: _code_array(column[rows])
+        return lambda rows: _encode_array(column[rows])
     cells = column if isinstance(column, list | tuple) else list(column)
-    return lambda rows: code_cells(cells[rows])
+    return lambda rows: encode_cells(cells[rows])
 
 
-def code_cells(cells: Sequence[Any]) -> Coded:
+def encode_cells(cells: Sequence[Any]) -> Encoded:
     try:
         code_of = dict.fromkeys(cells, 0)
     except TypeError:
-        return Coded(cells, np.arange(1, len(cells) + 1))  # sets and dicts have no hash
+        return Encoded(cells, np.arange(1, len(cells) + 1))  # sets and dicts have no hash
     if (0 in code_of or 1 in code_of) and _mixes_booleans_with_numbers(cells):
-        return code_cells(
+        return encode_cells(
             [str(cell) if isinstance(cell, bool | np.bool_) else cell for cell in cells]
         )
     values = [value for value in code_of if value is not None]
     code_of.update((value, code) for code, value in enumerate(values, 1))
     codes = map(code_of.__getitem__, cells)
     if len(values) < 256:
-        return Coded(values, np.frombuffer(bytes(codes), np.uint8))
-    return Coded(values, np.fromiter(codes, np.uint32, len(cells)))
+        return Encoded(values, np.frombuffer(bytes(codes), np.uint8))
+    return Encoded(values, np.fromiter(codes, np.uint32, len(cells)))
 
 
 def _mixes_booleans_with_numbers(cells: Sequence[Any]) -> bool:
@@ -84,42 +85,43 @@ def _mixes_booleans_with_numbers(cells: Sequence[Any]) -> bool:
     return len(kinds) > 1 and not kinds.isdisjoint({bool, np.bool_})
 
 
-def _code_array(array: NDArray[Any]) -> Coded:
+def _encode_array(array: NDArray[Any]) -> Encoded:
     if array.dtype.kind not in "biuf" or array.ndim > 1 or type(array) is not np.ndarray:
-        return code_cells(array.tolist())
+        return encode_cells(array.tolist())
     if array.dtype.kind in "iu" and len(array) and 0 <= array.min() <= array.max() < 255:
-        occurs = np.bincount(array.astype(np.intp)) > 0
-        return Coded(np.flatnonzero(occurs).tolist(), occurs.cumsum(dtype=np.uint8).take(array))
+        array = array.astype(np.intp, copy=False)
+        occurs = np.bincount(array) > 0
+        return Encoded(np.flatnonzero(occurs).tolist(), occurs.cumsum(dtype=np.uint8).take(array))
     values, positions = np.unique(array, return_inverse=True)
-    return Coded(_as_list(values), positions + 1)
+    return Encoded(_as_list(values), positions + 1)
 
 
 def _as_list(values: NDArray[Any]) -> list[Any]:
-    """Narrow floats keep their type, which says how many of their digits are meant."""
+    """float32 and float16 values keep their type, so that `scalar` reads their 0.1 as 0.1."""
     return list(values if values.dtype.kind == "f" and values.itemsize < 8 else values.tolist())
 
 
-def _pandas_coder(array: Any) -> Coder:
+def _pandas_encoder(array: Any) -> Encoder:
     if hasattr(array, "categories") and len(array.categories) <= _MOST_CATEGORIES:
         categories, positions = _as_list(array.categories.to_numpy()), array.codes
         return lambda rows: _from_positions(categories, positions[rows], declared=True)
     if array.dtype.name == "object":
-        return lambda rows: code_cells(np.asarray(array[rows]).tolist())
+        return lambda rows: encode_cells(np.asarray(array[rows]).tolist())
 
-    def code(rows: slice) -> Coded:
+    def code(rows: slice) -> Encoded:
         positions, values = array[rows].factorize()
         return _from_positions(_as_list(np.asarray(values)), positions, declared=False)
 
     return code
 
 
-def _from_positions(values: list[Any], positions: NDArray[Any], declared: bool) -> Coded:
-    """pandas counts from 0, in a signed type that may be full, and has -1 for NaN."""
+def _from_positions(values: list[Any], positions: NDArray[Any], declared: bool) -> Encoded:
+    """pandas' codes count from 0, with -1 for NaN. Adding 1 unsigned cannot overflow a code."""
     codes = positions.view(f"u{positions.itemsize}") + 1
-    return Coded(values, codes, declared, has_nan=not codes.all())
+    return Encoded(values, codes, declared, has_nan=not codes.all())
 
 
-def _code_polars(series: Any) -> Coded:
+def _encode_polars(series: Any) -> Encoded:
     import polars
 
     kind = series.dtype
@@ -135,20 +137,20 @@ def _code_polars(series: Any) -> Coded:
         values = series.drop_nulls().unique(maintain_order=True).to_list()
         positions = series.cast(polars.String).cast(polars.Enum(values)).to_physical()
     elif kind.is_float() or kind.is_integer():
-        present = _code_array(series.drop_nulls().to_numpy())
+        present = _encode_array(series.drop_nulls().to_numpy())
         codes = np.zeros(len(series), np.uint32)
         codes[series.is_not_null().to_numpy()] = present.codes
-        return Coded(present.values, codes)
+        return Encoded(present.values, codes)
     else:
-        return code_cells(series.to_list())
-    return Coded(values, (positions.cast(polars.UInt32) + 1).fill_null(0).to_numpy(), declared)
+        return encode_cells(series.to_list())
+    return Encoded(values, (positions.cast(polars.UInt32) + 1).fill_null(0).to_numpy(), declared)
 
 
-def _code_arrow(array: Any) -> Coded:
+def _encode_arrow(array: Any) -> Encoded:
     if hasattr(array, "combine_chunks"):
         array = array.combine_chunks()
     if array.type.num_fields or array.null_count == len(array):
-        return code_cells(array.to_pylist())
+        return encode_cells(array.to_pylist())
     declared = hasattr(array, "dictionary") and len(array.dictionary) <= _MOST_CATEGORIES
     if not declared:
         plain = array.dictionary_decode() if hasattr(array, "dictionary") else array
@@ -156,11 +158,11 @@ def _code_arrow(array: Any) -> Coded:
     positions = array.indices.cast("int32").fill_null(-1).to_numpy()
     is_float = str(array.dictionary.type) in ("float", "halffloat")
     values = _as_list(array.dictionary.to_numpy()) if is_float else array.dictionary.to_pylist()
-    return Coded(values, positions + 1, declared)
+    return Encoded(values, positions + 1, declared)
 
 
 def _sort_by_kind(values: Sequence[Any], column: rows_pb2.Column) -> NDArray[np.uint32]:
-    """Files each value under texts, numbers or uncertain. Gives the new code of each old one."""
+    """Adds each value to the texts, numbers or uncertain. Returns the new code of each old one."""
     texts: dict[int, str] = {}
     numbers: dict[int, float] = {}
     uncertain: list[int] = []
@@ -185,7 +187,7 @@ def _sort_by_kind(values: Sequence[Any], column: rows_pb2.Column) -> NDArray[np.
 
 
 def _add_uncertain(column: rows_pb2.Column, value: Any) -> None:
-    """A cell that is no finding goes as an unknown state: it fails its row, if it is used."""
+    """An invalid cell is sent as an unknown state, so that only its own row fails."""
     finding = column.uncertain.add(variable=column.name)
     try:
         set_value(finding, value)

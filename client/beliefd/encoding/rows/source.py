@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from beliefd.encoding.pieces import announcing_more, file_pieces
+from beliefd.encoding.pieces import file_pieces, with_more_flag
 from beliefd.encoding.rows.tables import Table, read_table
 from beliefd.errors import QueryTooLargeError
 from beliefd.v1 import rows_pb2
@@ -39,11 +39,11 @@ class RowSource:
     def pieces(self) -> Iterator[rows_pb2.Rows]:
         """At least one, even of no rows."""
         if self._path:
-            return announcing_more(rows_pb2.Rows(file=piece) for piece in file_pieces(self._path))
+            return with_more_flag(rows_pb2.Rows(file=piece) for piece in file_pieces(self._path))
         return self._column_pieces()
 
     def leave_out(self, names: Iterable[str]) -> None:
-        """Spares later pieces the columns that the server has no use for. Safe on any thread."""
+        """Omits from later pieces the columns that the server ignores. Safe on any thread."""
         if unused := set(names):
             self._columns = {name: c for name, c in self._columns.items() if name not in unused}
 

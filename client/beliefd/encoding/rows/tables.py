@@ -5,17 +5,17 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from itertools import chain
 from typing import Any, NamedTuple
 
-from beliefd.encoding.rows.coding import Coder, code_cells, coder_for, library_of
+from beliefd.encoding.rows.coding import Encoder, encode_cells, encoder_for, library_of
 from beliefd.errors import InvalidQueryError
 
 _FORMS = "rows are a data frame, a dict of columns, a list of dicts or a file's path"
 
 
 class Table(NamedTuple):
-    columns: dict[str, Coder]
+    columns: dict[str, Encoder]
     rows: int
     cells_at_once: int = 2**21
-    """How much to code for one piece."""
+    """How many cells to encode for one message."""
 
 
 def read_table(rows: Any) -> Table:
@@ -52,7 +52,7 @@ def _from_columns(columns: list[tuple[Any, Any]]) -> Table:
                 f"but column {columns[0][0]!r} has {len(columns[0][1]):,}"
             )
     count = len(columns[0][1]) if columns else 0
-    return Table(_by_name([(name, coder_for(column)) for name, column in columns]), count)
+    return Table(_by_name([(name, encoder_for(column)) for name, column in columns]), count)
 
 
 def _is_column(column: Any) -> bool:
@@ -60,20 +60,20 @@ def _is_column(column: Any) -> bool:
 
 
 def _from_records(records: Sequence[Any]) -> Table:
-    if strays := [kind for kind in set(map(type, records)) if not issubclass(kind, Mapping)]:
-        raise InvalidQueryError(f"{_FORMS}, but one row is a {strays[0].__name__}")
+    if unexpected := [kind for kind in set(map(type, records)) if not issubclass(kind, Mapping)]:
+        raise InvalidQueryError(f"{_FORMS}, but one row is a {unexpected[0].__name__}")
 
-    def coder(key: Any) -> Coder:
-        return lambda rows: code_cells([record.get(key) for record in records[rows]])
+    def encoder(key: Any) -> Encoder:
+        return lambda rows: encode_cells([record.get(key) for record in records[rows]])
 
     keys = dict.fromkeys(chain.from_iterable(records))
-    # Each column is a pass over the same dicts, so a piece's should stay in the processor's cache.
+    # Every column rereads the same dicts, so take few enough at a time to stay in the CPU's cache.
     cells = max(2**16, 256 * len(keys))
-    return Table(_by_name([(key, coder(key)) for key in keys]), len(records), cells)
+    return Table(_by_name([(key, encoder(key)) for key in keys]), len(records), cells)
 
 
-def _by_name(columns: list[tuple[Any, Coder]]) -> dict[str, Coder]:
-    named = {str(name): coder for name, coder in columns}
+def _by_name(columns: list[tuple[Any, Encoder]]) -> dict[str, Encoder]:
+    named = {str(name): encoder for name, encoder in columns}
     if len(named) < len(columns):
         ((name, _),) = Counter(str(name) for name, _ in columns).most_common(1)
         raise InvalidQueryError(f"two columns are named {name!r}")

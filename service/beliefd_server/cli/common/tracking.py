@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from beliefd import Beliefs, BestPath, Model, StateColumn
-from beliefd.calls.batch import Progress
 from beliefd.calls.operation import Blocking
+from beliefd.calls.streaming import Progress
 from beliefd.encoding.evidence import Evidence
 from beliefd.encoding.rows.tables import Table
 from beliefd.results.base import side_by_side
