@@ -1,4 +1,4 @@
-"""A smallest set of nodes that parts two sides of a graph, by maximum flow."""
+"""A minimum vertex cut between two sets of nodes, by maximum flow."""
 
 from collections.abc import Sequence
 

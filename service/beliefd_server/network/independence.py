@@ -1,4 +1,4 @@
-"""What the graph alone says about independence. No probability is looked at."""
+"""d-separation, by a breadth-first Bayes-ball search, and other questions on the graph alone."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,4 @@
-"""Keeping questions about one moment away from models of a sequence."""
+"""Refusing a static query on a dynamic network."""
 
 from beliefd.errors import InvalidQueryError
 from beliefd_server.network.network import Network

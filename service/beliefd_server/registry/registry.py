@@ -24,7 +24,7 @@ from beliefd_server.registry.references import (
     check_label,
     parse_reference,
 )
-from beliefd_server.registry.stores.link import Link
+from beliefd_server.registry.stores.circuit_breaker import CircuitBreaker
 from beliefd_server.registry.stores.store import Contents, Store
 
 DEFAULT_PAGE_SIZE = 100
@@ -58,11 +58,11 @@ class Registry:
     ) -> None:
         """`search_seconds` is the budget of each graph's background search for a better order."""
         observer = observer or Observer()
-        self._link = Link(store, observer)
-        self._leases = Leases(self._link, observer, is_shared=store.is_shared)
-        orders = Orders(self._link, observer)
+        self._breaker = CircuitBreaker(store, observer)
+        self._leases = Leases(self._breaker, observer, is_shared=store.is_shared)
+        orders = Orders(self._breaker, observer)
         self._models = ModelCache(model_memory, orders, observer)
-        self._upkeep = Upkeep(self._models, orders, self._link, observer, search_seconds)
+        self._upkeep = Upkeep(self._models, orders, self._breaker, observer, search_seconds)
         # A registry dropped without closing must not leave threads that hold its models.
         weakref.finalize(self, self._upkeep.cancel)
 
@@ -74,7 +74,7 @@ class Registry:
 
     def close(self) -> None:
         self._upkeep.stop()
-        self._link.close()
+        self._breaker.close()
 
     def resolve(self, reference: str) -> LoadedModel:
         """The version that "alarm", "alarm@3" or "alarm@prod" names now."""
@@ -113,7 +113,7 @@ class Registry:
         if limit < 0:
             raise InvalidQueryError(f"a page cannot hold {limit} models")
         limit = min(limit or DEFAULT_PAGE_SIZE, limits.MAX_PAGE_SIZE)
-        with self._link.use("read") as store:
+        with self._breaker.use("read") as store:
             ids = store.ids(after, limit + 1)
             records = [store.read(model_id) for model_id in ids[:limit]]
         following = ids[limit - 1] if len(ids) > limit else ""
@@ -167,7 +167,7 @@ class Registry:
 
     def _check_registration(self, model_id: str, label: str | None) -> None:
         check_destination(model_id, label)
-        self._link.check("write")
+        self._breaker.check("write")
 
     def _add(
         self, model_id: str, network: Network, label: str | None = None, request_id: str = ""
@@ -180,20 +180,20 @@ class Registry:
         self, model_id: str, edit: edits.Edit, contents: Contents = ()
     ) -> tuple[Record, int]:
         try:
-            with self._link.use("write") as store:
+            with self._breaker.use("write") as store:
                 return store.update(model_id, edit, contents)
         except edits.NoSuchModelError:
             raise self._not_found(model_id) from None
 
     def _fetch(self, model_id: str, version: Version) -> Network:
-        with self._link.use("read") as store:
+        with self._breaker.use("read") as store:
             content = store.content(model_id, version.digest)
             if content is None and store.read(model_id).versions.get(version.version) != version:
                 raise _VersionGoneError
             return decode_network(content, model_id, version)
 
     def _not_found(self, model_id: str) -> ModelNotFoundError:
-        with self._link.use("read") as store:
+        with self._breaker.use("read") as store:
             ids = store.ids("", _IDS_COMPARED)
         known = suggest(model_id, ids, "the models") if ids else "none is registered"
         return ModelNotFoundError(f"there is no model {quote(model_id)}; {known}")

@@ -27,7 +27,7 @@ def usable_cores() -> int:
     return len(affinity(0)) if affinity else os.cpu_count() or 1
 
 
-class Tenant(Protocol):
+class JobState(Protocol):
     """What the budget knows of a job."""
 
     thread: int
@@ -42,7 +42,7 @@ class Tenant(Protocol):
 class Claim:
     """One lease, from asking for it to giving it back."""
 
-    tenant: Tenant
+    job: JobState
     size: int
     """Bytes asked for; once granted, the bytes charged."""
     operations: float
@@ -93,14 +93,14 @@ class MemoryBudget:
         """How many new jobs can be running or waiting at once."""
         return self.slots * len(_QUEUE_LENGTHS) + sum(_QUEUE_LENGTHS)
 
-    def held_around(self, tenant: Tenant) -> int:
-        """The bytes that will not come free while this thread works for the tenant."""
+    def held_around(self, job: JobState) -> int:
+        """The bytes that will not come free while this thread works for the job."""
         thread = get_ident()
         with self._lock:
             return sum(
                 held.size
                 for held in self._held
-                if (held.tenant is tenant if held.is_hold else held.thread == thread)
+                if (held.job is job if held.is_hold else held.thread == thread)
             )
 
     def hold(self, claim: Claim) -> None:
@@ -155,12 +155,12 @@ class MemoryBudget:
             claim.size = claim.arena.nbytes
         self.leased += claim.size
         self._held.append(claim)
-        claim.tenant.admitted = True
+        claim.job.admitted = True
         return True
 
     def _enqueue(self, claim: Claim, ahead: list[Claim]) -> None:
-        if claim.size_class is not None and not claim.tenant.admitted:
-            newcomers = sum(not other.tenant.admitted for other in ahead)
+        if claim.size_class is not None and not claim.job.admitted:
+            newcomers = sum(not other.job.admitted for other in ahead)
             if newcomers >= _QUEUE_LENGTHS[claim.size_class]:
                 raise OverloadedError(_BUSY.format("its queue for queries of this size is full"))
         claim.wakeup = Event()
@@ -180,19 +180,19 @@ class MemoryBudget:
                 blocked.add(claim.size_class)
 
     def _wait(self, claim: Claim, wakeup: Event) -> None:
-        start = last_hope = time.monotonic()
+        start = waiting_since = time.monotonic()
         try:
             while not wakeup.wait(_POLL_SECONDS):
-                claim.tenant.check()
+                claim.job.check()
                 now = time.monotonic()
                 with self._lock:
-                    if wakeup.is_set() or (claim.tenant.admitted and not self._is_deadlocked()):
-                        last_hope = now
-                    elif now - last_hope > self._patience or _is_too_late(claim.tenant, now):
+                    if wakeup.is_set() or (claim.job.admitted and not self._is_deadlocked()):
+                        waiting_since = now
+                    elif now - waiting_since > self._patience or _is_too_late(claim.job, now):
                         self._waiting.remove(claim)
                         raise OverloadedError(_BUSY.format("no memory or core came free in time"))
         finally:
-            claim.tenant.waited += time.monotonic() - start
+            claim.job.waited += time.monotonic() - start
 
     def _is_deadlocked(self) -> bool:
         """Whether all that is held is waiting for a lease inside it."""
@@ -202,12 +202,12 @@ class MemoryBudget:
 def _encloses(held: Claim, claim: Claim) -> bool:
     """Whether `held` may last until `claim` is over: a job's own thread waits for its helpers."""
     return held.thread == claim.thread or (
-        held.tenant is claim.tenant and (held.is_hold or held.thread == claim.tenant.thread)
+        held.job is claim.job and (held.is_hold or held.thread == claim.job.thread)
     )
 
 
-def _is_too_late(tenant: Tenant, now: float) -> bool:
-    return not tenant.admitted and now > tenant.start_by
+def _is_too_late(job: JobState, now: float) -> bool:
+    return not job.admitted and now > job.start_by
 
 
 def _share_a_queue(one: Claim, other: Claim) -> bool:

@@ -1,4 +1,4 @@
-"""Expectation-maximisation, for any model whose expected counts can be had."""
+"""Expectation-maximisation (EM) with SQUAREM acceleration, for any model with an E-step."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -74,12 +74,12 @@ def maximise(
         iterations += 1
         return _Point(probabilities, m_step.join(counts), log_likelihood, objective)
 
-    def tell(objective: float) -> None:
+    def on_step(objective: float) -> None:
         report(Progress("em", iterations, objective=objective))
 
     best = None
     for start in starts:
-        ascent = _Ascent(evaluate, m_step, m_step.join(start), stopping.max_iterations, tell)
+        ascent = _Ascent(evaluate, m_step, m_step.join(start), stopping.max_iterations, on_step)
         ascent.climb(max(stopping.tolerance, _TRIAL_TOLERANCE))
         if best is None or ascent.beats(best):
             best = ascent
@@ -104,7 +104,7 @@ class _Point(NamedTuple):
 
 
 class _Ascent:
-    """EM from one start, with leaps along its path (SQUAREM) that are kept only where they gain."""
+    """EM from one start, with SQUAREM extrapolations that are kept only if they improve."""
 
     def __init__(
         self,
@@ -112,11 +112,11 @@ class _Ascent:
         m_step: MStep,
         start: Array,
         steps: int,
-        tell: Callable[[float], None],
+        on_step: Callable[[float], None],
     ) -> None:
-        self._evaluate, self._m_step, self._tell = evaluate, m_step, tell
+        self._evaluate, self._m_step, self._on_step = evaluate, m_step, on_step
         self._steps_left = steps - 1
-        self._longest_leap = 4.0
+        self._max_length = 4.0
         self.point = evaluate(m_step.normalise(start))
         self.history = [self.point.objective]
 
@@ -133,31 +133,31 @@ class _Ascent:
             if gain <= tolerance * abs(self.point.objective):
                 return True
             if self._steps_left >= 2:
-                self._leap(before.probabilities)
+                self._extrapolate(before.probabilities)
         return False
 
     def _step_from(self, point: _Point) -> _Point:
         self._steps_left -= 1
         return self._evaluate(self._m_step.estimate(point.counts))
 
-    def _leap(self, origin: Array) -> None:
+    def _extrapolate(self, origin: Array) -> None:
         following = self._m_step.estimate(self.point.counts)
         step = self.point.probabilities - origin
-        bend = following - self.point.probabilities - step
-        ratio = np.square(step).sum() / max(np.square(bend).sum(), 1e-300)
-        length = float(np.clip(np.sqrt(ratio), 1, self._longest_leap))
-        target = origin + 2 * length * step + length**2 * bend
+        curvature = following - self.point.probabilities - step
+        ratio = np.square(step).sum() / max(np.square(curvature).sum(), 1e-300)
+        length = float(np.clip(np.sqrt(ratio), 1, self._max_length))
+        target = origin + 2 * length * step + length**2 * curvature
         target = self._m_step.normalise(np.maximum(target, following * _LEAST_SHARE_KEPT))
         self._steps_left -= 1
         if not self._accept(self._step_from(self._evaluate(target))):
-            self._longest_leap = max(1.0, length / 4)
-        elif length == self._longest_leap:
-            self._longest_leap *= 4
+            self._max_length = max(1.0, length / 4)
+        elif length == self._max_length:
+            self._max_length *= 4
 
     def _accept(self, point: _Point) -> bool:
         is_better = point.objective >= self.point.objective
         if is_better:
             self.point = point
             self.history.append(point.objective)
-        self._tell(self.point.objective)
+        self._on_step(self.point.objective)
         return is_better

@@ -1,4 +1,4 @@
-"""The E-step of a static network, which asks the engine only about what the data leaves open."""
+"""EM's E-step for a static network. Only a row's missing values need inference."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""From counts to probabilities, under a Dirichlet prior."""
+"""EM's M-step: from counts to probabilities, under a Dirichlet prior."""
 
 from collections.abc import Collection, Sequence
 from itertools import accumulate, pairwise

@@ -1,4 +1,4 @@
-"""PC-stable: the graph that a series of independence tests leaves standing."""
+"""The PC-stable algorithm, which learns a graph from conditional independence tests."""
 
 from collections import defaultdict
 from dataclasses import dataclass

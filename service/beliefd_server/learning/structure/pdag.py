@@ -1,4 +1,4 @@
-"""A graph in which some edges have no direction, and the rules that give them one."""
+"""Partially directed acyclic graphs: Meek's orientation rules, and Dor and Tarsi's extension."""
 
 from collections.abc import Iterable, Iterator
 from itertools import combinations
@@ -116,7 +116,7 @@ class Pdag:
 
 
 def cpdag_of(edges: Edges, rules: Rules) -> Pdag:
-    """What all the graphs share that the rules allow and that imply the same independences."""
+    """The CPDAG: the directions shared by all Markov-equivalent graphs that the rules allow."""
     adjacent = edges | edges.T
     pdag = Pdag(adjacent, rules)
     pdag.orient(

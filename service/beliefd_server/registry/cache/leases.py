@@ -16,7 +16,7 @@ from beliefd_server.registry.cache.locks import KeyedLocks
 from beliefd_server.registry.layout import UnusableStoreError
 from beliefd_server.registry.observer import Observer
 from beliefd_server.registry.record import Record
-from beliefd_server.registry.stores.link import Link
+from beliefd_server.registry.stores.circuit_breaker import CircuitBreaker
 from beliefd_server.registry.stores.store import Store
 
 LEASE_SECONDS = 0.1
@@ -30,8 +30,8 @@ class _Lease(NamedTuple):
 
 
 class Leases:
-    def __init__(self, link: Link, observer: Observer, *, is_shared: bool) -> None:
-        self._link = link
+    def __init__(self, breaker: CircuitBreaker, observer: Observer, *, is_shared: bool) -> None:
+        self._breaker = breaker
         self._observer = observer
         # With no other writer, a record holds until this process changes it.
         self._length = LEASE_SECONDS if is_shared else math.inf
@@ -45,7 +45,7 @@ class Leases:
         lease = self._leases.get(model_id)
         if lease and monotonic() - lease.start < self._length:
             return lease.record
-        if lease is None or self._link.is_up:
+        if lease is None or self._breaker.is_up:
             try:
                 return self.confirmed(model_id)
             except UnavailableError:
@@ -76,7 +76,7 @@ class Leases:
             if lease and lease.start > moment:
                 return lease.record
             start = monotonic()
-            with self._link.use("read") as store:
+            with self._breaker.use("read") as store:
                 unchanged = lease and store.revision(model_id) == lease.record.revision
                 record = lease.record if lease and unchanged else self._read(store, model_id)
             self._keep(_Lease(start, record))

@@ -8,7 +8,7 @@ from cachetools import LRUCache
 
 from beliefd.errors import UnavailableError
 from beliefd_server.registry.observer import Observer
-from beliefd_server.registry.stores.link import Link
+from beliefd_server.registry.stores.circuit_breaker import CircuitBreaker
 
 ORDER_SECONDS = 30 * 24 * 3_600
 _MEMORY_BYTES = 16 * 2**20
@@ -18,8 +18,8 @@ _HIGHEST_COST = 1e300  # not every store can compare with infinity
 
 
 class Orders:
-    def __init__(self, link: Link, observer: Observer) -> None:
-        self._link = link
+    def __init__(self, breaker: CircuitBreaker, observer: Observer) -> None:
+        self._breaker = breaker
         self._observer = observer
         self._memory: LRUCache[str, bytes] = LRUCache(_MEMORY_BYTES, getsizeof=_footprint)
         self._lock = Lock()
@@ -39,7 +39,7 @@ class Orders:
     def save(self, key: str, order: bytes, cost: float) -> None:
         self._remember(key, order)
         entry = _checksum(key, order) + order
-        with suppress(UnavailableError), self._link.use("orders") as store:
+        with suppress(UnavailableError), self._breaker.use("orders") as store:
             store.save_order(key, entry, min(cost, _HIGHEST_COST), ORDER_SECONDS)
 
     def forget(self) -> None:
@@ -48,7 +48,7 @@ class Orders:
             self._memory.clear()
 
     def _load_stored(self, key: str) -> bytes | None:
-        with suppress(UnavailableError), self._link.use("orders") as store:
+        with suppress(UnavailableError), self._breaker.use("orders") as store:
             if (entry := store.load_order(key)) is None:
                 return None
             checksum, order = entry[:_CHECKSUM_BYTES], entry[_CHECKSUM_BYTES:]

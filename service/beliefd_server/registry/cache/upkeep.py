@@ -1,4 +1,4 @@
-"""What a worker does for its models between queries: trim the cache, and improve the orders."""
+"""Background maintenance: trimming the model cache, and searching for better orders."""
 
 import os
 import sys
@@ -11,7 +11,7 @@ from beliefd_server.jit.kernel_cache import is_cached
 from beliefd_server.registry.cache.models import Entry, ModelCache
 from beliefd_server.registry.cache.orders import Orders
 from beliefd_server.registry.observer import Observer
-from beliefd_server.registry.stores.link import Link
+from beliefd_server.registry.stores.circuit_breaker import CircuitBreaker
 from beliefd_server.resources.job import Job
 
 ROUND_SECONDS = 0.5
@@ -28,11 +28,16 @@ class Upkeep:
     """
 
     def __init__(
-        self, models: ModelCache, orders: Orders, link: Link, observer: Observer, seconds: float
+        self,
+        models: ModelCache,
+        orders: Orders,
+        breaker: CircuitBreaker,
+        observer: Observer,
+        seconds: float,
     ) -> None:
         self._models = models
         self._orders = orders
-        self._link = link
+        self._breaker = breaker
         self._observer = observer
         self._seconds = seconds
         self._job = Job()
@@ -63,7 +68,7 @@ class Upkeep:
                 break
         while not self._stopped.wait(ROUND_SECONDS):
             with suppress(UnavailableError):
-                while self._link.is_up and not self._stopped.is_set() and self._improve_one():
+                while self._breaker.is_up and not self._stopped.is_set() and self._improve_one():
                     pass
 
     def _improve_one(self) -> bool:
@@ -72,7 +77,7 @@ class Upkeep:
             if entry.has_best_order:
                 continue
             task = entry.engine.network.structure_digest
-            with self._link.use("orders") as store:
+            with self._breaker.use("orders") as store:
                 if not store.claim(task, self._seconds + _CLAIM_SLACK_SECONDS):
                     continue
             self._orders.forget()
@@ -81,7 +86,7 @@ class Upkeep:
             search.start()
             search.join()
             entry.has_best_order = True
-            with self._link.use("orders") as store:
+            with self._breaker.use("orders") as store:
                 store.release(task)
             return True
         return False

@@ -76,7 +76,7 @@ class SequenceCall:
         return {"progress": self.progress(len(block)), "codes": codes}
 
     def _match(self, block: Block) -> dict[int, Column]:
-        """Steps without columns predict, but columns of which none is a variable's are a slip."""
+        """A block without columns asks for a prediction. One with columns must name a variable."""
         self.total_rows = block.rows if block.is_file else 0
         columns = self._matcher.match(block.columns)
         if block.columns:

@@ -1,1 +1,1 @@
-"""The way of a call through a server: admission, threads and deadlines."""
+"""How a server runs a call: admission, thread pools and deadlines."""

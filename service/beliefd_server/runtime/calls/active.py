@@ -1,4 +1,4 @@
-"""The active calls, and the watch that stops those which nobody is waiting for."""
+"""The running calls, and the watchdog that cancels those which nobody is waiting for."""
 
 import math
 from time import monotonic
@@ -44,7 +44,7 @@ class ActiveCall:
 
 
 class ActiveCalls(set[ActiveCall]):
-    """Looking at each call now and then costs a quick one nothing, as a callback or timer would."""
+    """Polled, because a callback or a timer for each call would slow the quick ones."""
 
     def __init__(self, stall_timeout: float) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""Who gets in: tokens and capacity are checked before a call has a thread or is read."""
+"""Admission control: tokens and capacity are checked before a call has a thread or is read."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -10,7 +10,7 @@ from beliefd_server.resources.job import MemoryBudget
 from beliefd_server.rpc import Method, Role
 from beliefd_server.rpc.errors import Status, to_status
 from beliefd_server.runtime.calls.active import ActiveCalls
-from beliefd_server.runtime.calls.pools import CallPool, NoLane
+from beliefd_server.runtime.calls.pools import CallPool, InlinePool
 from beliefd_server.runtime.calls.route import Route, abort
 from beliefd_server.runtime.security.tokens import Tokens
 from beliefd_server.runtime.settings import Settings
@@ -25,7 +25,7 @@ class _Refusal:
         self.reason = reason
         self.code = status.code.name
         self.handler: grpc.RpcMethodHandler[bytes, bytes] = grpc.stream_unary_rpc_method_handler(
-            NoLane().bind(lambda _requests, context: abort(context, status))
+            InlinePool().bind(lambda _requests, context: abort(context, status))
         )
 
 

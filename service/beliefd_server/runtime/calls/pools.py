@@ -1,4 +1,4 @@
-"""Separate threads for each kind of call, so that no kind can starve another."""
+"""A thread pool for each kind of call (bulkheads), so that no kind can starve another."""
 
 from collections import deque
 from collections.abc import Callable
@@ -21,7 +21,7 @@ _FINISHED.set_result(None)
 
 
 class _Pool(ThreadPoolExecutor):
-    """Of the only class that gRPC accepts."""
+    """A `ThreadPoolExecutor` in name only, since gRPC accepts no other class."""
 
     def bind(self, behaviour: Callable[..., Any]) -> Callable[..., Any]:
         """gRPC runs a handler on the pool that it names, as its own health service does."""
@@ -30,8 +30,8 @@ class _Pool(ThreadPoolExecutor):
         return handler
 
 
-class NoLane(_Pool):
-    """Runs a handler that never waits on gRPC's own thread, which costs less than waking one."""
+class InlinePool(_Pool):
+    """Runs a non-blocking handler on gRPC's own thread, which costs less than waking another."""
 
     def submit(self, function: Callable[..., Any], /, *arguments: Any) -> Future[Any]:  # type: ignore[override]
         function(*arguments)

@@ -1,4 +1,4 @@
-"""Refusing a query before it is planned, when one like it has just been refused."""
+"""Load shedding: refusing a query before it is planned, when a similar one was just refused."""
 
 from collections.abc import Callable
 from time import monotonic
@@ -31,9 +31,9 @@ class _Refusal(NamedTuple):
 
 
 class Flood:
-    """Refusals that come fast, with no query of another shape among them.
+    """Detects a high rate of refusals, with no query of another shape among them.
 
-    Reading a request costs as much as a small answer. In a flood it tells nothing new.
+    Reading a request costs as much as a small answer, so in a flood calls are refused unread.
     """
 
     def __init__(self) -> None:
@@ -68,12 +68,12 @@ class Shedder:
         self._budget = budget
         self._refusals: dict[_Shape, _Refusal] = {}
         self._flood = Flood()
-        self._room = 0
+        self._capacity = 0
         """How many calls were running or queued when the budget last refused one."""
 
     def refuses_unread(self, open_calls: int) -> bool:
         """Whether to turn a new call away, given how many of its method have not yet ended."""
-        if open_calls >= self._room > 0 and self._flood.is_on():
+        if open_calls >= self._capacity > 0 and self._flood.is_on():
             self._flood.note_refusal()
             return True
         return False
@@ -92,7 +92,7 @@ class Shedder:
             self._refusals.clear()
         queued = self._budget.queued
         self._refusals[_shape_of(request)] = _Refusal(queued, monotonic() + _MEMORY_SECONDS)
-        self._room = self._budget.slots + queued
+        self._capacity = self._budget.slots + queued
         self._flood.note_refusal()
 
     def _check(self, request: Message) -> None:

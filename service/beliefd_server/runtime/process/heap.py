@@ -1,4 +1,4 @@
-"""Keeping the memory that threads have freed from adding up."""
+"""Tuning malloc, so that memory freed by one thread is reused by the others."""
 
 import ctypes
 import platform

@@ -1,4 +1,4 @@
-"""Being asked to stop."""
+"""The signals that ask a process to stop."""
 
 import signal
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""The way to the store. Once it fails to answer, one thread keeps asking and no caller does."""
+"""A circuit breaker: once the store fails, calls fail fast while one thread probes it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,7 +13,7 @@ from beliefd_server.registry.stores.store import Store, UnreachableError
 _PROBE_SECONDS = 0.03
 
 
-class Link:
+class CircuitBreaker:
     def __init__(self, store: Store, observer: Observer) -> None:
         self.is_up = True
         self._store = store
