@@ -16,7 +16,7 @@ from beliefd.v1 import inference_pb2
 from benchmarks import workload
 from benchmarks.harness import Table, corpus_network, progress, timed
 from benchmarks.serving import empty, load
-from tests.runtime.calls import SLOW_EVIDENCE, connect, slow_network
+from tests.runtime.helpers import SLOW_EVIDENCE, connect, slow_network
 from tests.servers import Server, wait_until
 
 _ROUNDS = 5

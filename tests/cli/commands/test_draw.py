@@ -6,7 +6,7 @@ from beliefd_server.examples import FLU
 from tests.cli.running import run
 from tests.client.display.pictures import cards_of, highlighted
 
-README_PICTURE = Path(__file__).parents[2] / "docs" / "images" / "flu.svg"
+README_PICTURE = Path(__file__).parents[3] / "docs" / "images" / "flu.svg"
 
 
 def test_the_picture_in_the_docs_shows_todays_answer(tmp_path):

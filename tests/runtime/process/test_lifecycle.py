@@ -12,8 +12,8 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 import beliefd
 from beliefd_server import examples
-from tests.runtime import calls
-from tests.runtime.calls import failure, open_batch, posterior, request
+from tests.runtime import helpers
+from tests.runtime.helpers import failure, open_batch, posterior, request
 from tests.servers import Server, free_port, wait_until
 
 
@@ -33,7 +33,7 @@ def refusal(*arguments, env=None):
 
 def call_on_new_connections(server, count):
     for _ in range(count):
-        with calls.connect(server) as channel:
+        with helpers.connect(server) as channel:
             assert posterior(channel)(request(), timeout=30).exact
 
 
@@ -45,7 +45,7 @@ def test_serving_the_examples_suggests_a_query(workers):
 
 def test_connections_reach_every_worker_and_metrics_add_up(workers):
     before = workers.metric("beliefd_requests_total", model="burglary", code="OK")
-    channels = [calls.connect(workers) for _ in range(30)]
+    channels = [helpers.connect(workers) for _ in range(30)]
     assert all(posterior(channel)(request(), timeout=30).exact for channel in channels)
     for pid in workers.worker_pids():
         connections = psutil.Process(pid).net_connections()
@@ -90,8 +90,8 @@ def test_workers_end_with_their_parent(tmp_path):
         assert len(server.worker_pids()) == 2
         assert list(tmp_path.iterdir())
         server.kill()
-        with calls.connect(server) as channel:
-            assert failure(calls.health, channel).code() is StatusCode.UNAVAILABLE
+        with helpers.connect(server) as channel:
+            assert failure(helpers.health, channel).code() is StatusCode.UNAVAILABLE
     assert not list(tmp_path.iterdir())
 
 
@@ -109,15 +109,15 @@ def test_files_are_refused_with_a_shared_store():
 def test_sigterm_turns_readiness_off_and_lets_running_calls_finish(count):
     with (
         Server("--examples", "--workers", count, "--drain-timeout", 200) as server,
-        calls.connect(server) as channel,
+        helpers.connect(server) as channel,
         open_batch(channel) as (batch, finish),
     ):
         next(batch)
         watch = health_pb2_grpc.HealthStub(channel).Watch(health_pb2.HealthCheckRequest())
-        assert next(watch).status == calls.SERVING
+        assert next(watch).status == helpers.SERVING
 
         server.process.terminate()
-        assert next(watch).status == calls.NOT_SERVING
+        assert next(watch).status == helpers.NOT_SERVING
         assert (server.http("/readyz")[0], server.http("/healthz")[0]) == (503, 200)
         finish()
         list(batch)
@@ -127,8 +127,8 @@ def test_sigterm_turns_readiness_off_and_lets_running_calls_finish(count):
 
 def test_calls_that_outlast_the_drain_are_cut_off():
     with (
-        Server("--drain-timeout", 0.1, program=calls.RIGGED) as server,
-        calls.connect(server) as channel,
+        Server("--drain-timeout", 0.1, program=helpers.RIGGED) as server,
+        helpers.connect(server) as channel,
     ):
         call = posterior(channel).future(request("endless"), timeout=200)
         wait_until(lambda: server.metric("beliefd_calls_in_flight"))

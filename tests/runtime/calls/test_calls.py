@@ -17,8 +17,8 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
 
 import beliefd
 from beliefd.encoding.status import from_failure
-from tests.runtime import calls
-from tests.runtime.calls import failure, open_batch, posterior, request
+from tests.runtime import helpers
+from tests.runtime.helpers import failure, open_batch, posterior, request
 from tests.servers import Server, wait_until
 
 POSTERIOR = "/beliefd.v1.InferenceService/Posterior"
@@ -29,13 +29,15 @@ SECRET = "tested-positive"
 def server():
     limits = ("--query-memory", "64MiB", "--max-streams", 2)
     times = ("--default-deadline", 0.5, "--stream-deadline", 1, "--stall-timeout", 3)
-    with Server("--examples", "--log-level", "debug", *limits, *times, program=calls.RIGGED) as it:
+    with Server(
+        "--examples", "--log-level", "debug", *limits, *times, program=helpers.RIGGED
+    ) as it:
         yield it
 
 
 @pytest.fixture
 def channel(server):
-    with calls.connect(server) as connection:
+    with helpers.connect(server) as connection:
         yield connection
     wait_until(lambda: is_idle(server))
 
@@ -57,7 +59,7 @@ def test_health_and_reflection_know_the_services(channel):
     service = "beliefd.v1.InferenceService"
     assert {service, "grpc.health.v1.Health"} <= set(reflection.get_services())
     assert reflection.FindFileContainingSymbol(service).name == "beliefd/v1/inference.proto"
-    assert calls.health(channel) == calls.health(channel, service) == calls.SERVING
+    assert helpers.health(channel) == helpers.health(channel, service) == helpers.SERVING
 
 
 def test_a_call_with_no_deadline_gets_the_servers(channel):
@@ -85,13 +87,13 @@ def test_cancelling_stops_the_work_and_frees_its_memory(server, channel):
 def test_a_deadline_stops_a_running_kernel(shared_server):
     def seconds_worked(timeout):
         before = shared_server.metric("beliefd_compute_seconds_total", model="slow")
-        posterior(channel).future(request("slow", calls.SLOW_EVIDENCE), timeout).exception()
+        posterior(channel).future(request("slow", helpers.SLOW_EVIDENCE), timeout).exception()
         return wait_until(
             lambda: shared_server.metric("beliefd_compute_seconds_total", model="slow") - before
         )
 
-    with shared_server.client() as client, calls.connect(shared_server) as channel:
-        client.register("slow", calls.slow_network())
+    with shared_server.client() as client, helpers.connect(shared_server) as channel:
+        client.register("slow", helpers.slow_network())
         whole = seconds_worked(120)
         assert seconds_worked(whole / 10) < whole / 2
 
@@ -101,7 +103,7 @@ def test_excess_calls_are_refused_while_cheap_ones_and_health_checks_pass(server
     running = start_endless(server, channel)
     excess = [posterior(channel).future(request("endless"), timeout=60) for _ in range(20)]
     assert posterior(channel)(request(), timeout=30).exact
-    assert calls.health(channel) == calls.SERVING
+    assert helpers.health(channel) == helpers.SERVING
 
     errors = [from_failure(call.exception(), server.address) for call in excess]
     assert Counter(map(type, errors)) == {beliefd.OverloadedError: 20}
@@ -140,7 +142,7 @@ def test_streams_are_capped_and_leave_threads_for_everything_else(server, channe
         with open_batch(channel, timeout=60) as (third, _):
             assert isinstance(from_failure(failure(next, third), ""), beliefd.OverloadedError)
         assert posterior(channel)(request(), timeout=30).exact
-        assert calls.health(channel) == calls.SERVING
+        assert helpers.health(channel) == helpers.SERVING
 
 
 @pytest.mark.parametrize("timeout", [None, 60], ids=["no deadline", "stalled"])

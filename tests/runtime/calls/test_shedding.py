@@ -6,7 +6,7 @@ import pytest
 
 from beliefd.errors import OverloadedError
 from beliefd_server.runtime.calls import shedding
-from tests.runtime.calls import request
+from tests.runtime.helpers import request
 
 
 def test_only_the_like_of_a_refused_query_is_shed_and_only_while_the_queue_is_long(monkeypatch):

@@ -55,6 +55,6 @@ def test_models_past_the_limit_share_one_label():
 
 
 def test_the_manual_lists_exactly_the_metrics(shared_server):
-    manual = (Path(__file__).parents[2] / "docs/operations.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[3] / "docs/operations.md").read_text(encoding="utf-8")
     served = re.findall(r"^# TYPE (\w+)", shared_server.http("/metrics")[1], re.MULTILINE)
     assert set(re.findall(r"^\| `(beliefd_\w+)`", manual, re.MULTILINE)) == set(served)

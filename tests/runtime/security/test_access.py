@@ -12,7 +12,7 @@ from beliefd_server.registry import Registry, open_store
 from beliefd_server.runtime.errors import StartupError
 from beliefd_server.runtime.security.tls import Certificates
 from beliefd_server.runtime.security.tokens import Tokens
-from tests.runtime import calls
+from tests.runtime import helpers
 from tests.runtime.certificates import Identity
 from tests.servers import Server, wait_until
 
@@ -58,7 +58,7 @@ def test_every_rpc_checks_the_token_and_every_write_its_role(server):
     versions = ("v1", "v1alpha")
     paths += [f"/grpc.reflection.{each}.ServerReflection/ServerReflectionInfo" for each in versions]
     denials = {StatusCode.UNAUTHENTICATED, StatusCode.PERMISSION_DENIED, StatusCode.UNIMPLEMENTED}
-    with calls.connect(server) as channel:
+    with helpers.connect(server) as channel:
         for path in paths:
             for metadata in (None, bearer("reader"), bearer(""), [("authorization", "keeper-one")]):
                 assert code_of(channel, path, metadata) is StatusCode.UNAUTHENTICATED, path
@@ -75,8 +75,8 @@ def test_every_rpc_checks_the_token_and_every_write_its_role(server):
 
 
 def test_health_checks_need_no_token(server):
-    with calls.connect(server) as channel:
-        assert calls.health(channel) == calls.SERVING
+    with helpers.connect(server) as channel:
+        assert helpers.health(channel) == helpers.SERVING
 
 
 def test_the_client_learns_why_it_is_denied(server):
