@@ -12,8 +12,8 @@ def reverse_states(variables: Iterable[Variable], names: Collection[str]) -> lis
 
 
 def _reversed(variable: Variable, names: Collection[str]) -> Variable:
-    def reversed_axes(axes: Sequence[str]) -> list[int]:
-        return [axis for axis, name in enumerate(axes) if name in names]
+    def reversed_axes(axes: Sequence[str]) -> tuple[int, ...]:
+        return tuple(axis for axis, name in enumerate(axes) if name in names)
 
     name, parents, transition = variable.name, variable.parents, variable.transition
     step = -1 if name in names else 1

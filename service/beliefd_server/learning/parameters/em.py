@@ -15,7 +15,7 @@ _TRIAL_TOLERANCE = 1e-6
 _TRIAL_MARGIN = 1e-5
 """A later start must win by this share. It may only have renamed a hidden variable's states."""
 _LEAST_SHARE_KEPT = 0.01
-"""Of a probability, in one leap: EM could never bring one back from zero."""
+"""The least share of a probability that an extrapolation keeps: EM cannot leave zero."""
 
 
 class Expectation(NamedTuple):

@@ -48,7 +48,7 @@ class Distribution(ABC):
         """The full table. The caller has checked the shape against the limits."""
 
     @abstractmethod
-    def reverse_states(self, axes: Sequence[int], width: int) -> Self:
+    def reverse_states(self, axes: tuple[int, ...], width: int) -> Self:
         """The same, with the states of these axes of the full table listed backwards.
 
         The variable has `width` states.

@@ -38,9 +38,9 @@ class Deterministic(Distribution):
         rows[np.arange(len(rows)), self.outcomes.ravel()] = 1.0
         return rows.reshape(shape)
 
-    def reverse_states(self, axes: Sequence[int], width: int) -> Self:
+    def reverse_states(self, axes: tuple[int, ...], width: int) -> Self:
         own = self.outcomes.ndim
-        outcomes = np.flip(self.outcomes, [axis for axis in axes if axis != own])
+        outcomes = np.flip(self.outcomes, tuple(axis for axis in axes if axis != own))
         return type(self)(np.asarray(width - 1 - outcomes if own in axes else outcomes))
 
     def other_arrays(self) -> tuple[NDArray[np.int64], ...]:

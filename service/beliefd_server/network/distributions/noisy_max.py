@@ -53,7 +53,7 @@ class NoisyMax(Distribution):
             rows = combined.reshape(-1, len(self.leak))
         return np.ascontiguousarray(rows[:, weakest_first]).reshape(shape)
 
-    def reverse_states(self, axes: Sequence[int], width: int) -> Self:
+    def reverse_states(self, axes: tuple[int, ...], width: int) -> Self:
         is_reversed = len(self.effects) in axes
         step = -1 if is_reversed else 1
         effects = tuple(

@@ -28,12 +28,12 @@ class Table(Distribution):
     def free_parameters(self) -> int:
         """Each row sums to one, which fixes its last entry."""
         *sizes, width = self.probabilities.shape
-        return prod(sizes) * (width - 1)
+        return int(prod(sizes) * (width - 1))
 
     def expand(self, shape: tuple[int, ...]) -> Probabilities:
         return self.probabilities
 
-    def reverse_states(self, axes: Sequence[int], width: int) -> Self:
+    def reverse_states(self, axes: tuple[int, ...], width: int) -> Self:
         return type(self)(np.flip(self.probabilities, axes))
 
     def probability_arrays(self) -> tuple[Probabilities, ...]:
