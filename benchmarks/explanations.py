@@ -122,9 +122,9 @@ def time_runners_up(name: str, count: int, clock: Clock) -> dict[str, Cell]:
 
 def _engine(name: str):
     """Imported here, so that the peer's process stays clear of it."""
-    from beliefd_server.engine import Engine, warm_up, warm_up_rest
+    from beliefd_server.engine import Engine
+    from beliefd_server.warming import warm_up
     from benchmarks import workload
 
-    warm_up()
-    warm_up_rest()
+    warm_up("single queries", "searches", "order search")
     return Engine(workload.load(name))

@@ -6,7 +6,8 @@ from typing import Annotated
 
 from typer import Option
 
-from beliefd_server.engine import Engine, warm_up, warm_up_rest
+from beliefd_server.engine import Engine
+from beliefd_server.warming import warm_up
 from benchmarks import workload
 from benchmarks.harness import Sandbox, Table, timed
 from benchmarks.harness.report import Cell
@@ -42,8 +43,7 @@ def main(
 
 
 def search(name: str, seconds: float) -> dict[str, Cell]:
-    warm_up()
-    warm_up_rest()
+    warm_up("single queries", "searches", "order search")
     network = workload.load(name)
     quick_seconds, engine = timed(lambda: Engine(network, EmptyCache()), time.process_time)
     row = {"at registration": float(engine.order_size), "set-up time": quick_seconds}

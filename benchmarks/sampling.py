@@ -12,9 +12,9 @@ from typer import Option
 import beliefd
 from beliefd_server.engine import Engine
 from beliefd_server.engine.sampling.importance import DEFAULT_SAMPLES, estimate
-from beliefd_server.engine.sampling.warming import warm_up_sampling
 from beliefd_server.network import Network
 from beliefd_server.resources.job import Job, MemoryBudget, format_bytes
+from beliefd_server.warming import warm_up
 from benchmarks import workload
 from benchmarks.harness import Sandbox, Table, best_seconds, corpus_network, progress, timed
 from benchmarks.harness.report import Cell
@@ -53,7 +53,7 @@ def main(
     samples: Annotated[int, Option(help="For each estimate; they set the peer's time.")] = _SAMPLES,
     seed: int = 0,
 ) -> Iterator[Table]:
-    warm_up_sampling()
+    warm_up("sampling")
     with Sandbox() as sandbox:
         with Server() as server, server.client() as client:
             rows = [_draws(name, client, sandbox) for name in DRAWN]
@@ -156,7 +156,9 @@ def _too_little_memory(engine: Engine, cases: list[Case]) -> int:
 def _trial(engine: Engine, case: Case, samples: int, seed: int, memory: int) -> Trial:
     variables, job = engine.network.variables, Job(MemoryBudget(memory))
     everything = list(range(len(variables)))
-    seconds, answer = timed(partial(estimate, engine.summing, everything, case, samples, seed, job))
+    seconds, answer = timed(
+        partial(estimate, engine.static_model(), everything, case, samples, seed, job)
+    )
     truth = engine.posterior(None, case).probabilities
     is_open = [variable.name not in case for variable in variables for _ in variable.states]
     counted = (truth > _LEAST_PROBABILITY) & is_open
@@ -194,8 +196,10 @@ def _mean_error(trials: list[Trial]) -> float:
 
 
 def _grid_note(seed: int) -> str:
-    reader, evidence = Engine(workload.grid(40)).summing, {"x39_39": "s0"}
-    seconds, answer = timed(partial(estimate, reader, [0], evidence, DEFAULT_SAMPLES, seed, Job()))
+    compiled, evidence = Engine(workload.grid(40)).static_model(), {"x39_39": "s0"}
+    seconds, answer = timed(
+        partial(estimate, compiled, [0], evidence, DEFAULT_SAMPLES, seed, Job())
+    )
     return (
         f"A 40 by 40 grid, far corner observed and first corner asked: {seconds:.2f} s, worth "
         f"{answer.effective_samples:,.0f} samples."

@@ -4,7 +4,8 @@ import time
 from collections.abc import Iterator
 from functools import partial
 
-from beliefd_server.engine import Engine, warm_up, warm_up_rest
+from beliefd_server.engine import Engine
+from beliefd_server.warming import warm_up
 from benchmarks import workload
 from benchmarks.batch import CALL_SECONDS, Cases
 from benchmarks.harness import Sandbox, Table, best_seconds, corpus_network, timed
@@ -39,8 +40,7 @@ def _chain_rows() -> Iterator[dict[str, Cell]]:
 
 
 def time_chain(length: int) -> dict[str, float]:
-    warm_up()
-    warm_up_rest()
+    warm_up("single queries", "searches", "order search")
     network = workload.chain(length)
     queries = workload.queries(network, _QUERIES)
     set_up, engine = timed(partial(Engine, network), time.process_time)

@@ -33,7 +33,7 @@ ENV PATH=/opt/beliefd/bin:$PATH \
     BELIEFD_PRECOMPILE=false \
     BELIEFD_LISTEN=0.0.0.0:50051 \
     BELIEFD_METRICS_LISTEN=0.0.0.0:9464
-RUN python -m beliefd_server.runtime.process.kernels
+RUN python -m beliefd_server.runtime.kernels
 
 EXPOSE 50051 9464
 HEALTHCHECK --interval=5s --start-period=30s \

@@ -46,7 +46,7 @@ def sampled_posterior(inputs: Inputs, name: str, samples: int) -> Task:
     case = Case(inputs, name)
     variables = list(case.engine.network.index.values())
     return case.task(
-        lambda: estimate(case.engine.summing, variables, case.evidence, samples, 1, JOB),
+        lambda: estimate(case.engine.static_model(), variables, case.evidence, samples, 1, JOB),
         lambda model: model.posterior(
             None, case.evidence, method="sampling", samples=samples, seed=1
         ),

@@ -18,7 +18,6 @@ from beliefd_server.learning.structure.learner import learn_structure
 from beliefd_server.learning.structure.search import Search
 from beliefd_server.temporal import queries
 from beliefd_server.temporal.filtering import Filter
-from beliefd_server.temporal.model import DynamicModel
 from beliefd_server.temporal.reading import Timeline, read_steps
 from benchmarks import workload
 from benchmarks.features.task import JOB, Inputs, Task
@@ -88,7 +87,7 @@ def sample(inputs: Inputs, name: str, count: int) -> Task:
     variables = np.arange(len(engine.network.variables))
     return Task(
         f"{name}, {count:,} rows",
-        lambda: deque(exact.sample(engine.summing, variables, {}, count, 1, JOB), maxlen=0),
+        lambda: deque(exact.sample(engine.static_model(), variables, {}, count, 1, JOB), maxlen=0),
         lambda client: client.model(name).sample(count, seed=1),
         lambda: ["sample", name, "-n", count, "--seed=1", "-o", inputs.folder / "answers.csv"],
     )
@@ -122,7 +121,7 @@ def track(inputs: Inputs, name: str, count: int, mode: str) -> Task:
     """The hidden variable of a hidden Markov model, from its symbols."""
     hidden, seen = 0, 1
     rows = Rows(inputs, name, count, [seen])
-    model, columns = DynamicModel(rows.engine), {seen: rows.columns[0]}
+    model, columns = rows.engine, {seen: rows.columns[0]}
 
     def steps():
         return read_steps(model.network, columns, Timeline.single(count), JOB)

@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from beliefd_server.engine import Engine, warm_up
+from beliefd_server.engine import Engine
+from beliefd_server.warming import warm_up
 from benchmarks import workload
 from benchmarks.harness import Stopwatch
 from benchmarks.peers.plain import Ask, Job, PlainNetwork
 
 _WARM_UP_SEED = 2**31
 
-warm_up()
+warm_up("single queries")
 
 
 def build(name: str) -> Engine:

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from beliefd.errors import DeadlineExceededError, QueryTooLargeError
-from beliefd_server.engine import Engine
-from beliefd_server.engine.model import compiled as model
+from beliefd_server.engine import Engine, routing
+from beliefd_server.engine.planning import recycling
 from beliefd_server.engine.queries import marginals
 from beliefd_server.resources.job import Job, MemoryBudget
 from tests.oracle import random_evidence, random_network
@@ -53,7 +53,7 @@ def test_recycled_memory_changes_no_answer(engine, monkeypatch):
     ]
     recycled = [engine.posterior(*case).probabilities for case in cases]
     smaller = engine.cost().bytes
-    monkeypatch.setattr(model, "_WORTH_RECYCLING", np.inf)
+    monkeypatch.setattr(recycling, "_SMALL_ARENA", np.inf)
     assert engine.cost().bytes > smaller
     for case, answer in zip(cases, recycled, strict=True):
         np.testing.assert_allclose(answer, engine.posterior(*case).probabilities, atol=1e-12)
@@ -64,3 +64,11 @@ def test_a_small_query_that_is_stopped_halfway_gets_no_answer(engine, monkeypatc
     monkeypatch.setattr(marginals, "backward", lambda *_: job.cancel())
     with pytest.raises(DeadlineExceededError):
         engine.intervened({"V1": "s0"}).posterior(["V0"], {}, job=job)
+
+
+def test_recycling_leaves_its_plan_as_it_was(engine):
+    model = engine.static_model()
+    plan = routing.plan_for(model, model.blank.observed, model.names.targets(None)[1], Job())
+    before = plan.tensors.tobytes()
+    assert recycling.recycled(plan).entries < plan.entries
+    assert plan.tensors.tobytes() == before

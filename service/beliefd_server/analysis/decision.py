@@ -8,7 +8,7 @@ import numpy as np
 
 from beliefd.errors import InvalidQueryError
 from beliefd_server.engine import Engine
-from beliefd_server.engine.model.evidence import Findings
+from beliefd_server.engine.model.findings import Findings
 from beliefd_server.engine.queries.marginals import Posterior
 from beliefd_server.jit.arrays import Floats
 from beliefd_server.network import Variable

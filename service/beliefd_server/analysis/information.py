@@ -13,7 +13,12 @@ import numpy as np
 from beliefd.errors import InvalidQueryError, QueryTooLargeError
 from beliefd_server.analysis.divergence import divergence_terms, without_rounding
 from beliefd_server.engine import Engine
-from beliefd_server.engine.model.evidence import Evidence, EvidenceReader, Findings
+from beliefd_server.engine.model.evidence import Evidence
+from beliefd_server.engine.model.findings import (
+    Findings,
+    observing,
+    read_findings,
+)
 from beliefd_server.engine.planning.problem import FREE, TARGET
 from beliefd_server.engine.queries.marginals import Posterior, marginals
 from beliefd_server.jit.arrays import Floats, Integers
@@ -50,21 +55,21 @@ def value_of_information(
 ) -> Ranking:
     if not targets:
         raise InvalidQueryError("name at least one target for the tests to tell about")
-    reader, prices = engine.summing, _read_costs(engine.network, costs or {})
-    known, beliefs = reader.read(evidence), engine.posterior(targets, evidence, job=job)
+    model, prices = engine.static_model(), _read_costs(engine.network, costs or {})
+    known, beliefs = read_findings(model, evidence), engine.posterior(targets, evidence, job=job)
     tests = _open_tests(engine.network, known, beliefs.variables, candidates)
-    graph = reader.model.graph
+    graph = model.graph
     lengths = graph.cardinality[tests]
     _check_size(int(lengths.sum()), len(beliefs.probabilities))
 
     outcomes = _ranges(graph.state_start[tests], lengths)
-    roles, joints, terms = reader.model.roles(tests, TARGET), [], np.zeros(len(outcomes))
+    roles, joints, terms = model.roles(tests, TARGET), [], np.zeros(len(outcomes))
     for target, belief in zip(beliefs.variables, beliefs.values(), strict=True):
         likelihoods = np.zeros((len(belief), len(outcomes)))
         for state in np.flatnonzero(belief).tolist():
             job.check()
-            supposed = _supposing(reader, known, target, state)
-            likelihoods[state] = marginals(reader.model, supposed, roles, job)[0][outcomes]
+            supposed = observing(model, known, target, state)
+            likelihoods[state] = marginals(model, supposed, roles, job)[0][outcomes]
         probabilities = belief @ likelihoods
         terms += belief @ divergence_terms(likelihoods, probabilities)
         joints.append(belief[:, None] * likelihoods / np.where(probabilities, probabilities, 1))
@@ -113,13 +118,6 @@ def _check_size(outcomes: int, states: int) -> None:
             f"{outcomes:,} outcomes of tests, each with {states:,} states of targets, pass the "
             f"limit of {MAX_JOINT_ENTRIES:,} probabilities; name fewer candidates or targets"
         )
-
-
-def _supposing(reader: EvidenceReader, known: Evidence, variable: int, state: int) -> Evidence:
-    observed = known.observed.copy()
-    observed[variable] = state
-    reader.observe_helpers(observed)
-    return Evidence(observed, known.weights, known.log_weights, known.log_scale)
 
 
 def _best_first(bits: Floats, costs: Floats) -> Integers:

@@ -1,41 +1,46 @@
 """The engine's front: queries in the names of one network."""
 
-import copy
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
-from typing import Any, Self
+from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from beliefd.errors import InvalidQueryError
+from beliefd_server.engine import routing, warming
 from beliefd_server.engine.dense.rows import Rows
-from beliefd_server.engine.factors.graph import join_tables
-from beliefd_server.engine.factors.lowering import LARGEST_NOISY_TABLE, Lowered, lower
-from beliefd_server.engine.model.compiled import Model, cost_of, recycled, whole_problem
+from beliefd_server.engine.factors.tables import Tables, join_tables
+from beliefd_server.engine.model.compiled import Model, compile_model
 from beliefd_server.engine.model.elimination import ZeroTotalError
-from beliefd_server.engine.model.evidence import EvidenceReader, Findings
-from beliefd_server.engine.ordering.orders import OrderCache, quick_order
-from beliefd_server.engine.planning.problem import COUNTED, MAXIMISED, TARGET
+from beliefd_server.engine.model.findings import Findings, read_findings
+from beliefd_server.engine.ordering.orders import OrderCache
+from beliefd_server.engine.ordering.policy import find_plan
+from beliefd_server.engine.planning.cost import cost_of
+from beliefd_server.engine.planning.problem import COUNTED, MAXIMISED, TARGET, whole_problem
+from beliefd_server.engine.planning.recycling import recycled
 from beliefd_server.engine.queries.batch import Batch, BatchRun
 from beliefd_server.engine.queries.impossible_evidence import impossible
 from beliefd_server.engine.queries.joint import Joint, joint
-from beliefd_server.engine.queries.marginals import Posterior, Questions, marginals
+from beliefd_server.engine.queries.marginals import Posterior, marginals
 from beliefd_server.engine.queries.mpe import Explanation, best_states, ranked_states
+from beliefd_server.engine.routing import Purpose
 from beliefd_server.engine.search.map_query import MapQuery
-from beliefd_server.jit.arrays import Floats, Integers
+from beliefd_server.jit.arrays import Floats
 from beliefd_server.limits import MAX_TOP
 from beliefd_server.network import Network
 from beliefd_server.network.names import find_state, find_variable
 from beliefd_server.network.quoting import quote
-from beliefd_server.network.static import require_static
+from beliefd_server.network.static import require_dynamic, require_static
 from beliefd_server.resources.job import Cost, Job
 
 SEARCH_SECONDS = 1.5
-_FEW_VARIABLES, _FEW_ENTRIES = 1_000, 20_000
+_SMALL_CIRCUIT = 20_000  # operations; such a one answers every query
+_BYTES_PER_VARIABLE = 600  # in Python objects
 _ROUNDING = 1e-6
 _UNSHARED = Job()
+_SUMS, _MAXIMA = Purpose.SUMS, Purpose.MAXIMA  # a global is quicker than a member
 
 
 class Engine:
@@ -46,121 +51,96 @@ class Engine:
     """
 
     def __init__(self, network: Network, orders: OrderCache | None = None) -> None:
-        self.network = network
-        self._orders = orders
-        self._forced: dict[int, int] = {}
-        self._own = range(len(network.variables))
-        self._reader = EvidenceReader(network, Model(_lower_for_sums(network), orders))
-        self._questions = Questions(network, self._reader.model)
-        self._unforced: Engine | None = None
+        self._open(network, partial(_compile, network, orders))
         if orders is None:
             self.improve_order(SEARCH_SECONDS)
-            self._warm_up()
+            circuit = self._models[_SUMS].circuit
+            if not circuit or circuit.cost.operations > _SMALL_CIRCUIT:
+                warming.warm_single_queries()
+            if not circuit and not network.is_dynamic:
+                warming.warm_searches()
 
-    @property
-    def searched(self) -> bool:
-        """Whether the cache had no order for this structure."""
-        return self._reader.model.searched
+    def _open(self, network: Network, compile_for: Callable[[Purpose], Model]) -> None:
+        self.network, self._compile_for = network, compile_for
+        self._own = range(len(network.variables))
+        self._models = {_SUMS: compile_for(_SUMS)}
 
     @property
     def nbytes(self) -> int:
-        model = self._reader.model
-        # With noisy variables there may be a second model, whose tables are that much larger.
-        noisy = 8 * LARGEST_NOISY_TABLE * len(model.chains)
-        return model.nbytes + noisy + self._sequence_bytes + 600 * model.count
+        """It grows when a query first needs a model for another purpose."""
+        models = list(self._models.values())
+        return sum(model.nbytes + _BYTES_PER_VARIABLE * model.count for model in models)
 
     @property
     def order_size(self) -> float:
         """The entries of all maximal cliques under the best order known."""
-        return self._reader.model.order.size
+        return self._models[_SUMS].orders.whole.size
 
     def cost(self) -> Cost:
         """Of all marginals without evidence."""
-        model = self._reader.model
-        return cost_of(recycled(model.plan(model.whole_problem(), _UNSHARED)))
+        model = self._models[_SUMS]
+        return cost_of(recycled(find_plan(whole_problem(model.graph), model.orders, _UNSHARED)))
 
     def improve_order(self, seconds: float, *, job: Job = _UNSHARED) -> None:
-        self._reader.model.improve_order(seconds, job)
+        """Queries in flight keep the model that they started on."""
+        self._models[_SUMS] = self._models[_SUMS].with_better_order(seconds, job)
 
-    def refresh_order(self) -> None:
-        self._reader.model.refresh_order()
-
-    def intervened(self, do: Mapping[str, Any] | None) -> Self:
+    def intervened(self, do: Mapping[str, Any] | None) -> "Engine":
         """The engine of the network in which these variables are set, whatever their parents."""
         actions = {name: value for name, value in (do or {}).items() if value is not None}
         if not actions:
             return self
-        derived = copy.copy(self)
-        derived._forced, derived._unforced = dict(self._forced), self._unforced or self
-        for index, value in zip(self._distinct(actions), actions.values(), strict=True):
-            derived._forced[index] = find_state(self.network.variables[index], value)
-        derived._reader = self._reader.forcing(derived._forced)
-        for stale in ("summing", "maximising", "_tabulated"):
-            vars(derived).pop(stale, None)
-        return derived
+        pairs = zip(self._distinct(actions), actions.values(), strict=True)
+        states = {at: find_state(self.network.variables[at], value) for at, value in pairs}
+        return _Derived(self.network, lambda purpose: self._model(purpose).intervened(states))
 
-    def with_tables(self, tables: Sequence[Floats]) -> Self:
+    def with_tables(self, tables: Sequence[Floats]) -> "Engine":
         """The same graph and order with other numbers, whose rows must each sum to one."""
-        derived = copy.copy(self)
-        derived._reader = copy.copy(self._tabulated)
-        derived._reader.model = self._tabulated.model.with_tables(join_tables(tables))
-        derived._questions = Questions(self.network, derived._reader.model)
-        vars(derived).update(
-            dict.fromkeys(("summing", "maximising", "_tabulated"), derived._reader)
-        )
-        vars(derived).pop("_all_maximised", None)
-        return derived
+        model = self.static_model(Purpose.COUNTS).with_tables(Tables(join_tables(tables)))
+        return _Derived(self.network, lambda _: model)
 
-    @cached_property
-    def summing(self) -> EvidenceReader:
-        """The model that sums run on, with noisy variables as chains."""
+    def static_model(self, purpose: Purpose = _SUMS) -> Model:
         require_static(self.network)
-        return self._reader
+        return self._model(purpose)
 
-    @cached_property
-    def maximising(self) -> EvidenceReader:
-        """Helpers would have to be summed out first, so small noisy variables become tables."""
-        if not self.summing.model.chains:
-            return self._reader
-        if self._unforced:
-            return self._unforced.maximising.forcing(self._forced)
-        lowered = lower(self.network, LARGEST_NOISY_TABLE)
-        return EvidenceReader(self.network, Model(lowered, self._orders))
+    def dynamic_model(self, purpose: Purpose = _SUMS) -> Model:
+        require_dynamic(self.network)
+        return self._model(purpose)
 
     def posterior(
         self, targets: Iterable[str] | None, evidence: Findings, *, job: Job = _UNSHARED
     ) -> Posterior:
-        reader = self.summing
-        asked, roles = self._questions.about(targets)
-        known = reader.read(evidence)
+        model = self.static_model()
+        asked, roles = model.names.targets(targets)
+        known = read_findings(model, evidence)
         try:
-            posteriors, log_evidence = marginals(reader.model, known, roles, job)
+            posteriors, log_evidence = marginals(model, known, roles, job)
         except ZeroTotalError:
-            raise impossible(reader, known, job) from None
+            raise impossible(model, known, job) from None
         if -_ROUNDING < log_evidence < _ROUNDING and _is_blank(evidence):
             log_evidence = 0.0
-        return Posterior(asked, reader.model.state_start, posteriors, log_evidence)
+        return Posterior(asked, model.state_start, posteriors, log_evidence)
 
     def log_evidence(self, evidence: Findings, *, job: Job = _UNSHARED) -> float:
         return self.posterior((), evidence, job=job).log_evidence
 
     def joint(self, names: Iterable[str], evidence: Findings, *, job: Job = _UNSHARED) -> Joint:
-        reader = self.summing
-        variables, known = self._distinct(names), reader.read(evidence)
+        model = self.static_model()
+        variables, known = self._distinct(names), read_findings(model, evidence)
         try:
-            answer = joint(reader.model, known, variables, job)
+            answer = joint(model, known, variables, job)
         except ZeroTotalError:
-            raise impossible(reader, known, job) from None
+            raise impossible(model, known, job) from None
         return replace(answer, log_evidence=0.0) if _is_blank(evidence) else answer
 
     def mpe(self, evidence: Findings, *, job: Job = _UNSHARED) -> Explanation:
-        reader = self.maximising
-        known = reader.read(evidence)
+        model = self.static_model(_MAXIMA)
+        known = read_findings(model, evidence)
         try:
-            states, log_joint = best_states(reader.model, known, self._all_maximised, job)
+            states, log_joint = best_states(model, known, model.all_maximised, job)
         except ZeroTotalError:
-            raise impossible(reader, known, job) from None
-        own_states = states[: len(self._own)] if reader.model.chains else states
+            raise impossible(model, known, job) from None
+        own_states = states[: len(self._own)] if model.has_helpers else states
         return Explanation(self.network, self._own, own_states, log_joint)
 
     def explanations(
@@ -179,14 +159,14 @@ class Engine:
             raise InvalidQueryError(f"top is {top:,}, and must be from 1 to {MAX_TOP:,}")
         asked = self._own if over is None else self._distinct(over)
         is_whole = len(asked) == len(self._own)
-        reader = self.maximising if is_whole else self.summing
-        model, known = reader.model, reader.read(evidence)
+        model = self.static_model(_MAXIMA if is_whole else _SUMS)
+        known = read_findings(model, evidence)
         columns = slice(len(asked)) if isinstance(asked, range) else asked
-        question = MapQuery(model, known, model.roles(columns, MAXIMISED), top, job)
+        query = MapQuery(model, known, model.roles(columns, MAXIMISED), top, job)
         try:
-            states, log_joints = ranked_states(question, sums=len(asked) < model.count)
+            states, log_joints = ranked_states(query, sums=len(asked) < model.count)
         except ZeroTotalError:
-            raise impossible(reader, known, job) from None
+            raise impossible(model, known, job) from None
         pairs = zip(states[:, columns], log_joints.tolist(), strict=True)
         return [Explanation(self.network, asked, *pair) for pair in pairs]
 
@@ -200,47 +180,28 @@ class Engine:
     ) -> Batch:
         """`states` has a line for each of `variables` and a column for each row; -1 is a blank."""
         asked = list(self._own) if targets is None else self._distinct(targets)
-        return BatchRun(self.summing, self._rows(variables, states), TARGET, asked, job).run()
+        rows = self._rows(variables, states)
+        return BatchRun(self.static_model(), rows, TARGET, asked, job).run()
 
     def mpe_batch(self, variables: ArrayLike, states: ArrayLike, *, job: Job = _UNSHARED) -> Batch:
         rows = self._rows(variables, states)
-        return BatchRun(self.maximising, rows, MAXIMISED, list(self._own), job).run()
+        return BatchRun(self.static_model(_MAXIMA), rows, MAXIMISED, list(self._own), job).run()
 
     def expected_counts(
         self, variables: ArrayLike, states: ArrayLike, weights: ArrayLike, *, job: Job = _UNSHARED
     ) -> Batch:
         rows = self._rows(variables, states, weights)
-        return BatchRun(self._tabulated, rows, COUNTED, list(self._own), job).run()
+        return BatchRun(
+            self.static_model(Purpose.COUNTS), rows, COUNTED, list(self._own), job
+        ).run()
 
-    @cached_property
-    def _all_maximised(self) -> Integers:
-        return self.maximising.model.roles(slice(len(self._own)), MAXIMISED)
-
-    @cached_property
-    def _sequence_bytes(self) -> int:
-        """Once it is queried, a dynamic model's tables are also held for each kind of step."""
-        transitions = [each.transition for each in self.network.variables if each.transition]
-        later = sum(transition.probabilities.nbytes for transition in transitions)
-        return 5 * later + 4 * self._reader.model.tables.nbytes if transitions else 0
-
-    @cached_property
-    def _tabulated(self) -> EvidenceReader:
-        if not self.summing.model.chains:
-            return self._reader
-        if self._unforced:
-            return self._unforced._tabulated.forcing(self._forced)
-        lowered = lower(self.network, largest_noisy_table=np.inf)
-        return EvidenceReader(self.network, Model(lowered, self._orders))
-
-    def _warm_up(self) -> None:
-        """Which kernel a query needs depends on its evidence, unless the network is small."""
-        from beliefd_server.engine import warming  # it makes a small engine of its own
-
-        listed = self._reader.model.listed
-        if not listed or listed.cost.operations > _FEW_ENTRIES:
-            warming.warm_up()
-        if not listed:
-            warming.warm_up_bounds()
+    def _model(self, purpose: Purpose) -> Model:
+        model = self._models[_SUMS]
+        if not purpose or not model.has_helpers:
+            return model
+        if purpose not in self._models:
+            self._models[purpose] = self._compile_for(purpose)
+        return self._models[purpose]
 
     def _distinct(self, names: Iterable[str]) -> list[int]:
         indices: dict[int, None] = {}
@@ -253,7 +214,7 @@ class Engine:
     def _rows(self, variables: ArrayLike, states: ArrayLike, weights: ArrayLike = 1.0) -> Rows:
         """Kernels check no bounds, and compile anew for a strided or read-only array."""
         indices, codes = np.array(variables, np.int64), np.require(states, np.int32, ["C", "W"])
-        cardinality = self._reader.model.graph.cardinality[indices]
+        cardinality = self._models[_SUMS].graph.cardinality[indices]
         if codes.ndim != 2 or not len(codes) == len(indices) == len(set(indices.tolist())):
             raise ValueError("each variable needs one line of states")
         if codes.size and (codes.min() < -1 or (codes.max(axis=1) >= cardinality).any()):
@@ -261,19 +222,17 @@ class Engine:
         return Rows(indices, codes, np.full(codes.shape[1], weights, np.float64))
 
 
+class _Derived(Engine):
+    """An engine whose models are made from those of another."""
+
+    def __init__(self, network: Network, derive: Callable[[Purpose], Model]) -> None:
+        self._open(network, derive)
+
+
+def _compile(network: Network, orders: OrderCache | None, purpose: Purpose) -> Model:
+    return compile_model(network, routing.for_lowering(network, purpose), orders)
+
+
 def _is_blank(evidence: Findings) -> bool:
     """Then P(evidence) is one, whatever the rounding."""
     return all(finding is None for finding in evidence.values())
-
-
-def _lower_for_sums(network: Network) -> Lowered:
-    """Chains keep a large network narrow, but in a small one they are only more to do.
-
-    The choice is the same on every worker, as seeded samples depend on it.
-    """
-    chained = lower(network)
-    if len(chained.helpers.owners) and len(chained.graph.cardinality) < _FEW_VARIABLES:
-        tabulated = lower(network, min(LARGEST_NOISY_TABLE, _FEW_ENTRIES / 10))
-        if quick_order(whole_problem(tabulated.graph)).size < _FEW_ENTRIES:
-            return tabulated
-    return chained

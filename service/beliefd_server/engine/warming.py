@@ -1,55 +1,53 @@
-"""Compiling or loading the kernels before a caller has to wait for them."""
+"""Tiny queries that make numba compile or load the engine's kernels."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
 from beliefd_server.engine.circuits.circuit import count_work
-from beliefd_server.engine.engine import Engine
-from beliefd_server.engine.ordering.orders import NEVER_STOP
-from beliefd_server.engine.ordering.refinement import refine_order
-from beliefd_server.engine.planning.planner import build_plan
+from beliefd_server.engine.factors.lowering import lower
+from beliefd_server.engine.model.compiled import Model, compile_model
+from beliefd_server.engine.planning.problem import MAXIMISED, TARGET, whole_problem
 from beliefd_server.engine.planning.recycling import recycle
-from beliefd_server.jit.kernel_cache import is_cached
+from beliefd_server.engine.queries.marginals import marginals
+from beliefd_server.engine.queries.mpe import best_states, ranked_states
+from beliefd_server.engine.routing import plan_for
+from beliefd_server.engine.search.map_query import MapQuery
 from beliefd_server.network import Network, Table, Variable
 from beliefd_server.resources.job import Job
 
 
-def kernels_are_cached() -> bool:
-    return is_cached(build_plan) and is_cached(recycle) and is_cached(count_work)
-
-
-@cache
-def warm_up() -> None:
-    """The kernels of single queries."""
-    engine = _tiny_engine()
-    # An intervention makes the engine plan, where it would use the circuit.
-    for each in (engine, engine.intervened({"A": "a"})):
-        each.posterior(None, {"B": "a"})
-        each.mpe({"B": "a"})
-    model = engine.summing.model
-    recycle(model.plan(model.whole_problem(), Job()))
-    if model.listed:
-        count_work(model.listed.circuit, engine.summing.blank.observed, model.roles([], 0))
-
-
-@cache
-def warm_up_bounds() -> None:
-    """The kernels of explanations in networks too wide for a circuit."""
-    from beliefd_server.engine.search.warming import warm_up_search
-
-    warm_up_search(_tiny_engine())
-
-
-def warm_up_rest() -> None:
-    """The kernels that a server can compile once it is answering."""
-    engine = _tiny_engine()
-    engine.posterior_batch(["A"], [1], [[0, 1]])
-    warm_up_bounds()
-    model = engine.summing.model
-    refine_order(model.whole_problem(), model.order.variables, 0, 1, NEVER_STOP)
-
-
-def _tiny_engine() -> Engine:
+def tiny_network() -> Network:
     cause = Variable("A", ("a", "b"), (), Table(np.full(2, 0.5)))
-    return Engine(Network([cause, Variable("B", ("a", "b"), ("A",), Table(np.full((2, 2), 0.5)))]))
+    return Network([cause, Variable("B", ("a", "b"), ("A",), Table(np.full((2, 2), 0.5)))])
+
+
+@cache
+def warm_single_queries() -> None:
+    model, job = _tiny_model(), Job()
+    targets = model.roles([0], TARGET)
+    for each in (model, replace(model, circuit=None)):
+        marginals(each, model.blank, targets, job)
+        best_states(each, model.blank, model.all_maximised, job)
+    recycle(plan_for(model, model.blank.observed, targets, job))
+    assert model.circuit
+    count_work(model.circuit.arrays, model.blank.observed, targets)
+
+
+@cache
+def warm_searches() -> None:
+    """For the top k, and explanations in networks too wide for a circuit."""
+    from beliefd_server.engine.search.and_or import and_or_attempts  # not for start-up
+
+    model = _tiny_model()
+    query = MapQuery(model, model.blank, model.all_maximised, 2, Job())
+    problem = whole_problem(model.graph, MAXIMISED)
+    next(and_or_attempts(query, problem)).run()
+    for sums in (False, True):
+        ranked_states(query, sums)
+
+
+def _tiny_model() -> Model:
+    network = tiny_network()
+    return compile_model(network, lower(network), None)

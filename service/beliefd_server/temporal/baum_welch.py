@@ -6,8 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from beliefd.errors import InvalidQueryError
+from beliefd_server.engine.factors.graph import table_of
+from beliefd_server.engine.factors.tables import Tables as FlatTables
+from beliefd_server.engine.factors.two_slices import lower_two_slices, overwritten
+from beliefd_server.engine.model.compiled import Model, compile_model
 from beliefd_server.engine.sequence.forward import ForwardPass
-from beliefd_server.engine.sequence.slices import TwoSlices
 from beliefd_server.engine.sequence.steps import Steps
 from beliefd_server.engine.sequence.sweep import BLANK
 from beliefd_server.learning.parameters.em import Expectation, maximise
@@ -45,7 +48,7 @@ def learn(template: Template, data: Sequences, fitting: Fitting, job: Job, repor
     network, steps = template.network, data.steps
     hidden = sorted(set(range(len(network.variables))) - set(steps.variables.tolist()))
     expect = _ExpectedCounts(network, data, job)
-    _refuse_misspelt(expect.slices, set(hidden) - set(template.fixed), data.ignored)
+    _refuse_misspelt(expect.model, set(hidden) - set(template.fixed), data.ignored)
 
     given = expect.given
     allowed: Tables = [
@@ -87,36 +90,38 @@ class _ExpectedCounts:
         self.given = [*(full_table(network, index) for index in self._own), *transitions.values()]
         self.moving = list(transitions)
         self.owners = [*self._own, *self.moving]
-        self.slices = TwoSlices(network, largest_noisy_table=np.inf)
+        self.model = compile_model(network, lower_two_slices(network, np.inf), None)
 
     def __call__(self, tables: Tables) -> Expectation:
         steps, first = self._data.steps, tables[: len(self._own)]
         later = dict(zip(self.owners, tables, strict=True))  # a transition replaces its owner's
-        slices = self.slices.with_tables(dict(enumerate(first)), list(later.values()))
-        run = ForwardPass(slices, steps, (), self._job, counted=self._own)
-        with naming_conflicts(slices, steps, self._job, self._data.timeline):
+        graph, flat = self.model.graph, self.model.tables.values
+        at_start = overwritten(graph, flat, dict(enumerate(first)))
+        model = self.model.with_tables(FlatTables(overwritten(graph, flat, later), at_start))
+        run = ForwardPass(model, steps, (), self._job, counted=self._own)
+        with naming_conflicts(model, steps, self._job, self._data.timeline):
             log_likelihood = sum(float(block.log_evidence.sum()) for block in run.smooth())
 
         of_later, of_first = run.counts
         counts = [
-            slices.table_of(index, of_first).reshape(-1, *table.shape).sum(axis=0)
+            table_of(graph, index, of_first).reshape(-1, *table.shape).sum(axis=0)
             for index, table in enumerate(first)
         ]
         for index, table in later.items():
-            found = slices.table_of(index, of_later).reshape(table.shape)
-            if slices.network.variables[index].transition:
+            found = table_of(graph, index, of_later).reshape(table.shape)
+            if model.network.variables[index].transition:
                 counts.append(found)
             else:
                 counts[index] += found
         return Expectation(counts, log_likelihood)
 
 
-def _refuse_misspelt(slices: TwoSlices, hidden: set[int], ignored: Sequence[str]) -> None:
+def _refuse_misspelt(model: Model, hidden: set[int], ignored: Sequence[str]) -> None:
     """A sensor with no column teaches nothing, so beside an unused column it is a slip."""
-    causes = {parent for parents in slices.parents for parent in parents}
-    sensors = sorted(hidden - causes - set(slices.interface.tolist()))
+    causes = {parent for parents in model.network.parents for parent in parents}
+    sensors = sorted(hidden - causes - set(model.interface.variables.tolist()))
     if sensors and ignored:
-        names = [slices.network.variables[index].name for index in sensors]
+        names = [model.network.variables[index].name for index in sensors]
         raise InvalidQueryError(
             f"the data has nothing on {listing(names)} (unused columns: {listing(ignored)}); "
             "correct the heading, or name the variable in fixed= to keep its table"

@@ -8,10 +8,10 @@ from dataclasses import replace
 import numpy as np
 
 from beliefd.errors import ImpossibleEvidenceError, QueryTooLargeError
+from beliefd_server.engine.model.compiled import Model
 from beliefd_server.engine.model.elimination import ZeroTotalError
 from beliefd_server.engine.queries.impossible_evidence import clash_in_words
 from beliefd_server.engine.sequence.forward import ForwardPass
-from beliefd_server.engine.sequence.slices import TwoSlices
 from beliefd_server.engine.sequence.steps import Belief, Steps
 from beliefd_server.engine.sequence.sweep import BLANK
 from beliefd_server.resources.job import Job
@@ -22,7 +22,7 @@ _SECONDS = 0.5
 
 @contextmanager
 def naming_conflicts(
-    slices: TwoSlices,
+    model: Model,
     steps: Steps,
     job: Job,
     timeline: Timeline | None = None,
@@ -33,11 +33,11 @@ def naming_conflicts(
         yield
     except ZeroTotalError:
         timeline = timeline or Timeline(steps.starts)
-        run = ForwardPass(slices, steps, (), job, belief)
+        run = ForwardPass(model, steps, (), job, belief)
         if _gets_through(run):
             raise
-        step = _without_innocents(slices, steps.take(np.array([run.done])), run.belief, job)
-        raise _describe(slices, step, timeline.name(run.done)) from None
+        step = _without_innocents(model, steps.take(np.array([run.done])), run.belief, job)
+        raise _describe(model, step, timeline.name(run.done)) from None
 
 
 def _gets_through(run: ForwardPass) -> bool:
@@ -48,14 +48,14 @@ def _gets_through(run: ForwardPass) -> bool:
     return True
 
 
-def _without_innocents(slices: TwoSlices, step: Steps, belief: Belief, job: Job) -> Steps:
+def _without_innocents(model: Model, step: Steps, belief: Belief, job: Job) -> Steps:
     """Blanks one finding after another, whenever the step stays impossible without it."""
     deadline = time.thread_time() + _SECONDS
     for line in np.flatnonzero(step.codes != BLANK):
         fewer = replace(step, codes=step.codes.copy())
         fewer.codes[line] = BLANK
         try:
-            if not _gets_through(ForwardPass(slices, fewer, (), job, belief)):
+            if not _gets_through(ForwardPass(model, fewer, (), job, belief)):
                 step = fewer
         except QueryTooLargeError:
             pass  # the finding stays a suspect
@@ -64,9 +64,9 @@ def _without_innocents(slices: TwoSlices, step: Steps, belief: Belief, job: Job)
     return step
 
 
-def _describe(slices: TwoSlices, step: Steps, place: str) -> ImpossibleEvidenceError:
+def _describe(model: Model, step: Steps, place: str) -> ImpossibleEvidenceError:
     pairs = zip(step.variables.tolist(), step.codes[:, 0].tolist(), strict=True)
-    findings = [(slices.network.variables[index], code) for index, code in pairs if code != BLANK]
+    findings = [(model.network.variables[index], code) for index, code in pairs if code != BLANK]
     after = "" if step.starts[0] else " after the earlier steps"
     return ImpossibleEvidenceError(
         f"the evidence has probability zero at {place}: {clash_in_words(findings)}{after}",

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from beliefd.errors import InvalidQueryError, QueryTooLargeError
 from beliefd_server.data.columns import Column, StateTable, is_uncertain
-from beliefd_server.engine.factors.graph import logarithms
-from beliefd_server.engine.model.evidence import likelihoods_of
+from beliefd_server.engine.factors.tables import logarithms
+from beliefd_server.engine.model.findings import likelihoods_of
 from beliefd_server.engine.sequence.steps import Steps
 from beliefd_server.engine.sequence.sweep import UNCERTAIN
 from beliefd_server.jit.arrays import Floats

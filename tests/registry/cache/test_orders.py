@@ -9,10 +9,11 @@ from contextlib import closing
 import pytest
 import redis
 
-from beliefd_server.engine import Engine, warm_up_rest
+from beliefd_server.engine import Engine
 from beliefd_server.registry import open_store
 from beliefd_server.registry.cache import upkeep
 from beliefd_server.registry.stores.sqlite import FILE_NAME
+from beliefd_server.warming import warm_up
 from tests.registry.helpers import Recorder, eventually, grid
 
 pytestmark = pytest.mark.usefixtures("short_leases")
@@ -21,7 +22,7 @@ pytestmark = pytest.mark.usefixtures("short_leases")
 @pytest.fixture(autouse=True)
 def _prompt_search(monkeypatch):
     monkeypatch.setattr(upkeep, "ROUND_SECONDS", 0.02)
-    warm_up_rest()
+    warm_up("order search")
 
 
 def damage_orders(location, damage):
@@ -38,9 +39,9 @@ def damage_orders(location, damage):
 def test_a_graph_is_searched_once(new_worker):
     first, second = Recorder(), Recorder()
     worker = new_worker(observer=first)
-    assert worker.register("grid", grid(8)).engine.searched
-    assert not worker.register("grid", grid(8, seed=1)).engine.searched
-    assert not new_worker(observer=second).resolve("grid").engine.searched
+    worker.register("grid", grid(8))
+    worker.register("grid", grid(8, seed=1))
+    new_worker(observer=second).resolve("grid")
     assert (first.events["miss"], first.events["memory"]) == (1, 1)
     assert (second.events["miss"], second.events["store"]) == (0, 1)
 
@@ -51,11 +52,13 @@ def test_a_graph_is_searched_once(new_worker):
 def test_a_damaged_order_costs_one_search(new_worker, location, damage):
     sound = new_worker().register("grid", grid(8)).engine
     damage_orders(location, damage)
-    engine = new_worker().resolve("grid").engine
-    assert engine.searched
+    recorder = Recorder()
+    engine = new_worker(observer=recorder).resolve("grid").engine
+    assert recorder.events["miss"] == 1
     answers = [each.posterior(["0,0"], {"7,7": "yes"})["0,0"] for each in (engine, sound)]
     assert answers[0] == pytest.approx(answers[1], abs=1e-12)
-    assert not new_worker().resolve("grid").engine.searched
+    new_worker(observer=recorder).resolve("grid")
+    assert (recorder.events["miss"], recorder.events["store"]) == (1, 1)
 
 
 def test_a_better_order_reaches_every_worker(new_worker):

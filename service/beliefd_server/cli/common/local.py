@@ -49,11 +49,11 @@ def has_model_extension(path: Path) -> bool:
 @contextmanager
 def explaining_compilation() -> Iterator[None]:
     """Say why a first run is slow, if it turns out to be."""
-    from beliefd_server.engine import kernels_are_cached
+    from beliefd_server.warming import single_queries_are_cached
 
     note = "note: the first run compiles the engine, which takes about half a minute"
     timer = Timer(_PATIENCE_SECONDS, complain, [note])
-    if not kernels_are_cached():
+    if not single_queries_are_cached():
         timer.start()
     try:
         yield

@@ -1,1 +1,1 @@
-"""A whole model as a list of the products that can be non-zero."""
+"""Arithmetic circuits: a whole model as a list of the products that can be non-zero."""

@@ -1,4 +1,4 @@
-"""A model's whole plan, reduced to the products that can be non-zero.
+"""An arithmetic circuit (Darwiche): a model's whole plan, less the products that must be zero.
 
 It needs no planning per query, so it wins on small networks, and on those whose tables are mostly
 zeros. Every tensor starts at its value without evidence, and only what evidence reaches is redone.
@@ -18,7 +18,7 @@ from beliefd_server.engine.dense.semiring import (
     times,
     zero,
 )
-from beliefd_server.engine.planning.problem import FREE, TARGET, WEIGHTED
+from beliefd_server.engine.planning.problem import FREE, SOFT, TARGET
 from beliefd_server.jit.arrays import (
     Floats,
     Integers,
@@ -46,10 +46,10 @@ ROW = record(left=np.uint32, product=np.uint32)
 
 # What a query does with a node.
 _CHANGED = 1  # evidence reaches it
-_WANTED = 2  # it leads to a target, so it gets a gradient
-_NEEDED = 4  # its value is read; those between a lone target and the root are not
+_NEEDS_GRADIENT = 2  # it leads to a target, so it gets a gradient
+_NEEDS_VALUE = 4  # its value is read; those between a lone target and the root are not
 _REPORTS = 8  # it leads to the one target whose sum stands for its root's total
-_REDONE = _CHANGED | _NEEDED
+_REDONE = _CHANGED | _NEEDS_VALUE
 
 
 class Circuit(NamedTuple):
@@ -75,7 +75,7 @@ def count_work(circuit: Circuit, observed: Integers, roles: Integers) -> int:
     for index, node in enumerate(circuit.nodes):
         if node.end_group > node.first_group:
             first, last = circuit.groups[node.first_group], circuit.groups[node.end_group - 1]
-            passes = (flags[index] & _REDONE == _REDONE) + (flags[index] & _WANTED != 0)
+            passes = (flags[index] & _REDONE == _REDONE) + (flags[index] & _NEEDS_GRADIENT != 0)
             work += passes * np.int64(last.end_row - first.first_row)
     return work
 
@@ -94,17 +94,17 @@ def circuit_marginals(
     circuit: Circuit,
     priors: Floats,
     observed: Integers,
-    weights: Floats,
+    likelihoods: Floats,
     roles: Integers,
     arena: Floats,
     marginals: Floats,
 ) -> float:
     """Set the targets' posteriors, and return ln of the total: minus infinity if not trusted."""
-    values = update(SUM, circuit, priors, observed, weights, roles, arena)
+    values = update(SUM, circuit, priors, observed, likelihoods, roles, arena)
     gradient, log_total = pointer(arena, len(priors)), 0.0
     for index in range(len(circuit.nodes) - 1, -1, -1):
         node, flags, total = circuit.nodes[index], values.flags[index], 1.0
-        if not flags & _WANTED:
+        if not flags & _NEEDS_GRADIENT:
             if node.is_root and flags & _CHANGED:
                 total = values.redone[node.start]
         else:
@@ -126,13 +126,13 @@ def circuit_mpe(
     circuit: Circuit,
     priors: Floats,
     observed: Integers,
-    log_weights: Floats,
+    log_likelihoods: Floats,
     roles: Integers,
     arena: Floats,
     states: Integers,
 ) -> float:
     """Set every variable's best state, and return ln of their joint probability."""
-    values = update(LOG_MAX, circuit, priors, observed, log_weights, roles, arena)
+    values = update(LOG_MAX, circuit, priors, observed, log_likelihoods, roles, arena)
     chosen, log_total = integers(pointer(arena, len(priors))), 0.0
     for index in range(len(circuit.nodes) - 1, -1, -1):
         node = circuit.nodes[index]
@@ -159,21 +159,21 @@ def _flag_nodes(nodes: Records, observed: Integers, roles: Integers, flags: Poin
         if node.left >= 0:
             flags[index] = flags[node.left] | flags[node.right]
         elif node.variable >= 0:
-            changed, wanted = observed[node.variable] != FREE, roles[node.variable] & TARGET != 0
-            flags[index] = changed * _CHANGED + wanted * _WANTED
+            changed, is_target = observed[node.variable] != FREE, roles[node.variable] & TARGET != 0
+            flags[index] = changed * _CHANGED + is_target * _NEEDS_GRADIENT
         else:
             flags[index] = 0
     for index in range(len(nodes) - 1, -1, -1):
         node = nodes[index]
         if node.is_root:
-            flags[index] |= _REPORTS | (0 if flags[index] & _WANTED else _NEEDED)
+            flags[index] |= _REPORTS | (0 if flags[index] & _NEEDS_GRADIENT else _NEEDS_VALUE)
         if node.left >= 0:
-            left, right = flags[node.left] & _WANTED, flags[node.right] & _WANTED
-            needed, reports = flags[index] & _NEEDED, flags[index] & _REPORTS
-            flags[node.left] |= (_NEEDED if right else needed) | (reports if left else 0)
-            flags[node.right] |= _NEEDED if left else needed | (reports if right else 0)
-        elif flags[index] & _WANTED:
-            flags[index] |= _NEEDED
+            left, right = flags[node.left] & _NEEDS_GRADIENT, flags[node.right] & _NEEDS_GRADIENT
+            needed, reports = flags[index] & _NEEDS_VALUE, flags[index] & _REPORTS
+            flags[node.left] |= (_NEEDS_VALUE if right else needed) | (reports if left else 0)
+            flags[node.right] |= _NEEDS_VALUE if left else needed | (reports if right else 0)
+        elif flags[index] & _NEEDS_GRADIENT:
+            flags[index] |= _NEEDS_VALUE
 
 
 @routine
@@ -182,7 +182,7 @@ def update(
     circuit: Circuit,
     priors: Floats,
     observed: Integers,
-    weights: Floats,
+    likelihoods: Floats,
     roles: Integers,
     arena: Floats,
 ) -> Values:
@@ -198,8 +198,8 @@ def update(
         else:
             state = observed[node.variable]
             for at in range(node.start, node.end):
-                is_allowed = state == WEIGHTED or state == at - node.start
-                values.redone[at] = weights[at] if is_allowed else zero(semiring)
+                is_allowed = state == SOFT or state == at - node.start
+                values.redone[at] = likelihoods[at] if is_allowed else zero(semiring)
     return values
 
 
@@ -225,10 +225,13 @@ def _multiply(
 
 @inlined
 def _differentiate(circuit: Circuit, node: Record, values: Values, gradient: Pointer) -> None:
-    wants_left, wants_right = values.flags[node.left] & _WANTED, values.flags[node.right] & _WANTED
+    to_left, to_right = (
+        values.flags[node.left] & _NEEDS_GRADIENT,
+        values.flags[node.right] & _NEEDS_GRADIENT,
+    )
     left, right = entries_of(values, node.left), entries_of(values, node.right)
     for operand in (node.left, node.right):
-        if values.flags[operand] & _WANTED:
+        if values.flags[operand] & _NEEDS_GRADIENT:
             start, end = circuit.nodes[operand].start, circuit.nodes[operand].end
             fill(pointer(gradient, start), 0.0, end - start)
     for index in range(node.first_group, node.end_group):
@@ -237,9 +240,9 @@ def _differentiate(circuit: Circuit, node: Record, values: Values, gradient: Poi
         if scale != 0:
             for at in range(group.first_row, group.end_row):
                 entry, incoming = circuit.rows[at].left, gradient[circuit.rows[at].product]
-                if wants_right:
+                if to_right:
                     slope += incoming * left[entry]
-                if wants_left:
+                if to_left:
                     gradient[entry] += incoming * scale
             gradient[group.right] = slope
 

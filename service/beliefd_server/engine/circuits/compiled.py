@@ -7,14 +7,15 @@ import numpy as np
 from beliefd_server.engine.circuits.circuit import Circuit, arena_entries, evaluate
 from beliefd_server.engine.circuits.listing import list_rows, number_entries
 from beliefd_server.engine.dense.passes import backward, forward
-from beliefd_server.engine.factors.graph import FactorGraph, logarithms
+from beliefd_server.engine.factors.graph import FactorGraph
+from beliefd_server.engine.factors.tables import Tables, logarithms
 from beliefd_server.engine.planning.planner import build_plan
 from beliefd_server.engine.planning.problem import (
     COUNTED,
     MAXIMISED,
     NOTHING_KEPT,
+    SOFT,
     TARGET,
-    WEIGHTED,
     prune_and_slice,
 )
 from beliefd_server.jit.arrays import Floats, Integers
@@ -28,7 +29,7 @@ _MOST_ROWS_PER_VARIABLE = 50  # planning costs more than this, however many vari
 
 @dataclass(frozen=True)
 class CompiledCircuit:
-    circuit: Circuit
+    arrays: Circuit
     sums: Floats
     log_maxima: Floats
     entries: int
@@ -38,26 +39,28 @@ class CompiledCircuit:
 
     @property
     def nbytes(self) -> int:
-        return sum(array.nbytes for array in (*self.circuit, self.sums, self.log_maxima))
+        return sum(array.nbytes for array in (*self.arrays, self.sums, self.log_maxima))
 
 
-def compile_circuit(graph: FactorGraph, tables: Floats, order: Integers) -> CompiledCircuit | None:
-    """None if the circuit would be too large to pay."""
+def compile_circuit(graph: FactorGraph, tables: Tables, order: Integers) -> CompiledCircuit | None:
+    """None for a dynamic network, or if the circuit would be too large to pay."""
+    if tables.at_start is not None:
+        return None
     count, states = len(graph.cardinality), int(graph.state_start[-1])
     everything = np.full(count, TARGET | COUNTED | MAXIMISED)
     plan = build_plan(
-        prune_and_slice(graph, np.full(count, WEIGHTED), everything, NOTHING_KEPT, 0), order, False
+        prune_and_slice(graph, np.full(count, SOFT), everything, NOTHING_KEPT, 0), order, False
     )
     if plan.entries > max(_MOST_ENTRIES, 3 * _MOST_ROWS_PER_VARIABLE * count) or not count:
         return None
 
     # Maxima of logarithms cannot underflow, so only what is truly zero gets dropped.
     arena, stop = np.empty(plan.entries), np.zeros(1, np.int32)
-    forward(plan, arena, logarithms(tables), np.zeros(states), True, False, stop)
+    forward(plan, arena, logarithms(tables.values), np.zeros(states), True, False, stop)
     backward(plan, arena, True, 1.0, stop)
     values = np.ones(plan.entries)
     owners = np.repeat(np.arange(count), graph.cardinality)
-    nodes = number_entries(plan, arena, owners, tables, values, stop)
+    nodes = number_entries(plan, arena, owners, tables.values, values, stop)
     most = max(_MOST_ROWS, _MOST_ROWS_PER_VARIABLE * count)
     circuit = list_rows(plan, arena, nodes, most, stop)
     if len(circuit.rows) == most:

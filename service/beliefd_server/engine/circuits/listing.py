@@ -5,7 +5,7 @@ import numpy as np
 from beliefd_server.engine.circuits.circuit import GROUP, NODE, ROW, Circuit
 from beliefd_server.engine.dense.contraction import ArenaView, offset_of, view_arena
 from beliefd_server.engine.planning.plan import Plan
-from beliefd_server.engine.planning.problem import FROM_TABLES, FROM_WEIGHTS
+from beliefd_server.engine.planning.problem import FROM_LIKELIHOODS, FROM_TABLES
 from beliefd_server.jit.arrays import Floats, Integers, Record, Records, Stop, integer
 from beliefd_server.jit.compiler import kernel, routine
 from beliefd_server.jit.intrinsics import pointer
@@ -25,7 +25,7 @@ def number_entries(
     view, nodes = view_arena(arena, stop), np.zeros(len(plan.tensors), NODE)
     numbered = len(owners)
     for index, tensor in enumerate(plan.tensors):
-        node, is_likelihood = nodes[index], tensor.source == FROM_WEIGHTS
+        node, is_likelihood = nodes[index], tensor.source == FROM_LIKELIHOODS
         node.left = node.right = node.variable = -1
         node.start = numbered
         for at in range(tensor.entries):

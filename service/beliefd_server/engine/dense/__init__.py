@@ -1,1 +1,1 @@
-"""Running a plan on numbers."""
+"""Variable elimination on dense tables: running a plan forwards, backwards and over rows."""

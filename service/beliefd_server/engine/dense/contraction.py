@@ -119,19 +119,19 @@ def contract(semiring: int, view: ArenaView, tensors: Records, step: Record) -> 
 
 @routine
 def differentiate(semiring: int, view: ArenaView, tensors: Records, step: Record) -> None:
-    """From the gradient of the step's product, compute those of its wanted operands.
+    """From the gradient of the step's product, compute those of the operands that need one.
 
     Where an entry is zero its gradient may be left zero: only their product is ever used.
     """
     product, left, right = tensors[step.product], tensors[step.left], tensors[step.right]
     block, right_block = step.summed_entries * product.inner, step.summed_entries * step.right_lanes
     places = outer_offsets(view, product)
-    if right.wanted:
+    if right.needs_gradient:
         fill_arena(view, right.gradient, zero(semiring), right.entries)
     at_left = 0
     for shared in range(step.shared_entries):
         for _ in range(step.left_entries):
-            if left.wanted:
+            if left.needs_gradient:
                 fill_arena(view, left.gradient + at_left, zero(semiring), block)
             for column in range(step.right_entries):
                 incoming = pointer(view.numbers, product.gradient + places[column])
@@ -151,13 +151,15 @@ class _Operand(NamedTuple):
 
     values: Pointer
     gradient: Pointer
-    wanted: bool
+    needs_gradient: bool
 
 
 @inlined
 def _operand(view: ArenaView, tensor: Record, start: int) -> _Operand:
     values, gradient = tensor.values + start, tensor.gradient + start
-    return _Operand(pointer(view.numbers, values), pointer(view.numbers, gradient), tensor.wanted)
+    return _Operand(
+        pointer(view.numbers, values), pointer(view.numbers, gradient), tensor.needs_gradient
+    )
 
 
 @inlined
@@ -166,22 +168,22 @@ def _spread(
 ) -> None:
     summed = step.summed_entries
     if lanes == 1:
-        if left.wanted:
+        if left.needs_gradient:
             add_scaled(semiring, left.gradient, right.values, incoming[0], summed)
-        if right.wanted:
+        if right.needs_gradient:
             add_scaled(semiring, right.gradient, left.values, incoming[0], summed)
         return
     for at in range(summed):
         values, gradient = pointer(left.values, at * lanes), pointer(left.gradient, at * lanes)
         if step.right_lanes > 1:
-            if left.wanted:
+            if left.needs_gradient:
                 add_products(semiring, gradient, pointer(right.values, at * lanes), incoming, lanes)
-            if right.wanted:
+            if right.needs_gradient:
                 add_products(semiring, pointer(right.gradient, at * lanes), values, incoming, lanes)
         elif right.values[at] != zero(semiring):
-            if left.wanted:
+            if left.needs_gradient:
                 add_scaled(semiring, gradient, incoming, right.values[at], lanes)
-            if right.wanted:
+            if right.needs_gradient:
                 add_dot(semiring, pointer(right.gradient, at), values, incoming, lanes)
 
 

@@ -25,7 +25,7 @@ from beliefd_server.engine.dense.semiring import (
 from beliefd_server.engine.planning.plan import Plan
 from beliefd_server.engine.planning.problem import ALL_ONES, FROM_STEP, FROM_TABLES, TARGET
 from beliefd_server.jit.arrays import Floats, Integers, Pointer, Record, Stop
-from beliefd_server.jit.compiler import kernel, routine
+from beliefd_server.jit.compiler import inlined, kernel, routine
 from beliefd_server.jit.intrinsics import is_stopped, pointer
 
 
@@ -34,18 +34,20 @@ def forward(
     plan: Plan,
     arena: Floats,
     tables: Floats,
-    weights: Floats,
+    likelihoods: Floats,
     in_logs: bool,
     again: bool,
     stop: Stop,
+    shifts: Integers | None = None,
 ) -> float:
     """Compute every tensor, and return the logarithm of the roots' product.
 
     In plain numbers, minus infinity says only that a root is too small to trust.
     `again` says that the arena holds the last run, so that only what varies is redone.
+    `shifts` moves each input within its source, to the slice for other observed states.
     """
     view = view_arena(arena, stop)
-    for tensor in plan.tensors:
+    for index, tensor in enumerate(plan.tensors):
         if is_stopped(stop):
             return -np.inf
         if not again:
@@ -53,8 +55,8 @@ def forward(
         if tensor.source == ALL_ONES:
             fill(pointer(arena, tensor.values), 0.0 if in_logs else 1.0, tensor.entries)
         elif tensor.source != FROM_STEP and (tensor.varies or not again):
-            source = pointer(tables, 0) if tensor.source == FROM_TABLES else pointer(weights, 0)
-            _load(view, tensor, pointer(source, tensor.source_start))
+            source = pointer(tables, 0) if tensor.source == FROM_TABLES else pointer(likelihoods, 0)
+            _load(view, tensor, pointer(source, _source_start(tensor, index, shifts)))
     for step in plan.steps:
         if again and not plan.tensors[step.product].varies:
             continue
@@ -85,19 +87,19 @@ def forward(
 
 @kernel
 def backward(plan: Plan, arena: Floats, in_logs: bool, weight: float, stop: Stop) -> None:
-    """Compute the wanted gradients of `weight` times the logarithm of the roots' product.
+    """Compute the needed gradients of `weight` times the logarithm of the roots' product.
 
     Where the plan has a result, the caller has set that tensor's gradient.
     """
     view = view_arena(arena, stop)
     for index in plan.roots:
         root = plan.tensors[index]
-        if root.wanted:
+        if root.needs_gradient:
             value = arena[root.values]
             arena[root.gradient] = math.log(weight) - value if in_logs else weight / value
     for at in range(len(plan.steps) - 1, -1, -1):
         step = plan.steps[at]
-        if plan.tensors[step.product].wanted and not is_stopped(stop):
+        if plan.tensors[step.product].needs_gradient and not is_stopped(stop):
             semiring = semiring_of(step.maximises, in_logs)
             if semiring == SUM:
                 differentiate(SUM, view, plan.tensors, step)
@@ -107,14 +109,20 @@ def backward(plan: Plan, arena: Floats, in_logs: bool, weight: float, stop: Stop
 
 @kernel
 def collect(
-    plan: Plan, arena: Floats, source: int, into: Floats, in_logs: bool, stop: Stop
+    plan: Plan,
+    arena: Floats,
+    source: int,
+    into: Floats,
+    in_logs: bool,
+    stop: Stop,
+    shifts: Integers | None = None,
 ) -> None:
-    """Add the posterior of each wanted input from `source` to `into`, laid out like that source."""
+    """Add the posterior of each asked input from `source` to `into`, laid out like that source."""
     view = view_arena(arena, stop)
-    for tensor in plan.tensors:
-        if tensor.wanted and tensor.source == source:
+    for index, tensor in enumerate(plan.tensors):
+        if tensor.needs_gradient and tensor.source == source:
             values, gradient = pointer(arena, tensor.values), pointer(arena, tensor.gradient)
-            sink = pointer(into, tensor.source_start)
+            sink = pointer(into, _source_start(tensor, index, shifts))
             for outer in range(tensor.entries // tensor.inner):
                 if is_stopped(stop):
                     return
@@ -143,6 +151,13 @@ def normalise_targets(
                 total += posteriors[at]
             for at in range(state_start[variable], state_start[variable + 1]):
                 posteriors[at] /= total
+
+
+@inlined
+def _source_start(tensor: Record, index: int, shifts: Integers | None) -> int:
+    if shifts is None:
+        return int(tensor.source_start)
+    return int(tensor.source_start + shifts[index])
 
 
 @routine

@@ -1,7 +1,7 @@
 """The loop over a batch's rows: many at a time in vector lanes, or each with a plan of its own."""
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,10 +12,13 @@ from beliefd_server.engine.dense.traceback import trace_best
 from beliefd_server.engine.factors.graph import FactorGraph
 from beliefd_server.engine.planning.plan import NO_TENSOR, Plan
 from beliefd_server.engine.planning.planner import build_plan
-from beliefd_server.engine.planning.problem import FROM_TABLES, FROM_WEIGHTS, prune_and_slice
+from beliefd_server.engine.planning.problem import FROM_LIKELIHOODS, FROM_TABLES, prune_and_slice
 from beliefd_server.jit.arrays import Floats, Integers, Stop, integer
 from beliefd_server.jit.compiler import kernel, routine
 from beliefd_server.jit.intrinsics import is_stopped, pointer
+
+_ONE_BY_ONE = cast(bool, np.False_)
+"""Not the literal, for which numba would compile the planner anew."""
 
 
 class Rows(NamedTuple):
@@ -61,10 +64,10 @@ def answer_rows(
 ) -> None:
     """The arena ends with two blocks of `lanes` entries for each state."""
     block = task.graph.state_start[-1] * task.lanes
-    posteriors, weights = arena[-block:], arena[-2 * block : -block]
+    posteriors, likelihoods = arena[-block:], arena[-2 * block : -block]
     for variables in (rows.variables, task.targets):
         for variable in variables:
-            ones = pointer(weights, task.graph.state_start[variable] * task.lanes)
+            ones = pointer(likelihoods, task.graph.state_start[variable] * task.lanes)
             fill(
                 ones, 0.0 if task.maximises else 1.0, task.graph.cardinality[variable] * task.lanes
             )
@@ -73,16 +76,16 @@ def answer_rows(
         if is_stopped(stop):
             return
         if task.lanes > 1:
-            _set_likelihoods(task, rows, first, weights)
+            _set_likelihoods(task, rows, first, likelihoods)
         else:
             for line, variable in enumerate(rows.variables):
                 observed[variable] = rows.states[line, first]
             problem = prune_and_slice(task.graph, observed, task.roles, task.order[:0], integer(0))
-            plan = build_plan(problem, task.order, task.lanes < 0)
+            plan = build_plan(problem, task.order, _ONE_BY_ONE)
             if plan.entries > len(arena) - 2 * block:
                 continue
         again = first > 0 and task.lanes > 1
-        log_roots = forward(plan, arena, task.tables, weights, task.maximises, again, stop)
+        log_roots = forward(plan, arena, task.tables, likelihoods, task.maximises, again, stop)
         if log_roots == -np.inf:
             continue
         count = min(task.lanes, len(answers.log_totals) - first)
@@ -101,19 +104,19 @@ def answer_rows(
             collect(plan, arena, integer(FROM_TABLES), answers.counts, task.maximises, stop)
         else:
             _clear_targets(task, observed, posteriors)
-            collect(plan, arena, integer(FROM_WEIGHTS), posteriors, task.maximises, stop)
+            collect(plan, arena, integer(FROM_LIKELIHOODS), posteriors, task.maximises, stop)
             _copy_targets(task, posteriors, answers.probabilities[first : first + count])
 
 
 @routine
-def _set_likelihoods(task: Task, rows: Rows, first: int, weights: Floats) -> None:
+def _set_likelihoods(task: Task, rows: Rows, first: int, likelihoods: Floats) -> None:
     """A blank is a likelihood of ones. Lanes past the last row keep what they had."""
     allowed, ruled_out = (0.0, -np.inf) if task.maximises else (1.0, 0.0)
     count = min(task.lanes, rows.states.shape[1] - first)
     for line, variable in enumerate(rows.variables):
         seen = pointer(rows.states[line], first)
         for state in range(task.graph.cardinality[variable]):
-            into = pointer(weights, (task.graph.state_start[variable] + state) * task.lanes)
+            into = pointer(likelihoods, (task.graph.state_start[variable] + state) * task.lanes)
             for lane in range(count):
                 into[lane] = allowed if (seen[lane] == state) | (seen[lane] < 0) else ruled_out
 
@@ -137,7 +140,7 @@ def _read_totals(
         return weight
     result = plan.tensors[plan.result]
     totals, seeds = pointer(arena, result.values), pointer(arena, result.gradient)
-    if result.wanted:
+    if result.needs_gradient:
         fill(seeds, 0.0, task.lanes)
     for lane in range(count):
         if task.maximises:
@@ -145,7 +148,7 @@ def _read_totals(
         elif totals[lane] >= SMALLEST_TRUSTED:
             answers.log_totals[first + lane] = log_roots + math.log(totals[lane])
             weight += weights[lane]
-            if result.wanted:
+            if result.needs_gradient:
                 seeds[lane] = weights[lane] / totals[lane]
     return weight
 

@@ -38,13 +38,22 @@ def factor_graph(cardinality: Sequence[int], parents: Sequence[Sequence[int]]) -
     )
 
 
-def join_tables(tables: Sequence[Floats]) -> Floats:
-    return np.concatenate([np.empty(0), *tables], axis=None, dtype=np.float64)
+def family_of(graph: FactorGraph, variable: int) -> list[int]:
+    start, end = graph.family_start[variable : variable + 2]
+    family: list[int] = graph.families[start:end].tolist()
+    return family
 
 
-def logarithms(numbers: Floats) -> Floats:
-    with np.errstate(divide="ignore"):
-        return np.log(numbers)
+def table_of(graph: FactorGraph, variable: int, flat: Floats) -> Floats:
+    """One variable's part of an array that is laid out like the tables."""
+    return flat[graph.table_start[variable] : graph.table_start[variable + 1]]
+
+
+def split_tables(graph: FactorGraph, flat: Floats) -> list[Floats]:
+    """Every variable's part, each in its table's shape."""
+    shapes = np.split(graph.cardinality[graph.families], graph.family_start[1:-1])
+    parts = np.split(flat, graph.table_start[1:-1])
+    return [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
 
 
 def _starts(sizes: Sequence[int]) -> Integers:

@@ -6,13 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from beliefd_server.engine.factors.graph import FactorGraph, factor_graph, join_tables
+from beliefd_server.engine.factors.graph import FactorGraph, factor_graph
+from beliefd_server.engine.factors.tables import Tables, join_tables
 from beliefd_server.jit.arrays import Floats, Integers
 from beliefd_server.network import Network, NoisyMax, Table
 from beliefd_server.network.tables import full_table
-
-LARGEST_NOISY_TABLE = 2**16
-"""Up to this size, an explanation uses a noisy variable's full table."""
 
 
 class Helpers(NamedTuple):
@@ -24,16 +22,29 @@ class Helpers(NamedTuple):
     """Its weakest state. Where the owner is in it, so is the helper."""
 
 
+class Interface(NamedTuple):
+    """The variables of a dynamic network that the next step depends on."""
+
+    variables: Integers
+    previous: Integers
+    """What stands for each in the step before."""
+    lengths: Integers
+
+
+_NO_INTERFACE = Interface(*np.empty((3, 0), np.int64))
+
+
 @dataclass(frozen=True)
-class Lowered:
+class Factors:
     """The network's own variables keep their indices, and helpers follow them."""
 
     graph: FactorGraph
-    tables: Floats
+    tables: Tables
     helpers: Helpers
+    interface: Interface = _NO_INTERFACE
 
 
-def lower(network: Network, largest_noisy_table: float = 0) -> Lowered:
+def lower(network: Network, largest_noisy_table: float = 0) -> Factors:
     """A noisy variable becomes a chain, unless its full table is within the given size."""
     cardinality = [len(variable.states) for variable in network.variables]
     parents = list(network.parents)
@@ -66,7 +77,8 @@ def lower(network: Network, largest_noisy_table: float = 0) -> Lowered:
         else:
             tables.append(full_table(network, index))
     helpers = Helpers(np.array(owners, np.int64), np.array(absent, np.int64))
-    return Lowered(factor_graph(cardinality, parents), join_tables(tables + helper_tables), helpers)
+    graph = factor_graph(cardinality, parents)
+    return Factors(graph, Tables(join_tables(tables + helper_tables)), helpers)
 
 
 def _links(noisy: NoisyMax, positions: list[int]) -> list[Floats]:

@@ -1,4 +1,4 @@
-"""Filling mini-buckets with numbers, all of them logarithms.
+"""Running weighted mini-bucket elimination (Liu and Ihler), in logarithms.
 
 A bucket's parts are first made to agree on the variables that they share (moment matching), which
 leaves their product alone and tightens the bound. A sum is split by Hölder's inequality, with
@@ -11,9 +11,9 @@ import numpy as np
 
 from beliefd_server.engine.dense.contraction import extend_offsets
 from beliefd_server.engine.dense.semiring import LOG_MAX, LOG_SUM, add_scaled, fill, plus
+from beliefd_server.engine.dense.sources import Sources, values_of
 from beliefd_server.engine.minibuckets.layout import NONE, Buckets
-from beliefd_server.engine.planning.problem import FROM_STEP, FROM_TABLES
-from beliefd_server.jit.arrays import Floats, Integers, Pointer, Record, Records, Stop
+from beliefd_server.jit.arrays import Integers, Pointer, Record, Records, Stop
 from beliefd_server.jit.compiler import inlined, kernel, routine
 from beliefd_server.jit.intrinsics import integers, is_stopped, pointer
 
@@ -23,16 +23,8 @@ _MULTIPLY = cast(int, np.int64(-1))
 """What a sweep does unless it projects in a semiring. A literal would get its own compilation."""
 
 
-class Numbers(NamedTuple):
-    """Everything that factors refer to."""
-
-    log_tables: Floats
-    log_weights: Floats
-    arena: Floats
-
-
-class _Bench(NamedTuple):
-    """Room to work on one bucket."""
+class _Scratch(NamedTuple):
+    """Scratch space for one bucket."""
 
     axes: Records
     strides: Integers
@@ -44,29 +36,29 @@ class _Bench(NamedTuple):
 
 
 @kernel
-def fill_buckets(layout: Buckets, numbers: Numbers, stop: Stop) -> float:
+def fill_buckets(layout: Buckets, sources: Sources, stop: Stop) -> float:
     """Compute every message, and return ln of an upper bound on the problem's value."""
     strides = np.zeros(len(layout.buckets), np.int64)
     table_start = np.empty(len(layout.factors), np.int64)
-    scratch, room = pointer(numbers.arena, layout.messages), layout.largest_table + 1
-    offsets, tables = integers(pointer(scratch, 2 * room)), pointer(scratch, 3 * room)
-    bench = _Bench(layout.axes, strides, scratch, pointer(scratch, room), offsets, tables)
+    free, room = pointer(sources.arena, layout.messages), layout.largest_table + 1
+    offsets, tables = integers(pointer(free, 2 * room)), pointer(free, 3 * room)
+    scratch = _Scratch(layout.axes, strides, free, pointer(free, room), offsets, tables)
     for variable in layout.order:
         if is_stopped(stop):
             return -np.inf
-        _multiply_parts(layout.factors, numbers, bench, layout.buckets[variable], table_start)
-        _send_messages(layout.factors, numbers, bench, layout.buckets[variable], table_start)
+        _multiply_parts(layout.factors, sources, scratch, layout.buckets[variable], table_start)
+        _send_messages(layout.factors, sources, scratch, layout.buckets[variable], table_start)
 
     log_bound, index = 0.0, layout.buckets[-1].first_factor
     while index != NONE:
-        log_bound += _values(numbers, layout.factors[index])[0]
+        log_bound += values_of(sources, layout.factors[index])[0]
         index = layout.factors[index].following
     return log_bound
 
 
 @inlined
 def score_states(
-    layout: Buckets, numbers: Numbers, variable: int, states: Integers, into: Pointer
+    layout: Buckets, sources: Sources, variable: int, states: Integers, into: Pointer
 ) -> None:
     """ln of a bucket's product for each of its states, given those of the later variables."""
     bucket = layout.buckets[variable]
@@ -80,70 +72,61 @@ def score_states(
                 stride = axis.stride
             else:
                 offset += axis.stride * states[np.uint64(axis.variable)]
-        values = pointer(_values(numbers, factor), offset)
+        values = pointer(values_of(sources, factor), offset)
         for state in range(bucket.length):
             into[state] += values[state * stride]
         index = factor.following
 
 
 @inlined
-def promised(layout: Buckets, numbers: Numbers, variable: int, states: Integers) -> float:
+def promised(layout: Buckets, sources: Sources, variable: int, states: Integers) -> float:
     """ln of the product of a bucket's messages, at the states of the later variables."""
     bucket, total = layout.buckets[variable], 0.0
     for index in range(bucket.first_message, bucket.end_message):
         message, offset = layout.factors[index], 0
         for at in range(np.uint64(message.first_axis), np.uint64(message.end_axis)):
             offset += layout.axes[at].stride * states[np.uint64(layout.axes[at].variable)]
-        total += pointer(numbers.arena, message.start)[offset]
+        total += pointer(sources.arena, message.source_start)[offset]
     return total
-
-
-@inlined
-def _values(numbers: Numbers, factor: Record) -> Pointer:
-    if factor.source == FROM_STEP:
-        return pointer(numbers.arena, factor.start)
-    if factor.source == FROM_TABLES:
-        return pointer(numbers.log_tables, factor.start)
-    return pointer(numbers.log_weights, factor.start)
 
 
 @routine
 def _multiply_parts(
-    factors: Records, numbers: Numbers, bench: _Bench, bucket: Record, table_start: Integers
+    factors: Records, sources: Sources, scratch: _Scratch, bucket: Record, table_start: Integers
 ) -> None:
     used = 0
     for index in range(bucket.first_message, bucket.end_message):
         table_start[index] = used
         used += factors[index].entries * bucket.length
-    fill(bench.tables, 0.0, used)
+    fill(scratch.tables, 0.0, used)
     index = bucket.first_factor
     while index != NONE:
         factor = factors[index]
         for at in range(factor.first_axis, factor.end_axis):
-            bench.strides[bench.axes[at].variable] = bench.axes[at].stride
-        table = pointer(bench.tables, table_start[factor.message])
-        _sweep(_MULTIPLY, bench, factors[factor.message], table, _values(numbers, factor))
-        _clear_strides(bench, factor.first_axis, factor.end_axis)
+            scratch.strides[scratch.axes[at].variable] = scratch.axes[at].stride
+        table = pointer(scratch.tables, table_start[factor.consumer])
+        _sweep(_MULTIPLY, scratch, factors[factor.consumer], table, values_of(sources, factor))
+        _clear_strides(scratch, factor.first_axis, factor.end_axis)
         index = factor.following
 
 
 @routine
 def _send_messages(
-    factors: Records, numbers: Numbers, bench: _Bench, bucket: Record, table_start: Integers
+    factors: Records, sources: Sources, scratch: _Scratch, bucket: Record, table_start: Integers
 ) -> None:
     first, end = bucket.first_message, bucket.end_message
     semiring, power = (LOG_MAX, 1) if bucket.maximises else (LOG_SUM, end - first)
     for index in range(first, end):
-        part, table = factors[index], pointer(bench.tables, table_start[index])
+        part, table = factors[index], pointer(scratch.tables, table_start[index])
         _raise(table, power, part.entries * bucket.length)
         for other in range(max(first, index - _MATCHED_WITH), index):
-            other_table = pointer(bench.tables, table_start[other])
-            _match(semiring, bench, part, table, factors[other], other_table)
+            other_table = pointer(scratch.tables, table_start[other])
+            _match(semiring, scratch, part, table, factors[other], other_table)
     for index in range(first, end):
-        entries, message = factors[index].entries, _values(numbers, factors[index])
+        entries, message = factors[index].entries, values_of(sources, factors[index])
         fill(message, -np.inf, entries)
         for state in range(bucket.length):
-            block = pointer(bench.tables, table_start[index] + state * entries)
+            block = pointer(scratch.tables, table_start[index] + state * entries)
             if bucket.maximises:
                 add_scaled(LOG_MAX, message, block, 0.0, entries)
             else:
@@ -153,41 +136,48 @@ def _send_messages(
 
 @routine
 def _match(
-    semiring: int, bench: _Bench, one: Record, table: Pointer, other: Record, other_table: Pointer
+    semiring: int,
+    scratch: _Scratch,
+    one: Record,
+    table: Pointer,
+    other: Record,
+    other_table: Pointer,
 ) -> None:
     """Move weight between two parts until their marginals on what they share are equal."""
     entries = 1
     for at in range(one.end_axis - 1, one.first_axis - 2, -1):
         for other_at in range(other.first_axis - 1, other.end_axis):
-            if bench.axes[at].variable == bench.axes[other_at].variable:
-                bench.strides[bench.axes[at].variable] = entries
-                entries *= bench.axes[at].length
-    first, second = bench.first_marginal, bench.second_marginal
+            if scratch.axes[at].variable == scratch.axes[other_at].variable:
+                scratch.strides[scratch.axes[at].variable] = entries
+                entries *= scratch.axes[at].length
+    first, second = scratch.first_marginal, scratch.second_marginal
     fill(first, -np.inf, entries)
     fill(second, -np.inf, entries)
-    _sweep(semiring, bench, one, table, first)
-    _sweep(semiring, bench, other, other_table, second)
+    _sweep(semiring, scratch, one, table, first)
+    _sweep(semiring, scratch, other, other_table, second)
     for at in range(entries):
         if first[at] == -np.inf or second[at] == -np.inf:
             first[at] = second[at] = -np.inf
         else:
             shift = (second[at] - first[at]) / 2
             first[at], second[at] = shift, -shift
-    _sweep(_MULTIPLY, bench, one, table, first)
-    _sweep(_MULTIPLY, bench, other, other_table, second)
-    _clear_strides(bench, one.first_axis - 1, one.end_axis)
+    _sweep(_MULTIPLY, scratch, one, table, first)
+    _sweep(_MULTIPLY, scratch, other, other_table, second)
+    _clear_strides(scratch, one.first_axis - 1, one.end_axis)
 
 
 @routine
-def _sweep(operation: int, bench: _Bench, part: Record, table: Pointer, smaller: Pointer) -> None:
+def _sweep(
+    operation: int, scratch: _Scratch, part: Record, table: Pointer, smaller: Pointer
+) -> None:
     """Multiply a part's table by a smaller one, or project it onto that."""
     split, run = part.end_axis, 1
     while split >= part.first_axis and run < _LONG_RUN:
         split -= 1
-        run *= bench.axes[split].length
-    inner, outer = bench.offsets, pointer(bench.offsets, run)
-    _list_offsets(bench, inner, split, part.end_axis)
-    for block in range(_list_offsets(bench, outer, part.first_axis - 1, split)):
+        run *= scratch.axes[split].length
+    inner, outer = scratch.offsets, pointer(scratch.offsets, run)
+    _list_offsets(scratch, inner, split, part.end_axis)
+    for block in range(_list_offsets(scratch, outer, part.first_axis - 1, split)):
         own, theirs = pointer(table, block * run), pointer(smaller, outer[block])
         if operation == _MULTIPLY:
             for at in range(run):
@@ -201,18 +191,18 @@ def _sweep(operation: int, bench: _Bench, part: Record, table: Pointer, smaller:
 
 
 @inlined
-def _list_offsets(bench: _Bench, offsets: Pointer, first_axis: int, end_axis: int) -> int:
+def _list_offsets(scratch: _Scratch, offsets: Pointer, first_axis: int, end_axis: int) -> int:
     offsets[0], count = np.int64(0), 1
     for at in range(end_axis - 1, first_axis - 1, -1):
-        length, stride = bench.axes[at].length, bench.strides[bench.axes[at].variable]
+        length, stride = scratch.axes[at].length, scratch.strides[scratch.axes[at].variable]
         count = extend_offsets(offsets, count, length, stride)
     return count
 
 
 @inlined
-def _clear_strides(bench: _Bench, first_axis: int, end_axis: int) -> None:
+def _clear_strides(scratch: _Scratch, first_axis: int, end_axis: int) -> None:
     for at in range(first_axis, end_axis):
-        bench.strides[bench.axes[at].variable] = 0
+        scratch.strides[scratch.axes[at].variable] = 0
 
 
 @inlined

@@ -1,4 +1,4 @@
-"""Mini-buckets on paper: bucket elimination in which no table may pass a given size.
+"""Planning mini-bucket elimination (Dechter and Rish): bucket elimination with small tables.
 
 A bucket whose product would be too large is split, and each part sends its own message. The
 result is a bound, and every message bounds what its part of the network can still contribute.
@@ -9,22 +9,20 @@ from typing import NamedTuple
 import numpy as np
 
 from beliefd_server.engine.planning.plan import HOPELESS_ENTRIES
-from beliefd_server.engine.planning.problem import AXIS, FROM_STEP, MAX_STAGE, SUM_STAGE, Problem
+from beliefd_server.engine.planning.problem import (
+    AXIS,
+    FROM_STEP,
+    MAX_STAGE,
+    SUM_STAGE,
+    TENSOR,
+    Problem,
+)
 from beliefd_server.jit.arrays import Integers, Record, Records, Stop, record
 from beliefd_server.jit.compiler import allocating, inlined, kernel, routine
 from beliefd_server.jit.intrinsics import is_stopped
 
 NONE = -1
 
-FACTOR = record(
-    first_axis=np.int64,  # a message's axes follow that of the variable it eliminates
-    end_axis=np.int64,
-    entries=np.int64,
-    source=np.int64,  # FROM_STEP for a message, which lies in the arena
-    start=np.int64,
-    following=np.int64,  # the next factor in its bucket
-    message=np.int64,  # the message that it goes into
-)
 BUCKET = record(
     length=np.int64,  # its variable's states; 0 if the problem does not have it
     position=np.int64,  # in the order
@@ -46,7 +44,10 @@ class Buckets(NamedTuple):
     buckets: Records
     """One for each variable, and a last one for the factors that have none."""
     factors: Records
-    """The problem's tensors, then the messages."""
+    """The problem's tensors, then the messages.
+
+    A message's axes follow that of the variable which it eliminates.
+    """
     axes: Records
     order: Integers
     """The variables as eliminated: first the summed ones, then the maximised."""
@@ -55,7 +56,7 @@ class Buckets(NamedTuple):
     largest_table: int
     entries: int
     """The size of the arena."""
-    effort: float
+    estimated_ns: float
     """A guess at the nanoseconds that filling takes. If infinite, nothing else here is valid."""
     is_exact: bool
     """Whether no bucket was split."""
@@ -70,41 +71,42 @@ def lay_out_buckets(
     A mini-bucket passes `most_entries` only if one factor does, or if sums are not to be split.
     """
     buckets, order = _open_buckets(problem, order)
-    factors = np.empty(len(problem.tensors) + len(problem.axes), FACTOR)
+    factors = np.empty(len(problem.tensors) + len(problem.axes), TENSOR)
     axes = np.empty(len(problem.axes) * (1 + min(_MOST_AXES, len(order))), AXIS)
     for at in range(len(problem.axes)):
         axes[at] = problem.axes[at]
     for index, tensor in enumerate(problem.tensors):
-        factor = factors[index]
-        factor.first_axis, factor.end_axis = tensor.first_axis, tensor.end_axis
-        factor.entries, factor.source = tensor.entries, tensor.source
-        factor.start = tensor.source_start
-        _file(buckets, factors, axes, index)
+        factors[index] = tensor
+        _put_in_bucket(buckets, factors, axes, index)
 
     made, end_axis, messages = len(problem.tensors), len(problem.axes), 0
-    largest, widest, effort, is_exact = 1, 1, 0.0, True
+    largest, widest, estimated_ns, is_exact = 1, 1, 0.0, True
     for variable in order:
         bucket = buckets[variable]
         most = float(most_entries) if bucket.maximises or splits_sums else np.inf
         bucket.first_message, waiting, width = made, True, 0
-        while waiting and effort < np.inf:
+        while waiting and estimated_ns < np.inf:
             message = factors[made]
-            message.first_axis, message.source, message.start = end_axis + 1, FROM_STEP, messages
+            message.first_axis, message.source, message.source_start = (
+                end_axis + 1,
+                FROM_STEP,
+                messages,
+            )
             members, waiting = _gather(buckets, factors, axes, variable, made, most)
             _set_strides(axes, message)
-            _file(buckets, factors, axes, made)
+            _put_in_bucket(buckets, factors, axes, made)
             table = message.entries * bucket.length
             is_split = waiting or made > bucket.first_message
-            effort += _effort(table, members, is_split, bucket.maximises)
+            estimated_ns += _estimate_ns(table, members, is_split, bucket.maximises)
             if table > HOPELESS_ENTRIES or is_stopped(stop):
-                effort = np.inf
+                estimated_ns = np.inf
             made, end_axis, messages = made + 1, message.end_axis, messages + message.entries
             largest, width, is_exact = max(largest, table), width + table, is_exact and not is_split
         bucket.end_message, widest = made, max(widest, width)
     # After the messages: two marginals, a list of offsets, and the tables of one bucket.
     entries = messages + 3 * (largest + 1) + widest
     return Buckets(
-        buckets, factors[:made], axes, order, messages, largest, entries, effort, is_exact
+        buckets, factors[:made], axes, order, messages, largest, entries, estimated_ns, is_exact
     )
 
 
@@ -126,13 +128,13 @@ def _open_buckets(problem: Problem, order: Integers) -> tuple[Records, Integers]
 
 
 @inlined
-def _file(buckets: Records, factors: Records, axes: Records, index: int) -> None:
-    """Put a factor in the bucket of the first of its variables to be eliminated."""
+def _put_in_bucket(buckets: Records, factors: Records, axes: Records, index: int) -> None:
+    """That of the first of its variables to be eliminated."""
     factor, first = factors[index], len(buckets) - 1
     for at in range(factor.first_axis, factor.end_axis):
         if buckets[axes[at].variable].position < buckets[first].position:
             first = axes[at].variable
-    factor.message = NONE
+    factor.consumer = NONE
     factor.following, buckets[first].first_factor = buckets[first].first_factor, index
 
 
@@ -149,10 +151,10 @@ def _gather(
         largest, waiting, index = NONE, False, bucket.first_factor
         while index != NONE:
             factor = factors[index]
-            if factor.message == NONE:
+            if factor.consumer == NONE:
                 growth = _growth(buckets, axes, factor, made)
                 if growth == 1:
-                    factor.message, members = made, members + 1
+                    factor.consumer, members = made, members + 1
                 else:
                     waiting = True
                     fits = message.entries == 1 or growth * message.entries * bucket.length <= most
@@ -200,7 +202,7 @@ def _set_strides(axes: Records, message: Record) -> None:
 
 
 @inlined
-def _effort(table: int, members: int, is_split: bool, maximises: bool) -> float:
+def _estimate_ns(table: int, members: int, is_split: bool, maximises: bool) -> float:
     sweeps = 1 + members + is_split * _SWEEPS_TO_MATCH
     logarithms = 0 if maximises else 1 + is_split * _SWEEPS_TO_MATCH // 2
     return _PER_FACTOR * sweeps + table * (_PER_ENTRY * sweeps + _PER_LOGARITHM * logarithms)

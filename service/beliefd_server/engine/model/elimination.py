@@ -8,11 +8,12 @@ import numpy as np
 
 from beliefd_server.engine.dense.passes import forward
 from beliefd_server.engine.dense.semiring import SMALLEST_TRUSTED
-from beliefd_server.engine.model.compiled import Model, cost_of
+from beliefd_server.engine.model.compiled import Model
 from beliefd_server.engine.model.evidence import Evidence
+from beliefd_server.engine.planning.cost import cost_of, is_slight
 from beliefd_server.engine.planning.plan import NO_TENSOR, Plan
 from beliefd_server.jit.arrays import Floats
-from beliefd_server.resources.job import Cost, Job
+from beliefd_server.resources.job import Job
 
 
 class ZeroTotalError(Exception):
@@ -44,20 +45,17 @@ def run_forward(
 ) -> Run:
     """For a caller that has an arena of its own."""
     if not in_logs:
-        log_total = forward(plan, arena, model.tables, evidence.weights, False, False, job.stop)
+        log_total = forward(
+            plan, arena, model.tables.values, evidence.likelihoods, False, False, job.stop
+        )
         in_logs = log_total == -np.inf or _largest_result(plan, arena) < SMALLEST_TRUSTED
     if in_logs:
-        tables, weights = model.log_tables, evidence.log_weights
-        log_total = forward(plan, arena, tables, weights, True, False, job.stop)
+        tables, likelihoods = model.tables.logs, evidence.log_likelihoods
+        log_total = forward(plan, arena, tables, likelihoods, True, False, job.stop)
     job.check()
     if log_total == -np.inf or _largest_result(plan, arena) == -np.inf:
         raise ZeroTotalError
     return Run(arena, in_logs, log_total + evidence.log_scale)
-
-
-def is_slight(cost: Cost) -> bool:
-    """Whether a lease would cost more than it guards: it is over in 0.2 ms, and threads are few."""
-    return cost.bytes < 2**20 and cost.operations < 200_000
 
 
 def result_of(plan: Plan, arena: Floats) -> Floats:

@@ -53,7 +53,7 @@ def add_step(draft: Draft, first: int, second: int, stage: int, only: int) -> in
     step.left, step.right, step.product = first, second, made.tensors
     step.maximises = stage == MAX_STAGE
     begin_tensor(product, made.axes, integer(FROM_STEP))
-    product.wanted = left.wanted or right.wanted
+    product.needs_gradient = left.needs_gradient or right.needs_gradient
     product.varies = left.varies or right.varies
 
     step.shared_entries = _add_group(draft, product, left, integer(_SHARED))

@@ -49,5 +49,5 @@ class Plan(NamedTuple):
     largest_table: int
     operations: float
     """Multiplications, in both passes. Infinite if planning gave up, as no memory would do."""
-    effort: float
+    estimated_ns: float
     """A guess at the running time in nanoseconds, to choose between plans."""

@@ -1,4 +1,4 @@
-"""Bucket elimination on paper: from a problem and an order to a plan, and its cost."""
+"""Planning variable (bucket) elimination: from a problem and an order to a plan, and its cost."""
 
 import numpy as np
 
@@ -34,15 +34,15 @@ _PER_STEP, _PER_LOOP, _PER_PRODUCT, _PER_ENTRY = 30.0, 2.0, 0.07, 0.5
 
 
 @kernel
-def build_plan(problem: Problem, order: Integers, singly: bool) -> Plan:
-    """`order` has at least the problem's variables. `singly` eliminates one variable a step."""
+def build_plan(problem: Problem, order: Integers, one_by_one: bool) -> Plan:
+    """`order` has at least the problem's variables. `one_by_one` eliminates only one a step."""
     draft = _open_draft(problem, order)
     # Each bucket is a linked list. The last two hold what has only kept variables, and scalars.
     heads = np.full(2 * len(order) + 2, NO_TENSOR)
     links = np.empty(len(draft.tensors), np.int64)
     bucket = np.empty(len(draft.tensors), np.int64)
     for tensor in range(len(problem.tensors)):
-        _file(draft, heads, links, tensor)
+        _put_in_bucket(draft, heads, links, tensor)
 
     result = NO_TENSOR
     for position in range(len(heads) - 1):
@@ -51,7 +51,7 @@ def build_plan(problem: Problem, order: Integers, singly: bool) -> Plan:
             continue
         stage = position // max(len(order), 1) if position < len(heads) - 2 else KEPT_STAGE
         variable = order[position % len(order)] if stage != KEPT_STAGE else -1
-        product = _multiply_bucket(draft, bucket, count, variable, stage, singly)
+        product = _multiply_bucket(draft, bucket, count, variable, stage, one_by_one)
         if draft.tensors[product].entries > HOPELESS_ENTRIES:
             size = draft.tensors[product].entries
             tensors, steps, axes = draft.tensors[:0], draft.steps[:0], draft.axes[:0]
@@ -60,7 +60,7 @@ def build_plan(problem: Problem, order: Integers, singly: bool) -> Plan:
             result = product
             _lay_out_result(draft, draft.tensors[result], problem.kept)
         else:
-            _file(draft, heads, links, product)
+            _put_in_bucket(draft, heads, links, product)
     return _close_draft(draft, bucket[: _take(heads, links, len(heads) - 1, bucket)], result)
 
 
@@ -92,8 +92,8 @@ def _open_draft(problem: Problem, order: Integers) -> Draft:
 
 
 @inlined
-def _file(draft: Draft, heads: Integers, links: Integers, tensor: int) -> None:
-    """Put a tensor in the bucket of the first of its variables to be eliminated."""
+def _put_in_bucket(draft: Draft, heads: Integers, links: Integers, tensor: int) -> None:
+    """That of the first of its variables to be eliminated."""
     position = len(heads) - 1
     for at in range(draft.tensors[tensor].first_axis, draft.tensors[tensor].end_axis):
         position = min(position, draft.variables[draft.axes[at].variable].position)
@@ -111,7 +111,7 @@ def _take(heads: Integers, links: Integers, position: int, bucket: Integers) -> 
 
 @routine
 def _multiply_bucket(
-    draft: Draft, bucket: Integers, count: int, variable: int, stage: int, singly: bool
+    draft: Draft, bucket: Integers, count: int, variable: int, stage: int, one_by_one: bool
 ) -> int:
     """Multiply in pairs, the smallest product first. The last pair eliminates the variable."""
     if count == 1 and stage != KEPT_STAGE:
@@ -120,7 +120,7 @@ def _multiply_bucket(
     _sort_largest_first(draft.tensors, bucket, count)
     while count > 1:
         first, second = _smallest_pair(draft, bucket, count) if count > 2 else (0, 1)
-        only = variable if singly else -1
+        only = variable if one_by_one else -1
         product = add_step(draft, bucket[first], bucket[second], stage, only)
         if _is_hopeless(draft, draft.tensors[product]):
             draft.tensors[product].entries = HOPELESS_ENTRIES + 1
@@ -193,25 +193,25 @@ def _close_draft(draft: Draft, roots: Integers, result: int) -> Plan:
     """Give every tensor its place in the arena, and add up the cost."""
     made = draft.made[0]
     tensors, steps = draft.tensors[: made.tensors], draft.steps[: made.steps]
-    entries, largest, operations, effort = 1, 1, 0.0, 0.0
+    entries, largest, operations, estimated_ns = 1, 1, 0.0, 0.0
     for step in steps:
         product = tensors[step.product]
         entries = max(entries, product.inner)
-        passes = 1 + tensors[step.left].wanted + tensors[step.right].wanted
+        passes = 1 + tensors[step.left].needs_gradient + tensors[step.right].needs_gradient
         products = float(product.entries) * step.summed_entries * passes
         loops = products / (product.inner if product.inner > 1 else step.summed_entries)
         operations += products
-        effort += _PER_STEP * passes + _PER_LOOP * loops + _PER_PRODUCT * products
+        estimated_ns += _PER_STEP * passes + _PER_LOOP * loops + _PER_PRODUCT * products
     for tensor in tensors:
         _split_axes(draft.axes, tensor)
         tensor.values = entries = _aligned(entries, tensor.entries)
         tensor.gradient = entries = _aligned(entries + tensor.entries, tensor.entries)
-        tensor.offsets = entries = entries + tensor.entries * tensor.wanted
+        tensor.offsets = entries = entries + tensor.entries * tensor.needs_gradient
         entries += tensor.inner * (not tensor.contiguous) + tensor.entries // tensor.inner
         largest = max(largest, tensor.entries)
-        effort += _PER_ENTRY * tensor.entries * (1 + tensor.wanted)
+        estimated_ns += _PER_ENTRY * tensor.entries * (1 + tensor.needs_gradient)
     axes = draft.axes[: made.axes]
-    return Plan(tensors, steps, axes, roots, result, entries, largest, operations, effort)
+    return Plan(tensors, steps, axes, roots, result, entries, largest, operations, estimated_ns)
 
 
 @inlined

@@ -10,7 +10,7 @@ from beliefd_server.jit.compiler import allocating, inlined, kernel
 
 # In `observed`, a variable has its state or one of these.
 FREE = -1
-WEIGHTED = -2  # it has a likelihood, in the query's weights
+SOFT = -2  # it has a likelihood, in the query's likelihoods
 
 # In `roles`, what the query wants of a variable; any role keeps it from being pruned.
 TARGET = 1  # its posterior
@@ -23,7 +23,7 @@ SUM_STAGE, MAX_STAGE, KEPT_STAGE = range(3)
 NOTHING_KEPT = np.empty(0, np.int64)
 
 # Where a tensor's numbers come from.
-FROM_TABLES, FROM_WEIGHTS, ALL_ONES, FROM_STEP = range(4)
+FROM_TABLES, FROM_LIKELIHOODS, ALL_ONES, FROM_STEP = range(4)
 
 AXIS = record(variable=np.int64, length=np.int64, stride=np.int64)
 """An input's stride is into its source; a step's is into the layout that its consumer reads."""
@@ -34,16 +34,21 @@ TENSOR = record(
     entries=np.int64,
     source=np.int64,
     source_start=np.int64,
-    wanted=np.bool_,  # the backward pass must reach it
+    needs_gradient=np.bool_,  # the backward pass must reach it
     varies=np.bool_,  # it changes between runs of one plan
-    # The rest is set by the planner. Places are counted in entries from the arena's start.
+    divides=np.bool_,  # in a sampler: it guided earlier draws, and now leaves the weight
+    # The planner sets these. Places are counted in entries from the arena's start.
     contiguous=np.bool_,  # the inner axes have consecutive strides
     inner_axis=np.int64,  # the axes from here on are walked by the innermost loop
     inner=np.int64,  # their entries
     values=np.int64,
     gradient=np.int64,
     offsets=np.int64,  # the offset of every inner entry, then of every outer one
+    # Mini-buckets and samplers read a tensor where it lies, and set these instead.
+    consumer=np.int64,  # the message that it goes into, or the variable that is drawn from it
+    following=np.int64,  # the next tensor in its bucket
 )
+"""The one record of a factor, from a query's problem to whichever algorithm takes it."""
 
 
 class Problem(NamedTuple):
@@ -79,7 +84,7 @@ def prune_and_slice(
         if graph.cut[variable]:
             continue
         table = _begin(tensors[made], end_axis, FROM_TABLES, graph.table_start[variable])
-        table.wanted = (roles[variable] & COUNTED) != 0
+        table.needs_gradient = (roles[variable] & COUNTED) != 0
         stride = graph.table_start[variable + 1] - graph.table_start[variable]
         for at in range(graph.family_start[variable], graph.family_start[variable + 1]):
             member = graph.families[at]
@@ -91,15 +96,21 @@ def prune_and_slice(
         made, end_axis = made + 1, table.end_axis
 
         is_target = (roles[variable] & TARGET) != 0
-        if observed[variable] == WEIGHTED or (is_target and observed[variable] == FREE):
+        if observed[variable] == SOFT or (is_target and observed[variable] == FREE):
             columns = max(rows, 1)
             start = graph.state_start[variable] * columns
-            likelihood = _begin(tensors[made], end_axis, FROM_WEIGHTS, start)
-            likelihood.wanted = is_target
+            likelihood = _begin(tensors[made], end_axis, FROM_LIKELIHOODS, start)
+            likelihood.needs_gradient = is_target
             add_axis(likelihood, axes, variable, graph.cardinality[variable], columns)
             add_axis(likelihood, axes, count, columns, 1)
             made, end_axis = made + 1, likelihood.end_axis
     return Problem(tensors[:made], axes[:end_axis], stage, kept)
+
+
+def whole_problem(graph: FactorGraph, role: int = TARGET) -> Problem:
+    """All variables asked, and none observed: every other problem is a part of this one."""
+    count = len(graph.cardinality)
+    return prune_and_slice(graph, np.full(count, FREE), np.full(count, role), NOTHING_KEPT, 0)
 
 
 @inlined
@@ -108,8 +119,8 @@ def begin_tensor(tensor: Record, first_axis: int, source: int) -> None:
     tensor.first_axis = tensor.end_axis = first_axis
     tensor.entries = 1
     tensor.source = source
-    tensor.wanted = False
-    tensor.varies = source == FROM_WEIGHTS
+    tensor.needs_gradient = False
+    tensor.varies = source == FROM_LIKELIHOODS
 
 
 @inlined

@@ -9,6 +9,7 @@ from beliefd.errors import QueryTooLargeError
 from beliefd_server.engine.model.compiled import Model
 from beliefd_server.engine.model.elimination import eliminate, result_of
 from beliefd_server.engine.model.evidence import Evidence
+from beliefd_server.engine.ordering.policy import find_plan
 from beliefd_server.engine.planning.plan import NO_TENSOR
 from beliefd_server.engine.planning.problem import prune_and_slice
 from beliefd_server.jit.arrays import Floats
@@ -37,9 +38,8 @@ def joint(model: Model, evidence: Evidence, variables: list[int], job: Job) -> J
         )
     states = evidence.observed[variables]
     kept = np.array(variables, np.int64)[states < 0]
-    plan = model.plan(
-        prune_and_slice(model.graph, evidence.observed, model.roles([], 0), kept, 0), job
-    )
+    problem = prune_and_slice(model.graph, evidence.observed, model.roles(), kept, 0)
+    plan = find_plan(problem, model.orders, job)
 
     # The answer is copied out of the arena, and on its way to the caller; the budget must allow it.
     plan = plan._replace(entries=plan.entries + _COPIES * math.prod(shape))

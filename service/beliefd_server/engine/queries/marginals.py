@@ -1,23 +1,21 @@
 """The posterior of each target, and the probability of the evidence."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
+from beliefd_server.engine import routing
 from beliefd_server.engine.circuits.circuit import circuit_marginals
 from beliefd_server.engine.circuits.compiled import CompiledCircuit
-from beliefd_server.engine.circuits.shortcut import circuit_or_plan, plan_for, run_circuit
+from beliefd_server.engine.circuits.running import run_circuit
 from beliefd_server.engine.dense.passes import backward, collect, normalise_targets
-from beliefd_server.engine.model.compiled import Model, recycled
+from beliefd_server.engine.model.compiled import Model
 from beliefd_server.engine.model.elimination import eliminate
 from beliefd_server.engine.model.evidence import Evidence
-from beliefd_server.engine.planning.problem import FROM_WEIGHTS, TARGET
+from beliefd_server.engine.planning.problem import FROM_LIKELIHOODS
+from beliefd_server.engine.planning.recycling import recycled
 from beliefd_server.jit.arrays import Floats, Integers
-from beliefd_server.network import Network
-from beliefd_server.network.names import find_variable
 from beliefd_server.resources.job import Job
-
-_FEW_VARIABLES = 64
 
 
 class Posterior(Mapping[str, Floats]):
@@ -61,45 +59,21 @@ class Posterior(Mapping[str, Floats]):
         return np.concatenate([np.empty(0), *self.values()])
 
 
-class Questions:
-    """FileLimiter targets into their indices by declared name, and the variables' roles."""
-
-    def __init__(self, network: Network, model: Model) -> None:
-        self._network, self._model = network, model
-        self._everything = network.index, model.roles(slice(len(network.variables)), TARGET)
-        self._remembered: dict[tuple[str, ...], tuple[dict[str, int], Integers]] = {}
-
-    def about(self, targets: Iterable[str] | None) -> tuple[Mapping[str, int], Integers]:
-        if targets is None:
-            return self._everything
-        if question := self._remembered.get(names := tuple(targets)):
-            return question
-        indices = [find_variable(self._network, name) for name in names]
-        asked = {self._network.variables[index].name: index for index in indices}
-        question = asked, np.zeros(self._model.count, np.int64)
-        for index in indices:
-            question[1][index] = TARGET
-        # In a tiny network this is a tenth of the whole query.
-        if self._model.count <= _FEW_VARIABLES and len(names) == 1 and names[0] in asked:
-            self._remembered[names] = question
-        return question
-
-
 def marginals(model: Model, evidence: Evidence, roles: Integers, job: Job) -> tuple[Floats, float]:
     """An entry for every state, of which the targets' are set; and ln P(evidence)."""
     observed = evidence.observed
     posteriors = np.zeros(model.state_start[-1])
-    plan = circuit_or_plan(model, observed, roles, job)
-    if isinstance(plan, CompiledCircuit):
-        inputs = plan.sums, observed, evidence.weights, roles
-        log_total = run_circuit(circuit_marginals, plan, inputs, posteriors, job)
+    route = routing.for_marginals(model, observed, roles, job)
+    if isinstance(route, CompiledCircuit):
+        inputs = route.sums, observed, evidence.likelihoods, roles
+        log_total = run_circuit(circuit_marginals, route, inputs, posteriors, job)
         if log_total > -np.inf:
             return posteriors, log_total + evidence.log_scale
         posteriors[:] = 0
-        plan = plan_for(model, observed, roles, job)
-    plan = recycled(plan)
+        route = routing.plan_for(model, observed, roles, job)  # too small for plain numbers
+    plan = recycled(route)
     with eliminate(model, plan, evidence, job) as (arena, in_logs, log_evidence):
         backward(plan, arena, in_logs, 1.0, job.stop)
-        collect(plan, arena, FROM_WEIGHTS, posteriors, in_logs, job.stop)
+        collect(plan, arena, FROM_LIKELIHOODS, posteriors, in_logs, job.stop)
     normalise_targets(model.graph.state_start, observed, roles, posteriors)
     return posteriors, log_evidence

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from beliefd_server.engine import routing
 from beliefd_server.engine.circuits.circuit import circuit_mpe
 from beliefd_server.engine.circuits.compiled import CompiledCircuit
-from beliefd_server.engine.circuits.shortcut import circuit_or_plan, run_circuit
+from beliefd_server.engine.circuits.running import run_circuit
 from beliefd_server.engine.dense.traceback import trace_best
 from beliefd_server.engine.model.compiled import Model
 from beliefd_server.engine.model.elimination import ZeroTotalError, eliminate
 from beliefd_server.engine.model.evidence import Evidence
 from beliefd_server.engine.planning.plan import Plan
 from beliefd_server.engine.search.map_query import MapQuery, Ranked
-from beliefd_server.engine.search.strategy import search_or_plan
 from beliefd_server.engine.search.top_k import rank_circuit, rank_plan
 from beliefd_server.jit.arrays import Integers
 from beliefd_server.network import Network
@@ -44,18 +44,18 @@ def best_states(
     model: Model, evidence: Evidence, roles: Integers, job: Job
 ) -> tuple[Integers, float]:
     """The state of each variable, and ln P(states, evidence). Helpers are summed out first."""
-    sums = bool(model.chains)
-    way = _choose_way(model, evidence, roles, 1, job, sums)
-    if isinstance(way, CompiledCircuit):
+    sums = model.has_helpers
+    route = routing.for_explanation(model, evidence, roles, 1, job, sums)
+    if isinstance(route, CompiledCircuit):
         states = np.empty(model.count, np.int64)
-        inputs = way.log_maxima, evidence.observed, evidence.log_weights, roles
-        log_joint = run_circuit(circuit_mpe, way, inputs, states, job) + evidence.log_scale
-    elif isinstance(way, Plan):
+        inputs = route.log_maxima, evidence.observed, evidence.log_likelihoods, roles
+        log_joint = run_circuit(circuit_mpe, route, inputs, states, job) + evidence.log_scale
+    elif isinstance(route, Plan):
         states = np.maximum(evidence.observed, 0)
-        with eliminate(model, way, evidence, job, not sums) as (arena, in_logs, log_joint):
-            trace_best(way, arena, in_logs, states)
-    elif len(way.states):
-        states, log_joint = way.states[0], float(way.log_joints[0])
+        with eliminate(model, route, evidence, job, not sums) as (arena, in_logs, log_joint):
+            trace_best(route, arena, in_logs, states)
+    elif len(route.states):
+        states, log_joint = route.states[0], float(route.log_joints[0])
     else:
         raise ZeroTotalError
     if log_joint == -np.inf:
@@ -63,48 +63,40 @@ def best_states(
     return states, log_joint
 
 
-def ranked_states(question: MapQuery, sums: bool) -> Ranked:
+def ranked_states(query: MapQuery, sums: bool) -> Ranked:
     """`sums` says that some variables, helpers included, are not maximised."""
-    size = _BYTES_PER_STATE * question.top * question.model.count
+    size = _BYTES_PER_STATE * query.top * query.model.count
     if size < _WORTH_COUNTING:
-        return _rank(question, sums)
-    with question.job.hold(size):
-        return _rank(question, sums)
+        return _rank(query, sums)
+    with query.job.hold(size):
+        return _rank(query, sums)
 
 
-def _rank(question: MapQuery, sums: bool) -> Ranked:
-    ranked = _choose_way(*question, sums)
+def _rank(query: MapQuery, sums: bool) -> Ranked:
+    ranked = routing.for_explanation(*query, sums)
     if isinstance(ranked, CompiledCircuit):
-        ranked = _rank_on_circuit(question, ranked)
+        ranked = _rank_on_circuit(query, ranked)
     elif isinstance(ranked, Plan):
         # Sums are far quicker in plain numbers, and maxima no slower in logarithms.
-        ranked = _rank_on_plan(question, ranked, in_logs=not sums)
+        ranked = _rank_on_plan(query, ranked, in_logs=not sums)
     if not len(ranked.states):
         raise ZeroTotalError
     return ranked
 
 
-def _choose_way(
-    model: Model, evidence: Evidence, roles: Integers, top: int, job: Job, sums: bool
-) -> CompiledCircuit | Plan | Ranked:
-    if not sums and model.listed and model.listed.cost.bytes <= job.memory.limit:
-        return circuit_or_plan(model, evidence.observed, roles, job)
-    return search_or_plan(MapQuery(model, evidence, roles, top, job))
-
-
-def _rank_on_circuit(question: MapQuery, listed: CompiledCircuit) -> Ranked:
-    _, evidence, roles, _, job = question
-    states, losses = question.blank()
-    inputs = listed.log_maxima, evidence.observed, evidence.log_weights, roles
-    count = int(run_circuit(rank_circuit, listed, inputs, (states, losses, job.stop), job))
+def _rank_on_circuit(query: MapQuery, circuit: CompiledCircuit) -> Ranked:
+    _, evidence, roles, _, job = query
+    states, losses = query.blank()
+    inputs = circuit.log_maxima, evidence.observed, evidence.log_likelihoods, roles
+    count = int(run_circuit(rank_circuit, circuit, inputs, (states, losses, job.stop), job))
     job.check()
     return Ranked(states[:count], evidence.log_scale - losses[:count])
 
 
-def _rank_on_plan(question: MapQuery, plan: Plan, in_logs: bool) -> Ranked:
-    model, evidence, _, _, job = question
-    states, losses = question.blank()
+def _rank_on_plan(query: MapQuery, plan: Plan, in_logs: bool) -> Ranked:
+    model, evidence, _, _, job = query
+    states, losses = query.blank()
     with eliminate(model, plan, evidence, job, in_logs) as (arena, in_logs, log_joint):
         count = rank_plan(plan, arena, in_logs, states, losses, job.stop)
     ranked = Ranked(states[:count], log_joint - losses[:count])
-    return ranked if in_logs or question.trusts(ranked) else _rank_on_plan(question, plan, True)
+    return ranked if in_logs or query.trusts(ranked) else _rank_on_plan(query, plan, True)

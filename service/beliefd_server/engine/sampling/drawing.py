@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from beliefd_server.engine.planning.problem import AXIS, FROM_STEP, FROM_TABLES
+from beliefd_server.engine.dense.sources import Sources, values_of
+from beliefd_server.engine.planning.problem import AXIS
 from beliefd_server.jit.arrays import (
     Floats,
     Integers,
@@ -27,14 +28,6 @@ from beliefd_server.jit.intrinsics import is_stopped, pointer
 States = NDArray[np.uint16]
 """With axes (line, draw). Each variable has a line, and axes name lines where they run."""
 
-FACTOR = record(
-    variable=np.int64,  # in whose step it is read; its other variables are drawn earlier
-    source=np.int64,  # FROM_STEP for a message, which lies in the arena
-    start=np.int64,
-    first_axis=np.int64,
-    end_axis=np.int64,
-    divides=np.bool_,  # a message that guided earlier steps, and now leaves the weight
-)
 STEP = record(
     variable=np.int64,
     line=np.int64,
@@ -56,21 +49,13 @@ _ROW_ENTRIES = 2**14
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
-class Sources(NamedTuple):
-    """The numbers that factors refer to. Only logarithms give weights."""
-
-    tables: Floats
-    weights: Floats
-    arena: Floats
-    in_logs: bool
-
-
 class Program(NamedTuple):
     steps: Records
     factors: Records
     axes: Records
     scopes: Records
     sources: Sources
+    """Only logarithms give weights."""
     room: Floats
     """The rows of the steps that have few. The others work theirs out for each draw."""
 
@@ -151,15 +136,6 @@ def weigh(program: Program, states: States, log_weights: Floats, stop: Stop) -> 
                 _add_weights(rows, step.length, lanes, drawn, pointer(log_weights, first), count)
 
 
-@inlined
-def values_of(sources: Sources, source: int, start: int) -> Pointer:
-    if source == FROM_STEP:
-        return pointer(sources.arena, start)
-    if source == FROM_TABLES:
-        return pointer(sources.tables, start)
-    return pointer(sources.weights, start)
-
-
 @allocating
 def _open_lanes(steps: Records, draws: int) -> _Lanes:
     longest = 1
@@ -232,7 +208,7 @@ def _fill_rows(
     for index in range(step.first_factor, step.end_factor):
         factor = program.factors[index]
         stride = _locate(program.axes, factor, step.line, states, first, count, offsets)
-        values = values_of(program.sources, factor.source, factor.start)
+        values = values_of(program.sources, factor)
         if factor.divides:
             for lane in range(count):
                 promised[lane] += values[offsets[lane]]

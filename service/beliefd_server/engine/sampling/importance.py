@@ -1,4 +1,4 @@
-"""Posteriors by importance sampling."""
+"""Posteriors by self-normalised importance sampling."""
 
 import math
 from collections.abc import Iterator
@@ -8,8 +8,14 @@ import numpy as np
 
 from beliefd.errors import InvalidQueryError, QueryTooLargeError
 from beliefd_server.engine.minibuckets.layout import Buckets
+from beliefd_server.engine.model.compiled import Model
 from beliefd_server.engine.model.elimination import ZeroTotalError
-from beliefd_server.engine.model.evidence import Evidence, EvidenceReader, Findings
+from beliefd_server.engine.model.evidence import Evidence
+from beliefd_server.engine.model.findings import (
+    Findings,
+    read_findings,
+)
+from beliefd_server.engine.ordering.policy import repeatable_order
 from beliefd_server.engine.planning.problem import NOTHING_KEPT, prune_and_slice
 from beliefd_server.engine.queries.impossible_evidence import (
     describe_conflict,
@@ -24,7 +30,7 @@ from beliefd_server.engine.sampling.proposals import (
     by_propagation,
     largest_buckets,
 )
-from beliefd_server.engine.sampling.sampler import MOST_ROOM, repeatable_order
+from beliefd_server.engine.sampling.sampler import MOST_ROOM
 from beliefd_server.engine.sampling.tally import Tally
 from beliefd_server.jit.arrays import Floats, Integers
 from beliefd_server.resources.job import Cost, Job
@@ -35,9 +41,9 @@ _TRIAL_SAMPLES = 1_000
 _LOOSEST_BOUND = 50  # times P(evidence)
 
 # Nanoseconds.
-_EFFORT_PER_STATE = 20.0  # to draw it, and to weigh it for each proposal
-_LEAST_EFFORT, _MOST_EFFORT = 2e7, 5e8  # on the first mini-buckets
-_SECOND_TRY = 20  # times that effort
+_NS_PER_STATE = 20.0  # to draw it, and to weigh it for each proposal
+_LEAST_NS, _MOST_NS = 2e7, 5e8  # on the first mini-buckets
+_SECOND_TRY = 20  # times as long
 
 
 @dataclass(frozen=True)
@@ -50,13 +56,13 @@ class Estimate:
 
 
 def estimate(
-    reader: EvidenceReader, targets: list[int], findings: Findings, count: int, seed: int, job: Job
+    model: Model, targets: list[int], findings: Findings, count: int, seed: int, job: Job
 ) -> Estimate:
     """Refuses if the weights are so uneven that the standard errors could not be trusted."""
     if count < FEWEST_SAMPLES:
         raise InvalidQueryError(f"{count} samples are too few: ask for at least {FEWEST_SAMPLES}")
-    evidence = reader.read(findings)
-    run = _Run(reader, evidence, np.array(targets, np.int64), count, seed, job)
+    evidence = read_findings(model, findings)
+    run = _Run(model, evidence, np.array(targets, np.int64), count, seed, job)
     # With heavy tails the effective size grows more slowly than the draws, and is no guide.
     needed, effective = max(FEWEST_SAMPLES, math.isqrt(count)), 0.0
     try:
@@ -64,9 +70,9 @@ def estimate(
             if round(effective := tally.effective_samples) >= needed:
                 return run.summarise(tally)
     except ZeroTotalError:
-        raise impossible(reader, evidence, job) from None
+        raise impossible(model, evidence, job) from None
     if not effective:
-        _refuse_known_conflict(reader, evidence, job)
+        _refuse_known_conflict(model, evidence, job)
     raise QueryTooLargeError(
         f"{count:,} samples are worth only {effective:,.0f} independent ones, and an estimate "
         f"needs {needed:,}: the evidence is too unlikely for sampling, or impossible; ask for "
@@ -74,37 +80,37 @@ def estimate(
     )
 
 
-def _refuse_known_conflict(reader: EvidenceReader, evidence: Evidence, job: Job) -> None:
+def _refuse_known_conflict(model: Model, evidence: Evidence, job: Job) -> None:
     """The search keeps every finding, unless it proves that fewer of them clash."""
-    conflict = find_conflict(reader, evidence, job)
-    if len(conflict) < len(find_conflict(reader, evidence, job, seconds=0)):
-        raise describe_conflict(reader, evidence, conflict)
+    conflict = find_conflict(model, evidence, job)
+    if len(conflict) < len(find_conflict(model, evidence, job, seconds=0)):
+        raise describe_conflict(model, evidence, conflict)
 
 
 class _Run:
     def __init__(
         self,
-        reader: EvidenceReader,
+        model: Model,
         evidence: Evidence,
         targets: Integers,
         count: int,
         seed: int,
         job: Job,
     ) -> None:
-        self._model, self._evidence, self._targets = reader.model, evidence, targets
+        self._model, self._evidence, self._targets = model, evidence, targets
         self._count, self._seed, self._job = count, seed, job
-        self._graph, self._ranks = reader.model.graph, parents_first(reader)
-        no_roles = reader.model.roles([], 0)
+        self._graph, self._ranks = model.graph, parents_first(model)
+        no_roles = model.roles()
         self._problem = prune_and_slice(self._graph, evidence.observed, no_roles, NOTHING_KEPT, 0)
 
     def attempts(self) -> Iterator[Tally]:
         """First with mini-buckets that cost about as much as the draws, then with larger ones."""
-        order, _ = repeatable_order(self._problem, self._job)
-        effort = min(max(_EFFORT_PER_STATE * self._count * len(order), _LEAST_EFFORT), _MOST_EFFORT)
-        first = largest_buckets(self._problem, order, effort, self._job)
+        order = repeatable_order(self._problem, self._job).variables
+        budget_ns = min(max(_NS_PER_STATE * self._count * len(order), _LEAST_NS), _MOST_NS)
+        first = largest_buckets(self._problem, order, budget_ns, self._job)
         yield self._attempt(first)
-        second = largest_buckets(self._problem, order, effort * _SECOND_TRY, self._job)
-        if first and second and second.effort > first.effort:
+        second = largest_buckets(self._problem, order, budget_ns * _SECOND_TRY, self._job)
+        if first and second and second.estimated_ns > first.estimated_ns:
             yield self._attempt(second)
 
     def summarise(self, tally: Tally) -> Estimate:
@@ -125,8 +131,10 @@ class _Run:
         model, evidence, job = self._model, self._evidence, self._job
         kept, filling = (layout.messages, layout.entries) if layout else (0, 0)
         room = min(self._count * model.state_start[-1], MOST_ROOM, job.memory.limit // 8 - kept)
-        effort = _EFFORT_PER_STATE * self._count * model.count + (layout.effort if layout else 0)
-        with job.lease(Cost(effort, 8.0 * max(filling, kept + room))) as arena:
+        budget_ns = _NS_PER_STATE * self._count * model.count + (
+            layout.estimated_ns if layout else 0
+        )
+        with job.lease(Cost(budget_ns, 8.0 * max(filling, kept + room))) as arena:
             free = arena[kept : kept + room]
             proposals = [by_buckets(model, evidence, layout, arena, job)] if layout else []
             if not (layout and (layout.is_exact or self._is_close(proposals[0], free))):
@@ -143,6 +151,6 @@ class _Run:
 
     def _completed(self, proposal: Proposal) -> Proposal:
         """With the targets that have no evidence below them."""
-        above, observed = proposal.recipe, self._evidence.observed
+        above, observed = proposal.plan, self._evidence.observed
         below = from_tables(self._graph, observed, self._ranks, self._targets, above.order)
-        return proposal._replace(recipe=above.then(below))
+        return proposal._replace(plan=above.then(below))

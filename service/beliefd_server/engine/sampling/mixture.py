@@ -24,8 +24,8 @@ class Mixture:
         self._state_start = graph.state_start
         self._log_scales = np.array([[proposal.log_scale] for proposal in proposals])
         self._samplers = [
-            Sampler(recipe, _NONE_GIVEN, graph.cardinality, sources, job)
-            for recipe, sources, _ in proposals
+            Sampler(plan, _NONE_GIVEN, graph.cardinality, sources, job)
+            for plan, sources, _ in proposals
         ]
 
     def tally(self, targets: Integers, count: int, seed: int, room: Floats) -> Tally:

@@ -1,4 +1,4 @@
-"""What to draw in which order, and from which factors. A recipe depends on structure alone."""
+"""What to draw in which order, and from which factors. This depends on structure alone."""
 
 from typing import Any, NamedTuple
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from beliefd_server.engine.factors.graph import FactorGraph
 from beliefd_server.engine.minibuckets.layout import NONE, Buckets
-from beliefd_server.engine.model.evidence import EvidenceReader
+from beliefd_server.engine.model.compiled import Model
 from beliefd_server.engine.planning.plan import Plan
 from beliefd_server.engine.planning.problem import (
     ALL_ONES,
@@ -15,10 +15,10 @@ from beliefd_server.engine.planning.problem import (
     FROM_STEP,
     FROM_TABLES,
     NOTHING_KEPT,
+    TENSOR,
     Problem,
     prune_and_slice,
 )
-from beliefd_server.engine.sampling.drawing import FACTOR
 from beliefd_server.jit.arrays import Integers, Records
 
 
@@ -27,9 +27,9 @@ class SamplingPlan(NamedTuple):
     factors: Records
     axes: Records
     weighted: int = 0
-    """So many of the first variables are drawn from a guess, which a weight must make up for."""
+    """So many of the first variables are drawn from a proposal, which a weight must make up for."""
     defensive_mass: float = 0.0
-    """At most so many times in a draw, on average, a state is taken that the guess neglects."""
+    """How many states that the proposal neglects a draw takes, on average and at most."""
 
     def then(self, later: "SamplingPlan") -> "SamplingPlan":
         factors = later.factors.copy()
@@ -40,34 +40,34 @@ class SamplingPlan(NamedTuple):
         return self._replace(order=order, factors=_join(self.factors, factors), axes=axes)
 
 
-def parents_first(reader: EvidenceReader) -> Integers:
+def parents_first(model: Model) -> Integers:
     """Each variable's rank in an order with parents first. Helpers come just before their owner."""
-    owners = reader.model.helpers.owners
-    ranks = np.argsort(reader.network.topological_order)
+    owners = model.helpers.owners
+    ranks = np.argsort(model.network.topological_order)
     own = np.concatenate([2 * ranks + 1, 2 * ranks[owners]])
     return np.argsort(np.argsort(own, kind="stable"))
 
 
 def from_tables(
-    graph: FactorGraph, observed: Integers, ranks: Integers, wanted: Integers, drawn: Integers
+    graph: FactorGraph, observed: Integers, ranks: Integers, asked: Integers, drawn: Integers
 ) -> SamplingPlan:
-    """The wanted variables and their ancestors, each from its own table, but for those `drawn`.
+    """The asked variables and their ancestors, each from its own table, but for those `drawn`.
 
     That is exact for variables with no evidence below them.
     """
     roles = np.zeros(len(observed), np.int64)
-    roles[wanted] = COUNTED
+    roles[asked] = COUNTED
     tensors, axes, _, _ = prune_and_slice(graph, observed, roles, NOTHING_KEPT, 0)
     tables = tensors[tensors["source"] == FROM_TABLES]
     children = np.searchsorted(graph.table_start, tables["source_start"], "right") - 1
     is_open = (observed == FREE) & (graph.cardinality > 1)
     is_open[drawn] = False
     factors = _factors(tables, children, tables["source_start"])[is_open[children]]
-    return SamplingPlan(_by_rank(factors["variable"], ranks), factors, axes)
+    return SamplingPlan(_by_rank(factors["consumer"], ranks), factors, axes)
 
 
 def from_plan(plan: Plan) -> SamplingPlan:
-    """A plan that eliminates singly, backwards: each step's variable, from its two operands."""
+    """A plan that eliminates one by one, backwards: each step's variable, from its two operands."""
     steps = plan.steps[plan.steps["summed_entries"] > 1][::-1]
     order = plan.axes["variable"][steps["end_summed"] - 1]
     operands = plan.tensors.take(np.concatenate([steps["left"], steps["right"]]))
@@ -79,10 +79,10 @@ def from_plan(plan: Plan) -> SamplingPlan:
 def from_buckets(layout: Buckets) -> SamplingPlan:
     """Mini-buckets backwards: each variable from all that its bucket holds."""
     factors, variables = layout.factors, layout.axes["variable"]
-    held, sent = factors[factors["message"] != NONE], factors[factors["source"] == FROM_STEP]
-    holders = variables[factors["first_axis"][held["message"]] - 1]
-    guides = _factors(held, holders, held["start"])
-    promises = _factors(sent, variables[sent["first_axis"] - 1], sent["start"], divides=True)
+    held, sent = factors[factors["consumer"] != NONE], factors[factors["source"] == FROM_STEP]
+    holders = variables[factors["first_axis"][held["consumer"]] - 1]
+    guides = _factors(held, holders, held["source_start"])
+    promises = _factors(sent, variables[sent["first_axis"] - 1], sent["source_start"], divides=True)
     axes = layout.axes[: factors["end_axis"].max(initial=0)]
     return SamplingPlan(layout.order[::-1].copy(), _join(guides, promises), axes, len(layout.order))
 
@@ -120,10 +120,10 @@ def _by_rank(variables: Integers, ranks: Integers) -> Integers:
 
 
 def _factors(like: Any, variables: Integers, starts: Integers, divides: bool = False) -> Records:
-    factors = np.empty(len(variables), FACTOR)
+    factors = np.zeros(len(variables), TENSOR)
     for field in ("source", "first_axis", "end_axis"):
         factors[field] = like[field]
-    factors["variable"], factors["start"], factors["divides"] = variables, starts, divides
+    factors["consumer"], factors["source_start"], factors["divides"] = variables, starts, divides
     return factors
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from beliefd_server.engine.sampling.drawing import Sources, values_of
+from beliefd_server.engine.dense.sources import Sources, values_of
 from beliefd_server.jit.arrays import Floats, Integers, Record, Records, Stop
 from beliefd_server.jit.compiler import inlined, kernel, routine
 from beliefd_server.jit.intrinsics import is_stopped
@@ -71,7 +71,7 @@ def _multiply(
     messages: _Messages, tensor: Record, axes: Records, sources: Sources, cursors: Integers
 ) -> None:
     """Sum the tensor times all that comes in onto each axis. `cursors` count through its states."""
-    values, offset = values_of(sources, tensor.source, tensor.source_start), 0
+    values, offset = values_of(sources, tensor), 0
     for at in range(tensor.first_axis, tensor.end_axis):
         cursors[at] = messages.start[at]
     for _ in range(tensor.entries):

@@ -1,15 +1,13 @@
-"""Running a recipe, a bounded part at a time."""
+"""Running a sampling plan, a bounded part at a time."""
 
 import math
 from collections.abc import Iterator
 
 import numpy as np
 
-from beliefd_server.engine.ordering.orders import HOPELESS_SIZE, quick_order
-from beliefd_server.engine.ordering.refinement import refine_order
-from beliefd_server.engine.planning.problem import Problem
+from beliefd_server.engine.dense.sources import Sources
 from beliefd_server.engine.sampling import drawing
-from beliefd_server.engine.sampling.drawing import STEP, UNTABULATED, Program, Sources, States
+from beliefd_server.engine.sampling.drawing import STEP, UNTABULATED, Program, States
 from beliefd_server.engine.sampling.plans import SamplingPlan
 from beliefd_server.jit.arrays import Floats, Integers, Records
 from beliefd_server.resources.job import Job
@@ -19,47 +17,31 @@ MOST_ROOM = 2**21
 
 _PART_CELLS = 1_000_000
 _MOST_PART_DRAWS = 100_000
-_ENTRIES_PER_MOVE = 200  # for each axis: a move then takes a fraction of the elimination's time
-_MOST_MOVED_AXES = 500_000
 _FEWEST_ALTERNATIVES = 10  # keeps the floor well below the likeliest state
 
 
-def repeatable_order(problem: Problem, job: Job) -> tuple[Integers, float]:
-    """An order and its size. It never depends on a cache or a clock, so a seed's draws do not."""
-    order = quick_order(problem, job.stop)
-    variables, size, axes = order.variables, order.size, len(problem.axes) or 1
-    if size < HOPELESS_SIZE and (
-        moves := int(min(size / _ENTRIES_PER_MOVE, _MOST_MOVED_AXES) / axes)
-    ):
-        refined, refined_size = refine_order(problem, variables, 0, moves, job.stop)
-        if refined_size < size:
-            variables, size = refined, refined_size
-    job.check()
-    return variables, size
-
-
 class Sampler:
-    """Draws by a recipe. The `given` variables get the first lines, for the caller to fill."""
+    """Draws by a plan. The `given` variables get the first lines, for the caller to fill."""
 
     def __init__(
         self,
-        recipe: SamplingPlan,
+        plan: SamplingPlan,
         given: Integers,
         cardinality: Integers,
         sources: Sources,
         job: Job,
     ) -> None:
         self._job = job
-        self.variables = np.concatenate([given, recipe.order])
+        self.variables = np.concatenate([given, plan.order])
         """The variable of each line."""
         self.line_of = np.zeros(len(cardinality), np.int64)
         self.line_of[self.variables] = np.arange(len(self.variables))
 
-        factor_lines = self.line_of[recipe.factors["variable"]]
+        factor_lines = self.line_of[plan.factors["consumer"]]
         by_line = np.argsort(factor_lines, kind="stable")
-        factors, axes = recipe.factors.take(by_line), recipe.axes.copy()
+        factors, axes = plan.factors.take(by_line), plan.axes.copy()
         axes["variable"] = self.line_of[axes["variable"]]
-        steps = _steps(recipe, self.line_of, cardinality, factor_lines[by_line])
+        steps = _steps(plan, self.line_of, cardinality, factor_lines[by_line])
         scopes = drawing.find_scopes(steps, factors, axes, len(self.variables))
         self._program = Program(steps, factors, axes, scopes, sources, np.empty(0))
 
@@ -101,17 +83,17 @@ class Sampler:
 
 
 def _steps(
-    recipe: SamplingPlan, line_of: Integers, cardinality: Integers, factor_lines: Integers
+    plan: SamplingPlan, line_of: Integers, cardinality: Integers, factor_lines: Integers
 ) -> Records:
-    steps, lines = np.zeros(len(recipe.order), STEP), line_of[recipe.order]
-    steps["variable"], steps["line"] = recipe.order, lines
-    steps["length"], steps["table"] = cardinality[recipe.order], UNTABULATED
-    guessed = steps[: recipe.weighted]
+    steps, lines = np.zeros(len(plan.order), STEP), line_of[plan.order]
+    steps["variable"], steps["line"] = plan.order, lines
+    steps["length"], steps["table"] = cardinality[plan.order], UNTABULATED
+    guessed = steps[: plan.weighted]
     guessed["weighs"] = True
     steps["width"] = steps["length"] * (1 + steps["weighs"])
     alternatives = int(guessed["length"].sum()) - len(guessed) + _FEWEST_ALTERNATIVES
     steps["log_floor"] = (
-        math.log(recipe.defensive_mass / alternatives) if recipe.defensive_mass else -math.inf
+        math.log(plan.defensive_mass / alternatives) if plan.defensive_mass else -math.inf
     )
     steps["first_factor"] = np.searchsorted(factor_lines, lines, "left")
     steps["end_factor"] = np.searchsorted(factor_lines, lines, "right")

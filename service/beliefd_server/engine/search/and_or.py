@@ -1,10 +1,11 @@
-"""Searching under mini-bucket bounds, with larger tables and more patience at each attempt."""
+"""Attempts at AND/OR search, each with larger mini-buckets and more time than the last."""
 
 import math
 from collections.abc import Iterator
 from functools import partial
 
-from beliefd_server.engine.minibuckets.bounds import Numbers, fill_buckets
+from beliefd_server.engine.dense.sources import Sources
+from beliefd_server.engine.minibuckets.bounds import fill_buckets
 from beliefd_server.engine.minibuckets.layout import Buckets, lay_out_buckets
 from beliefd_server.engine.planning.problem import Problem
 from beliefd_server.engine.search.branch_and_bound import GAVE_UP, MEMO, rank_by_search
@@ -13,23 +14,23 @@ from beliefd_server.resources.job import Cost, Job
 
 _FIRST_TABLE = 4096
 _TABLE_GROWTH = 8
-_EFFORT_GROWTH = 2.5
+_TIME_GROWTH = 2.5
 _PER_STEP = 60.0  # nanoseconds
 _MOST_MEMOS = 2**21
 
 
-def bounded_attempts(question: MapQuery, problem: Problem) -> Iterator[Attempt]:
+def and_or_attempts(query: MapQuery, problem: Problem) -> Iterator[Attempt]:
     """Sums are never split, so this suits problems in which they are few or narrow."""
-    order, job = question.model.order.variables, question.job
-    most_entries, effort = _FIRST_TABLE, 0.0
+    order, job = query.model.orders.whole.variables, query.job
+    most_entries, budget_ns = _FIRST_TABLE, 0.0
     while most_entries:
         layout = lay_out_buckets(problem, order, most_entries, False, job.stop)
         job.check()
         if 8 * layout.entries + MEMO.itemsize > _room(job):
             most_entries //= _TABLE_GROWTH
             continue
-        effort = max(2 * layout.effort, _EFFORT_GROWTH * effort)
-        yield Attempt(effort, partial(_search, question, layout, effort))
+        budget_ns = max(2 * layout.estimated_ns, _TIME_GROWTH * budget_ns)
+        yield Attempt(budget_ns, partial(_search, query, layout, budget_ns))
         most_entries *= _TABLE_GROWTH
 
 
@@ -37,18 +38,18 @@ def _room(job: Job) -> int:
     return job.memory.limit - job.memory.held_around(job)
 
 
-def _search(question: MapQuery, layout: Buckets, effort: float) -> Ranked | None:
-    model, evidence, _, _, job = question
-    steps = int((effort - layout.effort) / _PER_STEP)
+def _search(query: MapQuery, layout: Buckets, budget_ns: float) -> Ranked | None:
+    model, evidence, _, _, job = query
+    steps = int((budget_ns - layout.estimated_ns) / _PER_STEP)
     room = (_room(job) - 8 * layout.entries) // MEMO.itemsize
     slots = 1 << min(2 * steps + 1, room, _MOST_MEMOS).bit_length() - 1
     size = 8 * layout.entries + slots * MEMO.itemsize
-    states, losses = question.blank()
-    with job.lease(Cost(effort, size, layout.largest_table)) as arena:
-        numbers = Numbers(model.log_tables, evidence.log_weights, arena)
-        log_bound = fill_buckets(layout, numbers, job.stop) + evidence.log_scale
+    states, losses = query.blank()
+    with job.lease(Cost(budget_ns, size, layout.largest_table)) as arena:
+        sources = Sources(model.tables.logs, evidence.log_likelihoods, arena, True)
+        log_bound = fill_buckets(layout, sources, job.stop) + evidence.log_scale
         memos = arena[layout.entries : size // 8].view(MEMO)
         count = 0
         if log_bound > -math.inf:
-            count = rank_by_search(layout, numbers, memos, steps, states, losses, job.stop)
+            count = rank_by_search(layout, sources, memos, steps, states, losses, job.stop)
     return None if count == GAVE_UP else Ranked(states[:count], log_bound - losses[:count])

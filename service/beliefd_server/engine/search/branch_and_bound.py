@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from beliefd_server.engine.minibuckets.bounds import Numbers, promised, score_states
+from beliefd_server.engine.dense.sources import Sources
+from beliefd_server.engine.minibuckets.bounds import promised, score_states
 from beliefd_server.engine.minibuckets.layout import NONE, Buckets
 from beliefd_server.engine.search.pseudo_tree import Tree, grow_tree, is_cached
 from beliefd_server.engine.search.ranking import TIE, allowance, inherit, offer, open_ranking
@@ -45,7 +46,7 @@ _FIRST_LIMIT, _LIMIT_GROWTH = 0.25, 2.0
 
 class _Search(NamedTuple):
     layout: Buckets
-    numbers: Numbers
+    sources: Sources
     tree: Tree
     memos: Records
     frames: Records
@@ -60,7 +61,7 @@ class _Search(NamedTuple):
 @kernel
 def rank_by_search(
     layout: Buckets,
-    numbers: Numbers,
+    sources: Sources,
     memos: Records,
     steps: int,
     states: Integers,
@@ -78,7 +79,7 @@ def rank_by_search(
         memo.variable = NONE
     frames, regrets = np.empty(count, _FRAME), np.empty(tree.states)
     scratch, steps_left = np.zeros(count, np.int64), np.full(1, steps)
-    search = _Search(layout, numbers, tree, memos, frames, scratch, regrets, steps_left, stop)
+    search = _Search(layout, sources, tree, memos, frames, scratch, regrets, steps_left, stop)
     ranking, subtotals = open_ranking(len(losses), len(layout.order)), np.empty(count)
     least = 0.0
     for rank in range(len(ranking)):
@@ -221,8 +222,8 @@ def _give_up_state(frame: Record) -> None:
 @inlined
 def _list_regrets(search: _Search, variable: int) -> Pointer:
     regrets = pointer(search.regrets, search.tree.branches[variable].first_state)
-    score_states(search.layout, search.numbers, variable, search.states, regrets)
-    promise = promised(search.layout, search.numbers, variable, search.states)
+    score_states(search.layout, search.sources, variable, search.states, regrets)
+    promise = promised(search.layout, search.sources, variable, search.states)
     for state in range(search.layout.buckets[variable].length):
         regrets[state] = max(promise - regrets[state], 0.0)
     return regrets

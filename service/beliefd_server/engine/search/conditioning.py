@@ -7,7 +7,7 @@ from functools import cache, partial
 import numpy as np
 
 from beliefd_server.engine.dense.passes import forward
-from beliefd_server.engine.model.compiled import cost_of
+from beliefd_server.engine.planning.cost import cost_of
 from beliefd_server.engine.planning.problem import Problem
 from beliefd_server.engine.search.map_query import Attempt, MapQuery, Ranked
 from beliefd_server.engine.search.ranking import TIE
@@ -17,46 +17,46 @@ from beliefd_server.jit.arrays import Floats
 from beliefd_server.resources.job import Cost
 
 # Nanoseconds.
-_FIRST_EFFORT_PER_AXIS = 40_000.0
+_FIRST_NS_PER_AXIS = 40_000.0
 _PER_CALL = 10_000.0
 
 _FIRST_TABLE = 2048
-_TABLE_GROWTH, _EFFORT_GROWTH = 2, 4
+_TABLE_GROWTH, _TIME_GROWTH = 2, 4
 _SHARPNESS = 4
 
 
-def conditioning_attempts(question: MapQuery, problem: Problem) -> Iterator[Attempt]:
+def conditioning_attempts(query: MapQuery, problem: Problem) -> Iterator[Attempt]:
     """These suit problems that would be narrow if only sums did not have to come first."""
-    find_order = cache(partial(unconstrained_order, question, problem))
+    find_order = cache(partial(unconstrained_order, query, problem))
 
-    def run(effort: float, most_entries: int) -> Ranked | None:
-        order, least_effort = find_order()
-        while most_entries and least_effort < effort:
-            relaxation = relax(question, problem, order, most_entries)
-            passes = int(effort / (relaxation.plan.effort + _PER_CALL))
+    def run(budget_ns: float, most_entries: int) -> Ranked | None:
+        order, least_ns = find_order()
+        while most_entries and least_ns < budget_ns:
+            relaxation = relax(query, problem, order, most_entries)
+            passes = int(budget_ns / (relaxation.plan.estimated_ns + _PER_CALL))
             # Every early state is tried once to order the variables, and once on the way down.
-            fewest = 2 * question.model.graph.cardinality[relaxation.early].sum()
-            if passes > fewest and question.job.fits(cost_of(relaxation.plan)):
-                return _search(question, relaxation, effort, passes)
-            if effort / (least_effort + _PER_CALL) < fewest:
+            fewest = 2 * query.model.graph.cardinality[relaxation.early].sum()
+            if passes > fewest and query.job.fits(cost_of(relaxation.plan)):
+                return _search(query, relaxation, budget_ns, passes)
+            if budget_ns / (least_ns + _PER_CALL) < fewest:
                 break
             most_entries //= 8
         return None
 
-    effort, most_entries = _FIRST_EFFORT_PER_AXIS * (len(problem.axes) + 1), _FIRST_TABLE
+    budget_ns, most_entries = _FIRST_NS_PER_AXIS * (len(problem.axes) + 1), _FIRST_TABLE
     while True:
-        yield Attempt(effort, partial(run, effort, most_entries))
-        effort, most_entries = effort * _EFFORT_GROWTH, most_entries * _TABLE_GROWTH
+        yield Attempt(budget_ns, partial(run, budget_ns, most_entries))
+        budget_ns, most_entries = budget_ns * _TIME_GROWTH, most_entries * _TABLE_GROWTH
 
 
 def _search(
-    question: MapQuery, relaxation: Relaxation, effort: float, passes: int
+    query: MapQuery, relaxation: Relaxation, budget_ns: float, passes: int
 ) -> Ranked | None:
     cost = cost_of(relaxation.plan)
-    with question.job.lease(Cost(effort, cost.bytes, cost.largest_table)) as arena:
-        ranked = _Search(question, relaxation, arena, in_logs=False).run(passes)
-        if ranked and not question.trusts(ranked):
-            ranked = _Search(question, relaxation, arena, in_logs=True).run(passes)
+    with query.job.lease(Cost(budget_ns, cost.bytes, cost.largest_table)) as arena:
+        ranked = _Search(query, relaxation, arena, in_logs=False).run(passes)
+        if ranked and not query.trusts(ranked):
+            ranked = _Search(query, relaxation, arena, in_logs=True).run(passes)
     return ranked
 
 
@@ -64,14 +64,14 @@ class _Search:
     """Depth first: the most decided variable first, and its most promising state first."""
 
     def __init__(
-        self, question: MapQuery, relaxation: Relaxation, arena: Floats, in_logs: bool
+        self, query: MapQuery, relaxation: Relaxation, arena: Floats, in_logs: bool
     ) -> None:
-        model, evidence = question.model, question.evidence
-        self._question, self._relaxation = question, relaxation
+        model, evidence = query.model, query.evidence
+        self._query, self._relaxation = query, relaxation
         self._arena, self._in_logs = arena, in_logs
-        self._tables = model.log_tables if in_logs else model.tables
-        self._likelihoods = evidence.log_weights if in_logs else evidence.weights
-        self._weights = self._likelihoods.copy()
+        self._tables = model.tables.logs if in_logs else model.tables.values
+        self._likelihoods = evidence.log_likelihoods if in_logs else evidence.likelihoods
+        self._conditioned = self._likelihoods.copy()
         self._path: list[tuple[int, int]] = []  # variables and their states
         self._passes = 0
         self._found = Ranked(np.empty((0, model.count), np.int64), np.empty(0))
@@ -103,46 +103,46 @@ class _Search:
         return sorted((each, depth, state) for state, each in enumerate(self._bounds(early[depth])))
 
     def _bounds(self, variable: int) -> Iterator[float]:
-        for state in range(self._question.model.graph.cardinality[variable]):
+        for state in range(self._query.model.graph.cardinality[variable]):
             self._assign(variable, state)
             yield self._bound()
             self._retreat(len(self._path) - 1)
 
     def _assign(self, variable: int, state: int) -> None:
-        start, end = self._question.model.state_start[variable : variable + 2]
-        self._weights[start:end] = -math.inf if self._in_logs else 0.0
-        self._weights[start + state] = self._likelihoods[start + state]
+        start, end = self._query.model.state_start[variable : variable + 2]
+        self._conditioned[start:end] = -math.inf if self._in_logs else 0.0
+        self._conditioned[start + state] = self._likelihoods[start + state]
         self._path.append((variable, state))
 
     def _retreat(self, depth: int) -> None:
         while len(self._path) > depth:
             variable, _ = self._path.pop()
-            start, end = self._question.model.state_start[variable : variable + 2]
-            self._weights[start:end] = self._likelihoods[start:end]
+            start, end = self._query.model.state_start[variable : variable + 2]
+            self._conditioned[start:end] = self._likelihoods[start:end]
 
     def _bound(self) -> float:
-        job, again = self._question.job, self._passes > 0
+        job, again = self._query.job, self._passes > 0
         self._passes += 1
-        inputs = self._relaxation.plan, self._arena, self._tables, self._weights
+        inputs = self._relaxation.plan, self._arena, self._tables, self._conditioned
         log_total = forward(*inputs, self._in_logs, again, job.stop)
         job.check()
-        return log_total + self._question.evidence.log_scale
+        return log_total + self._query.evidence.log_scale
 
     def _complete(self) -> None:
         """The bound is exact now, and the other variables can be traced back."""
-        log_total, question = self._bound(), self._question
+        log_total, query = self._bound(), self._query
         if log_total == -math.inf:
             return
-        states, losses = question.blank()
+        states, losses = query.blank()
         for variable, state in self._path:
             states[0, variable] = state
-        rest, stop = self._relaxation.rest, question.job.stop
+        rest, stop = self._relaxation.rest, query.job.stop
         count = rank_plan(rest, self._arena, self._in_logs, states, losses, stop)
         log_joints = np.concatenate([self._found.log_joints, log_total - losses[:count]])
-        best = np.argsort(-log_joints, kind="stable")[: question.top]
+        best = np.argsort(-log_joints, kind="stable")[: query.top]
         states = np.concatenate([self._found.states, states[:count]])
         self._found = Ranked(states[best], log_joints[best])
 
     def _to_beat(self) -> float:
         log_joints = self._found.log_joints
-        return float(log_joints[-1]) if len(log_joints) == self._question.top else -math.inf
+        return float(log_joints[-1]) if len(log_joints) == self._query.top else -math.inf

@@ -1,4 +1,4 @@
-"""What every way of maximising is asked, and what it answers."""
+"""A MAP query (an MPE or a marginal MAP), and what each algorithm for it returns."""
 
 import math
 from collections.abc import Callable
@@ -44,5 +44,5 @@ class MapQuery(NamedTuple):
 class Attempt(NamedTuple):
     """A search that gives up, and returns None, after about so many nanoseconds."""
 
-    effort: float
+    budget_ns: float
     run: Callable[[], Ranked | None]

@@ -1,4 +1,4 @@
-"""The tree that an AND/OR search walks: once a variable has a state, its subtrees are separate."""
+"""The pseudo tree of an AND/OR search: given a variable's state, its subtrees are separate."""
 
 from typing import NamedTuple
 

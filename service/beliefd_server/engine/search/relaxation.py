@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from beliefd_server.engine.ordering.orders import quick_order
+from beliefd_server.engine.ordering.policy import repeatable_order
 from beliefd_server.engine.planning.plan import Plan
 from beliefd_server.engine.planning.planner import build_plan
 from beliefd_server.engine.planning.problem import (
     MAX_STAGE,
     NOTHING_KEPT,
-    WEIGHTED,
+    SOFT,
     Problem,
     prune_and_slice,
 )
@@ -34,32 +34,31 @@ class Relaxation(NamedTuple):
     """The same, to trace back the other maximised variables alone."""
 
 
-def unconstrained_order(question: MapQuery, problem: Problem) -> tuple[Integers, float]:
-    """A good order if maxima could come at any time, and the effort of eliminating in it."""
+def unconstrained_order(query: MapQuery, problem: Problem) -> tuple[Integers, float]:
+    """A good order if maxima could come at any time, and the nanoseconds that it takes."""
     free = _without_stages(problem)
-    orders = quick_order(free, question.job.stop).variables, question.model.order.variables
-    question.job.check()
-    efforts = [build_plan(free, order, True).effort for order in orders]
-    return orders[np.argmin(efforts)], min(efforts)
+    orders = repeatable_order(free, query.job).variables, query.model.orders.whole.variables
+    times = [build_plan(free, order, True).estimated_ns for order in orders]
+    return orders[np.argmin(times)], min(times)
 
 
-def relax(question: MapQuery, problem: Problem, order: Integers, most_entries: int) -> Relaxation:
+def relax(query: MapQuery, problem: Problem, order: Integers, most_entries: int) -> Relaxation:
     """Follow an unconstrained order, but put off each maximum for as long as tables stay small."""
-    model, evidence, roles, _, job = question
+    model, evidence, roles, _, job = query
     graph = _Graph(problem, model.graph.cardinality.tolist())
     graph.follow(order.tolist(), most_entries, job)
     observed = evidence.observed.copy()
-    observed[graph.early] = WEIGHTED
-    weighted = _without_stages(prune_and_slice(model.graph, observed, roles, NOTHING_KEPT, 0))
-    plan = build_plan(weighted, np.array(graph.order, np.int64), True)
+    observed[graph.early] = SOFT
+    relaxed = _without_stages(prune_and_slice(model.graph, observed, roles, NOTHING_KEPT, 0))
+    plan = build_plan(relaxed, np.array(graph.order, np.int64), True)
 
-    steps, later_steps = plan.steps, plan.steps.copy()
+    steps, later_steps = plan.steps.copy(), plan.steps.copy()
     eliminated = plan.axes["variable"][steps["end_summed"] - 1]
     steps["maximises"] = (steps["summed_entries"] > 1) & (problem.stage[eliminated] == MAX_STAGE)
     is_early = np.zeros(len(problem.stage), np.bool_)
     is_early[graph.early] = True
     later_steps["maximises"] = steps["maximises"] & ~is_early[eliminated]
-    return Relaxation(plan, graph.early, plan._replace(steps=later_steps))
+    return Relaxation(plan._replace(steps=steps), graph.early, plan._replace(steps=later_steps))
 
 
 def _without_stages(problem: Problem) -> Problem:
@@ -67,7 +66,7 @@ def _without_stages(problem: Problem) -> Problem:
 
 
 class _Graph:
-    """Elimination on paper. Each variable's clique is itself and its neighbours."""
+    """The graph under elimination. Each variable's clique is itself and its neighbours."""
 
     def __init__(self, problem: Problem, cardinality: list[int]) -> None:
         self.order: list[int] = []

@@ -42,7 +42,7 @@ def rank_circuit(
     circuit: Circuit,
     priors: Floats,
     observed: Integers,
-    log_weights: Floats,
+    log_likelihoods: Floats,
     roles: Integers,
     arena: Floats,
     answer: tuple[Integers, Floats, Stop],
@@ -51,7 +51,7 @@ def rank_circuit(
     states, losses, stop = answer
     nodes, values = (
         circuit.nodes,
-        update(LOG_MAX, circuit, priors, observed, log_weights, roles, arena),
+        update(LOG_MAX, circuit, priors, observed, log_likelihoods, roles, arena),
     )
     ranking = open_ranking(len(losses), len(nodes))
     entries = np.empty((len(ranking), len(nodes)), np.int64)

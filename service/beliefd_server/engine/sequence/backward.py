@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from beliefd_server.engine.model.compiled import Model
 from beliefd_server.engine.model.elimination import ZeroTotalError
-from beliefd_server.engine.sequence.loops import carry_future
+from beliefd_server.engine.sequence.loops import carry_backward
 from beliefd_server.engine.sequence.planning import PassKind, known_throughout
 from beliefd_server.engine.sequence.schedule import Schedule
-from beliefd_server.engine.sequence.slices import TwoSlices
 from beliefd_server.engine.sequence.steps import Steps
 from beliefd_server.jit.arrays import Floats, Integers
 from beliefd_server.resources.job import Job
@@ -19,20 +19,20 @@ _SHARE_OF_MEMORY = 8
 
 
 class BackwardMessages:
-    """Where they are too many to keep, it keeps one for each stretch and redoes the rest."""
+    """Where they are too many to keep, it recomputes them from a checkpoint for each stretch."""
 
-    def __init__(self, slices: TwoSlices, steps: Steps, roles: Integers, job: Job) -> None:
+    def __init__(self, model: Model, steps: Steps, roles: Integers, job: Job) -> None:
         self._steps, self._job = len(steps), job
-        known = known_throughout(slices, steps)
-        self._schedule = Schedule(slices, steps, PassKind.FUTURE, roles, known, job)
+        known = known_throughout(model, steps)
+        self._schedule = Schedule(model, steps, PassKind.BACKWARD, roles, known, job)
         self._sweep = self._schedule.sweep
         room = min(_MOST_BYTES, job.memory.limit // _SHARE_OF_MEMORY) // (8 * self._sweep.sent)
         self._stretch = max(min(room, len(steps)), math.isqrt(len(steps)), 1)
         self.log_scale = 0.0
-        """ln of what was divided out of the first step's future, once there is a block."""
+        """ln of what was divided out of the first step's message, once there is a block."""
 
     def blocks(self, most_steps: int) -> Iterator[tuple[int, Floats]]:
-        """In order: a first step, and the futures from it on. Each is good until the next."""
+        """In order: a first step, and the messages from it on. Each is good until the next."""
         size, begins = self._sweep.sent, range(0, self._steps, self._stretch)
         with self._job.hold(8 * (size + 1) * (self._stretch + 2 + len(begins))):
             rows, ends = np.empty((self._stretch + 1, size)), np.empty((len(begins) + 1, size))
@@ -43,16 +43,16 @@ class BackwardMessages:
             for number, begin in enumerate(begins):
                 if number:
                     self._fill(begin, rows, ends[number + 1])
-                futures = rows[1 : 1 + self._steps - begin]
-                for at in range(0, len(futures), most_steps):
-                    yield begin + at, futures[at : at + most_steps]
+                betas = rows[1 : 1 + self._steps - begin]
+                for at in range(0, len(betas), most_steps):
+                    yield begin + at, betas[at : at + most_steps]
 
     def _fill(self, begin: int, rows: Floats, last: Floats) -> float:
         count = min(self._stretch, self._steps - begin)
         rows[count], log_scales = last, np.empty(count)
         with self._schedule.runs(begin, count) as runs:
             is_possible = all(
-                carry_future(sweep, space, begin + start, rows[start:], log_scales[start:stop])
+                carry_backward(sweep, space, begin + start, rows[start:], log_scales[start:stop])
                 for sweep, space, start, stop in reversed(runs)
             )
         if not is_possible:

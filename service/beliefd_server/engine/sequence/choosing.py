@@ -1,4 +1,4 @@
-"""The loop that picks each step's states, given those before and what the future favours."""
+"""Viterbi traceback and sampling: each step's states, from those before and its beta."""
 
 import math
 
@@ -16,14 +16,14 @@ _trace_best = inlined_copy(trace_best)
 
 @kernel
 def choose_states(
-    sweep: Sweep, space: Workspace, begin: int, futures: Floats, choices: Choices
+    sweep: Sweep, space: Workspace, begin: int, betas: Floats, choices: Choices
 ) -> bool:
     """Returns whether all steps are possible. The plan has the previous states sliced out."""
     for at in range(len(choices.states)):
         for member in range(len(choices.interface)):
             sweep.states[choices.previous[member]] = sweep.states[choices.interface[member]]
-        future = pointer(futures, at * sweep.received)
-        choices.log_totals[at] = pass_message(sweep, space, begin + at, future, future)
+        beta = pointer(betas, at * sweep.received)
+        choices.log_totals[at] = pass_message(sweep, space, begin + at, beta, beta)
         if choices.log_totals[at] == -np.inf or is_stopped(space.stop):
             return False
         if sweep.maximises:

@@ -1,17 +1,17 @@
-"""The forward pass: filtering, and with the futures at hand, smoothing and expected counts."""
+"""The forward pass: filtering, and given the backward messages, smoothing and expected counts."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from beliefd_server.engine.model.compiled import Model
 from beliefd_server.engine.model.elimination import ZeroTotalError
 from beliefd_server.engine.planning.problem import COUNTED, TARGET
 from beliefd_server.engine.sequence.backward import BackwardMessages
-from beliefd_server.engine.sequence.loops import carry_belief
+from beliefd_server.engine.sequence.loops import carry_forward
 from beliefd_server.engine.sequence.planning import PassKind, known_throughout, strides_of
 from beliefd_server.engine.sequence.schedule import Schedule
-from beliefd_server.engine.sequence.slices import TwoSlices
 from beliefd_server.engine.sequence.steps import Belief, Steps
 from beliefd_server.engine.sequence.sweep import BLANK, TARGET_PLACE, Answers
 from beliefd_server.jit.arrays import Floats, Integers, Records
@@ -34,42 +34,42 @@ class ForwardPass:
 
     def __init__(
         self,
-        slices: TwoSlices,
+        model: Model,
         steps: Steps,
         targets: Sequence[int],
         job: Job,
         belief: Belief | None = None,
         counted: Sequence[int] = (),
     ) -> None:
-        self._slices, self._steps, self._job = slices, steps, job
-        belief = belief or Belief.at_start(len(slices.interface))
-        self._known = known_throughout(slices, steps, belief.known)
-        carried = slices.interface[self._known == BLANK]
-        roles = slices.no_roles()
+        self._model, self._steps, self._job = model, steps, job
+        belief = belief or Belief.at_start(len(model.interface.variables))
+        self._known = known_throughout(model, steps, belief.known)
+        carried = model.interface.variables[self._known == BLANK]
+        roles = model.roles()
         roles[list(targets)] = TARGET
         roles[carried] = 0  # their posterior is read off the belief
         roles[list(counted)] |= COUNTED
-        self._schedule = Schedule(slices, steps, PassKind.BELIEF, roles, self._known, job)
-        self._table = belief.knowing(self._known, slices.lengths).table
+        self._schedule = Schedule(model, steps, PassKind.FORWARD, roles, self._known, job)
+        self._table = belief.knowing(self._known, model.interface.lengths).table
         self._targets = self._place(np.array(targets, np.int64), carried)
         self._width = int(self._targets["length"].sum())
         self._block = _BLOCK_ENTRIES // (self._width + 1) + 1
         self.done = 0
         """The steps that the belief has been through."""
-        self.counts = np.zeros((2, slices.tables.shape[1] if counted else 0))
+        self.counts = np.zeros((2, len(model.tables.values) if counted else 0))
         """Laid out like the tables: for the later steps, and for the first ones."""
 
     def filter(self) -> Iterator[Posteriors]:
-        no_future = np.ones((1, len(self._table)))
+        all_ones = np.ones((1, len(self._table)))
         while self.done < len(self._steps):
-            yield self._advance(min(self._block, len(self._steps) - self.done), no_future)
+            yield self._advance(min(self._block, len(self._steps) - self.done), all_ones)
 
     def log_evidence(self) -> float:
         return sum((float(block.log_evidence.sum()) for block in self.filter()), 0.0)
 
     def smooth(self) -> Iterator[Posteriors]:
-        futures = BackwardMessages(self._slices, self._steps, self._slices.no_roles(), self._job)
-        for _, block in futures.blocks(self._block):
+        betas = BackwardMessages(self._model, self._steps, self._model.roles(), self._job)
+        for _, block in betas.blocks(self._block):
             yield self._advance(len(block), block)
 
     @property
@@ -77,22 +77,22 @@ class ForwardPass:
         """After the steps that are done."""
         if not self.done:
             return Belief(self._known, self._table)
-        last = np.full(len(self._slices.graph.cardinality), BLANK)
+        last = np.full(len(self._model.graph.cardinality), BLANK)
         last[self._steps.variables] = self._steps.codes[:, self.done - 1].clip(BLANK)
-        seen = last[self._slices.interface]
+        seen = last[self._model.interface.variables]
         carried = Belief(np.where(self._known == BLANK, BLANK, seen), self._table)
-        return carried.knowing(seen, self._slices.lengths)
+        return carried.knowing(seen, self._model.interface.lengths)
 
-    def _advance(self, count: int, futures: Floats) -> Posteriors:
+    def _advance(self, count: int, betas: Floats) -> Posteriors:
         begin, log_totals = self.done, np.empty(count)
         probabilities = np.empty((count, self._width))
-        scratch = np.empty(len(self._table) + self._slices.graph.state_start[-1])
+        scratch = np.empty(len(self._table) + self._model.graph.state_start[-1])
         with self._schedule.runs(begin, count) as runs:
             for sweep, space, start, stop in runs:
                 totals, found = log_totals[start:stop], probabilities[start:stop]
                 answers = Answers(totals, self._targets, found, self.counts, scratch)
-                ahead = futures[min(start, len(futures) - 1) :]
-                self.done += carry_belief(sweep, space, self.done, self._table, ahead, answers)
+                ahead = betas[min(start, len(betas) - 1) :]
+                self.done += carry_forward(sweep, space, self.done, self._table, ahead, answers)
                 if self.done < begin + stop:
                     break
         if self.done < begin + count:
@@ -102,10 +102,10 @@ class ForwardPass:
         return Posteriors(probabilities, log_totals + self._steps.log_scales[own])
 
     def _place(self, targets: Integers, carried: Integers) -> Records:
-        graph = self._slices.graph
+        graph = self._model.graph
         strides = np.zeros(len(graph.cardinality), np.int64)
         strides[carried] = strides_of(graph.cardinality[carried])
         places = np.zeros(len(targets), TARGET_PLACE)
         places["variable"], places["length"] = targets, graph.cardinality[targets]
-        places["stride"], places["first_weight"] = strides[targets], graph.state_start[targets]
+        places["stride"], places["first_likelihood"] = strides[targets], graph.state_start[targets]
         return places

@@ -7,7 +7,7 @@ import numpy as np
 from beliefd_server.engine.dense.passes import backward, collect
 from beliefd_server.engine.dense.semiring import fill
 from beliefd_server.engine.planning.plan import NO_TENSOR
-from beliefd_server.engine.planning.problem import FROM_TABLES, FROM_WEIGHTS
+from beliefd_server.engine.planning.problem import FROM_LIKELIHOODS, FROM_TABLES
 from beliefd_server.engine.sequence.messages import combine, normalise
 from beliefd_server.engine.sequence.step import (
     certain,
@@ -24,12 +24,12 @@ _backward, _collect = inlined_copy(backward), inlined_copy(collect)
 
 
 @kernel
-def carry_future(
-    sweep: Sweep, space: Workspace, begin: int, futures: Floats, log_scales: Floats
+def carry_backward(
+    sweep: Sweep, space: Workspace, begin: int, betas: Floats, log_scales: Floats
 ) -> bool:
-    """Fill `futures` backwards; row i + 1 is what follows step i. False if that is impossible."""
+    """Fill `betas` backwards; row i + 1 is what follows step i. False if that is impossible."""
     for at in range(len(log_scales) - 1, -1, -1):
-        into = pointer(futures, at * sweep.sent)
+        into = pointer(betas, at * sweep.sent)
         if sweep.starts[begin + at]:
             fill(into, certain(sweep), sweep.sent)
             log_scales[at] = 0.0
@@ -41,12 +41,12 @@ def carry_future(
 
 
 @kernel
-def carry_belief(
-    sweep: Sweep, space: Workspace, begin: int, belief: Floats, futures: Floats, answers: Answers
+def carry_forward(
+    sweep: Sweep, space: Workspace, begin: int, belief: Floats, betas: Floats, answers: Answers
 ) -> int:
     """Advance `belief` in place, and return by how many steps: an impossible one ends the loop.
 
-    `futures` has a row for each step, or one row for all.
+    `betas` has a row for each step, or one row for all.
     """
     marginals, joint = pointer(answers.scratch, sweep.sent), pointer(answers.scratch, 0)
     now, counts = pointer(belief, 0), answers.counts.size > 0
@@ -59,8 +59,8 @@ def carry_belief(
             return at
         if not (counts or len(answers.targets)):
             continue
-        future = pointer(futures, min(at, len(futures) - 1) * sweep.sent)
-        if not combine(now, future, joint, sweep.sent):
+        beta = pointer(betas, min(at, len(betas) - 1) * sweep.sent)
+        if not combine(now, beta, joint, sweep.sent):
             return at
         if differentiates:
             _differentiate(sweep, space, joint, answers, sweep.starts[begin + at])
@@ -77,7 +77,7 @@ def _differentiate(
 ) -> None:
     """From the interface's posterior, find that of the other targets, or of the tables."""
     plan, in_logs = sweep.plan, ran_in_logs(space)
-    if plan.result != NO_TENSOR and plan.tensors[plan.result].wanted:
+    if plan.result != NO_TENSOR and plan.tensors[plan.result].needs_gradient:
         values = result_values(sweep, space)
         seeds = pointer(space.arena, plan.tensors[plan.result].gradient)
         for at in range(sweep.sent):
@@ -89,9 +89,9 @@ def _differentiate(
     if answers.counts.size:
         source, into = FROM_TABLES, answers.counts[int(is_start)]
     else:
-        source, into = FROM_WEIGHTS, answers.scratch[sweep.sent :]
+        source, into = FROM_LIKELIHOODS, answers.scratch[sweep.sent :]
         fill(pointer(into, 0), 0.0, len(into))
-    _collect(plan, space.arena, source, into, in_logs, space.stop)
+    _collect(plan, space.arena, source, into, in_logs, space.stop, space.shifts)
 
 
 @inlined
@@ -102,7 +102,7 @@ def _read_target(
         fill(into, 0.0, target.length)
         into[sweep.states[target.variable]] = 1.0
     elif not target.stride:
-        normalise(pointer(marginals, target.first_weight), into, target.length)
+        normalise(pointer(marginals, target.first_likelihood), into, target.length)
     elif target.length == sweep.sent:
         for state in range(target.length):
             into[state] = joint[state]

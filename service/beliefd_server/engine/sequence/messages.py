@@ -83,13 +83,13 @@ def largest_of(entries: Pointer, count: int) -> float:
 
 
 @inlined
-def combine(belief: Pointer, future: Pointer, into: Pointer, count: int) -> bool:
+def combine(belief: Pointer, beta: Pointer, into: Pointer, count: int) -> bool:
     """The interface's posterior, in plain numbers. Returns whether there is one."""
-    if not (has_logs(belief, count) or has_logs(future, count)):
+    if not (has_logs(belief, count) or has_logs(beta, count)):
         for at in range(count):
-            into[at] = belief[at] * future[at]
+            into[at] = belief[at] * beta[at]
         if normalise(into, into, count) >= SMALLEST_TRUSTED:
             return True
     for at in range(count):
-        into[at] = log_of(belief[at]) + log_of(future[at])
+        into[at] = log_of(belief[at]) + log_of(beta[at])
     return normalise_logs(into, into, count, -np.inf) > -np.inf

@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from beliefd_server.engine.factors.tables import IN_LOGS
+from beliefd_server.engine.model.compiled import Model
 from beliefd_server.engine.sequence.planning import PassKind, plan_sweep
-from beliefd_server.engine.sequence.slices import TwoSlices
 from beliefd_server.engine.sequence.steps import Steps
-from beliefd_server.engine.sequence.sweep import BLANK, IN_LOGS, Sweep, Workspace
+from beliefd_server.engine.sequence.sweep import BLANK, Sweep, Workspace
 from beliefd_server.jit.arrays import Floats, Integers
 from beliefd_server.resources.job import Cost, Job
 
@@ -38,26 +39,26 @@ class Schedule:
 
     def __init__(
         self,
-        slices: TwoSlices,
+        model: Model,
         steps: Steps,
-        course: PassKind,
+        kind: PassKind,
         roles: Integers,
         known: Integers,
         job: Job,
     ) -> None:
-        plan = partial(plan_sweep, slices, steps, course, roles, known, job=job)
+        plan = partial(plan_sweep, model, steps, kind, roles, known, job=job)
         self.sweep = plan(steps.always_seen)
         """The one that suits every step."""
         self._sweeps, self._job = [self.sweep], job
-        self._width = int(slices.graph.state_start[-1]) + self.sweep.received
+        self._width = int(model.graph.state_start[-1]) + self.sweep.received
         self._is_quick: NDArray[np.bool_] | None = None
 
-        is_large = slices.graph.cardinality[steps.variables] >= _MANY_STATES
+        is_large = model.graph.cardinality[steps.variables] >= _MANY_STATES
         is_large &= ~self.sweep.is_sliced[steps.variables]
         if is_large.any():
             is_quick = steps.codes[is_large].min(axis=0) > BLANK
             quick = plan(np.append(steps.always_seen, steps.variables[is_large]))
-            saved = (self.sweep.plan.effort - quick.plan.effort) * is_quick.sum()
+            saved = (self.sweep.plan.estimated_ns - quick.plan.estimated_ns) * is_quick.sum()
             if saved > _PER_RUN * np.diff(is_quick).sum() and job.fits(self._cost(quick)):
                 self._sweeps.append(quick._replace(states=self.sweep.states))
                 self._is_quick = is_quick
@@ -80,7 +81,7 @@ class Schedule:
 
     def _cost(self, *others: Sweep) -> Cost:
         """Of one step."""
-        operations = max(self.sweep.plan.operations, self.sweep.plan.effort)
+        operations = max(self.sweep.plan.operations, self.sweep.plan.estimated_ns)
         return Cost(operations, 8.0 * sum(map(self._entries, (self.sweep, *others))))
 
     def _entries(self, sweep: Sweep) -> int:
@@ -88,6 +89,7 @@ class Schedule:
         return (sweep.plan.entries + 2 * self._width + 7) & -8
 
     def _workspace(self, sweep: Sweep, arena: Floats) -> Workspace:
-        weights = arena[sweep.plan.entries :][: 2 * self._width].reshape(2, self._width)
-        weights[0], weights[IN_LOGS] = 1.0, 0.0
-        return Workspace(arena, weights, np.full(1, -1), self._job.stop)
+        likelihoods = arena[sweep.plan.entries :][: 2 * self._width].reshape(2, self._width)
+        likelihoods[0], likelihoods[IN_LOGS] = 1.0, 0.0
+        shifts = np.zeros(len(sweep.plan.tensors), np.int64)
+        return Workspace(arena, likelihoods, shifts, np.full(1, -1), self._job.stop)

@@ -6,6 +6,7 @@ import numpy as np
 
 from beliefd_server.engine.dense.passes import forward
 from beliefd_server.engine.dense.semiring import SMALLEST_TRUSTED, fill
+from beliefd_server.engine.factors.tables import AT_START, IN_LOGS
 from beliefd_server.engine.planning.plan import NO_TENSOR
 from beliefd_server.engine.sequence.messages import (
     LOG_SMALLEST_TRUSTED,
@@ -17,9 +18,7 @@ from beliefd_server.engine.sequence.messages import (
     subtract_largest,
 )
 from beliefd_server.engine.sequence.sweep import (
-    AT_START,
     BLANK,
-    IN_LOGS,
     UNCERTAIN,
     Sweep,
     Workspace,
@@ -39,7 +38,7 @@ def pass_message(
 
     That is minus infinity if the step is impossible.
     """
-    _slice_tables(sweep, step)
+    _slice_tables(sweep, space, step)
     in_logs = sweep.maximises or has_logs(message, sweep.received)
     while True:
         log_roots = _run(sweep, space, step, message, in_logs)
@@ -76,40 +75,42 @@ def result_values(sweep: Sweep, space: Workspace) -> Pointer:
 
 
 @inlined
-def _slice_tables(sweep: Sweep, step: int) -> None:
+def _slice_tables(sweep: Sweep, space: Workspace, step: int) -> None:
     for line in sweep.lines:
         if sweep.is_sliced[line.variable] and step >= line.lag:
             sweep.states[line.variable] = sweep.codes[line.row, step - line.lag]
     for shift in sweep.shifts:
-        sweep.plan.tensors[shift.tensor].source_start = shift.origin
+        space.shifts[shift.tensor] = 0
     for shift in sweep.shifts:
-        sweep.plan.tensors[shift.tensor].source_start += sweep.states[shift.variable] * shift.stride
+        space.shifts[shift.tensor] += sweep.states[shift.variable] * shift.stride
 
 
 @inlined
 def _run(sweep: Sweep, space: Workspace, step: int, message: Pointer, in_logs: bool) -> float:
-    weights = space.weights[in_logs * IN_LOGS]
-    _set_likelihoods(sweep, step, pointer(weights, 0), in_logs)
-    received = pointer(weights, len(weights) - sweep.received)
+    likelihoods = space.likelihoods[in_logs * IN_LOGS]
+    _set_likelihoods(sweep, step, pointer(likelihoods, 0), in_logs)
+    received = pointer(likelihoods, len(likelihoods) - sweep.received)
     if in_logs and not sweep.maximises:
         for at in range(sweep.received):
             received[at] = log_of(message[at])
     else:
         for at in range(sweep.received):
             received[at] = message[at]
-    wanted = in_logs * IN_LOGS + sweep.starts[step] * AT_START
-    again, space.loaded[0] = space.loaded[0] == wanted, wanted
-    tables = sweep.tables[wanted]
-    return _forward(sweep.plan, space.arena, tables, weights, in_logs, again, space.stop)
+    line = in_logs * IN_LOGS + sweep.starts[step] * AT_START
+    again, space.loaded[0] = space.loaded[0] == line, line
+    tables = sweep.tables[line]
+    return _forward(
+        sweep.plan, space.arena, tables, likelihoods, in_logs, again, space.stop, space.shifts
+    )
 
 
 @inlined
-def _set_likelihoods(sweep: Sweep, step: int, weights: Pointer, in_logs: bool) -> None:
+def _set_likelihoods(sweep: Sweep, step: int, likelihoods: Pointer, in_logs: bool) -> None:
     allowed, ruled_out = (0.0, -np.inf) if in_logs else (1.0, 0.0)
     for line in sweep.lines:
         if sweep.is_sliced[line.variable]:
             continue
-        into, code = pointer(weights, line.first_weight), sweep.codes[line.row, step]
+        into, code = pointer(likelihoods, line.first_likelihood), sweep.codes[line.row, step]
         if code <= UNCERTAIN:
             given = pointer(sweep.likelihoods[in_logs * IN_LOGS], UNCERTAIN - code)
             for state in range(line.length):

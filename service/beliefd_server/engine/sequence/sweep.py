@@ -11,26 +11,23 @@ from beliefd_server.jit.arrays import Floats, Integers, Records, Stop, record
 # A code is a state, BLANK, or UNCERTAIN less the place of its likelihoods.
 BLANK, UNCERTAIN = -1, -2
 
-# The lines of `Sweep.tables`: adding these two gives the logarithms at a sequence's first step.
-IN_LOGS, AT_START = 1, 2
-
 LINE = record(
     variable=np.int64,
     row=np.int64,  # of the codes
     lag=np.int64,  # 1 if the variable stands for another in the step before
-    first_weight=np.int64,
+    first_likelihood=np.int64,
     length=np.int64,
 )
 """The evidence on one variable."""
 
-SHIFT = record(tensor=np.int64, origin=np.int64, variable=np.int64, stride=np.int64)
-"""A sliced table starts at `origin`, plus the state times the stride of each of its shifts."""
+SHIFT = record(tensor=np.int64, variable=np.int64, stride=np.int64)
+"""A sliced table is moved on by the state times the stride, for each of its shifts."""
 
 TARGET_PLACE = record(
     variable=np.int64,
     length=np.int64,
     stride=np.int64,  # in the belief; 0 if it is not there
-    first_weight=np.int64,
+    first_likelihood=np.int64,
 )
 """Where a target's posterior is to be found."""
 
@@ -40,6 +37,7 @@ class Sweep(NamedTuple):
 
     plan: Plan
     tables: Floats
+    """As `Tables.by_step`."""
     codes: NDArray[np.int32]
     """(observed variables, steps)"""
     likelihoods: Floats
@@ -63,8 +61,10 @@ class Sweep(NamedTuple):
 
 class Workspace(NamedTuple):
     arena: Floats
-    weights: Floats
+    likelihoods: Floats
     """(plain or in logs, a likelihood for every state and then the message received)"""
+    shifts: Integers
+    """For each tensor, how far the current step's observed states move it."""
     loaded: Integers
     """One number: the line of the tables whose constant products the arena holds."""
     stop: Stop

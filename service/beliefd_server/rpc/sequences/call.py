@@ -20,7 +20,6 @@ from beliefd_server.rpc.codecs.messages import (
     version_of,
 )
 from beliefd_server.rpc.codecs.rows import Block, read_all, read_blocks
-from beliefd_server.temporal.model import DynamicModel
 from beliefd_server.temporal.queries import States
 from beliefd_server.temporal.reading import Timeline, read_steps
 
@@ -34,7 +33,8 @@ class SequenceCall:
         job: Job,
     ) -> None:
         self.loaded, self._network, self._job = loaded, loaded.network, job
-        self.model = DynamicModel(loaded.engine, read_actions(do))
+        self.engine = loaded.engine.intervened(read_actions(do))
+        self.model = self.engine.dynamic_model()
         self.answered = find_targets(loaded.network, read_targets(asked))
         self.total_rows = 0
         """The steps of the answer, where the caller cannot know them."""

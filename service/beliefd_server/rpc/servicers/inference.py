@@ -10,7 +10,7 @@ from beliefd.errors import InvalidQueryError, QueryTooLargeError
 from beliefd.v1 import inference_pb2 as pb
 from beliefd_server import limits
 from beliefd_server.engine import Engine
-from beliefd_server.engine.model.evidence import Findings
+from beliefd_server.engine.model.findings import Findings
 from beliefd_server.resources.job import Job
 from beliefd_server.rpc.call import Call
 from beliefd_server.rpc.codecs.marginals import with_marginals
@@ -106,7 +106,7 @@ def _estimate(
     samples = request.samples if request.HasField("samples") else DEFAULT_SAMPLES
     check_limit("samples", samples, limits.MAX_ROWS)
     variables = find_targets(engine.network, targets)
-    answer = estimate(engine.summing, variables, evidence, samples, read_seed(request), job)
+    answer = estimate(engine.static_model(), variables, evidence, samples, read_seed(request), job)
     response = with_marginals(engine.network, variables, np.concatenate(answer.probabilities))
     for marginal, errors in zip(response.marginals, answer.standard_errors, strict=True):
         put_doubles(marginal, "standard_errors", errors)

@@ -30,14 +30,14 @@ class SamplingServicer(Servicer):
 
         model = self.resolve(request.model, call)
         check_limit("draws", request.count, limits.MAX_ROWS)
-        network, reader = model.network, engine_for(model, request.do).summing
+        network, compiled = model.network, engine_for(model, request.do).static_model()
         variables = find_targets(network, read_targets(request.variables))
         most_states = max(len(network.variables[index].states) for index in variables)
         evidence, seed = read_evidence(request.evidence), read_seed(request)
         response = pb.SampleResponse(
             model=version_of(model), variables=domains(network, variables), seed=seed
         )
-        draws = sample(reader, np.array(variables), evidence, request.count, seed, call.job)
+        draws = sample(compiled, np.array(variables), evidence, request.count, seed, call.job)
         with closing(draws):
             for states in draws:
                 states += 1

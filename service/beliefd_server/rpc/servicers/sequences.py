@@ -8,6 +8,7 @@ from beliefd.errors import InvalidQueryError
 from beliefd.v1 import sequences_pb2 as pb
 from beliefd_server import limits
 from beliefd_server.network.names import find_variable
+from beliefd_server.network.static import require_dynamic
 from beliefd_server.registry import check_destination
 from beliefd_server.rpc.call import Call
 from beliefd_server.rpc.codecs.messages import check_limit
@@ -16,7 +17,6 @@ from beliefd_server.rpc.sequences.call import SequenceCall
 from beliefd_server.rpc.servicer import Servicer
 from beliefd_server.rpc.streams import peek
 from beliefd_server.temporal.filtering import Filter
-from beliefd_server.temporal.model import require_dynamic
 from beliefd_server.temporal.queries import BestPath, sample, smooth
 from beliefd_server.temporal.tokens import Issuer, read_token, write_token
 
@@ -32,8 +32,8 @@ class SequenceServicer(Servicer):
         sequence = SequenceCall(self.resolve(query.model, call), query.do, query.targets, call.job)
         token, requests = _gather_token(requests, call)
         issuer = Issuer(sequence.loaded.id, sequence.loaded.version, sequence.loaded.digest)
-        start = read_token(token, issuer, sequence.model.for_sums().lengths) if token else None
-        tracker = Filter(sequence.model, sequence.answered, start, call.job)
+        start = read_token(token, issuer, sequence.model.interface.lengths) if token else None
+        tracker = Filter(sequence.engine, sequence.answered, start, call.job)
         respond = partial(pb.FilterResponse, first_step=tracker.checkpoint.steps)
         for columns, rows in sequence.read_pieces(request.rows for request in requests):
             for block in tracker.advance(columns, rows):
@@ -50,7 +50,7 @@ class SequenceServicer(Servicer):
         query, requests = peek(requests)
         sequence = SequenceCall(self.resolve(query.model, call), query.do, query.targets, call.job)
         steps, log_evidence = sequence.read_whole(request.rows for request in requests), 0.0
-        for block in smooth(sequence.model, steps, sequence.answered, call.job):
+        for block in smooth(sequence.engine, steps, sequence.answered, call.job):
             log_evidence += float(block.log_evidence.sum())
             yield pb.SmoothResponse(**sequence.posteriors(block))
         yield pb.SmoothResponse(progress=sequence.progress(0), log_evidence=log_evidence)
@@ -61,7 +61,7 @@ class SequenceServicer(Servicer):
         query, requests = peek(requests)
         sequence = SequenceCall(self.resolve(query.model, call), query.do, query.over, call.job)
         steps = sequence.read_whole(request.rows for request in requests)
-        path = BestPath(sequence.model, steps, sequence.answered, call.job)
+        path = BestPath(sequence.engine, steps, sequence.answered, call.job)
         for states in path:
             yield pb.MostLikelyPathResponse(**sequence.states(states))
         yield pb.MostLikelyPathResponse(
@@ -79,7 +79,7 @@ class SequenceServicer(Servicer):
         if not sequence.total_rows:
             raise InvalidQueryError("ask for at least one sequence, of at least one step")
         seed = query.seed if query.HasField("seed") else None
-        for states in sample(sequence.model, steps, query.count, seed, call.job):
+        for states in sample(sequence.engine, steps, query.count, seed, call.job):
             yield pb.SampleSequencesResponse(**sequence.states(states))
 
     def learn_sequences(

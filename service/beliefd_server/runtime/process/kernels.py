@@ -1,21 +1,16 @@
-"""Compiling kernels before callers need them.
-
-Run as a program, this compiles all of them into the cache: do that when building an image.
-"""
+"""Having the kernels compiled, once for all of a machine's workers."""
 
 import fcntl
 import hashlib
 import logging
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from multiprocessing.connection import Connection
 from pathlib import Path
 from threading import Thread
 
-from beliefd_server import engine, learning, temporal
+from beliefd_server import warming
 from beliefd_server.jit.kernel_cache import cache_root, platform
-from beliefd_server.runtime.process.spawning import Child, exit_now, link_to_parent
+from beliefd_server.runtime.process.spawning import Child
 
 _SOURCES = Path(__file__).parents[2]
 
@@ -24,12 +19,12 @@ log = logging.getLogger(__name__)
 
 def load_query_kernels() -> None:
     """Of several workers that start together, one compiles, and the others load its work."""
-    if not engine.kernels_are_cached():
+    if not warming.single_queries_are_cached():
         log.info("compiling the kernels: this takes up to 30 s, on the first start only")
     with _turn_to_compile("queries"):
-        if not engine.kernels_are_cached():
-            engine.warm_up()
-    engine.warm_up()
+        if not warming.single_queries_are_cached():
+            warming.warm_up("single queries")
+    warming.warm_up("single queries")
 
 
 def compile_rest_in_background() -> None:
@@ -39,7 +34,7 @@ def compile_rest_in_background() -> None:
         with _turn_to_compile("rest"):
             if _receipt().exists():
                 return
-            compiler = Child(__name__)
+            compiler = Child("beliefd_server.runtime.kernels")
             status = compiler.process.wait()
             compiler.end()
         if status:
@@ -51,14 +46,8 @@ def compile_rest_in_background() -> None:
 
 
 def compile_all() -> None:
-    from beliefd_server.engine.sampling.warming import warm_up_sampling  # not for start-up
-
     receipt = _receipt()
-    engine.warm_up()
-    engine.warm_up_rest()
-    warm_up_sampling()
-    learning.warm_up()
-    temporal.warm_up()
+    warming.warm_up()
     receipt.touch()
 
 
@@ -75,15 +64,3 @@ def _turn_to_compile(kernels: str) -> Iterator[None]:
     with (cache_root() / f"{kernels}.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield
-
-
-def _end_with(parent: Connection) -> None:
-    parent.poll(None)
-    exit_now(0)
-
-
-if __name__ == "__main__":
-    if link := link_to_parent():
-        os.nice(19)
-        Thread(target=_end_with, args=[link], daemon=True).start()
-    compile_all()

@@ -45,7 +45,7 @@ def proposal(request, monkeypatch):
 
 def estimate_all(engine, evidence, count=20_000, seed=1, job=None):
     everything = list(range(len(engine.network.variables)))
-    return estimate(engine.summing, everything, evidence, count, seed, job or Job())
+    return estimate(engine.static_model(), everything, evidence, count, seed, job or Job())
 
 
 def misses(answer, truth):
@@ -111,7 +111,7 @@ def test_evidence_too_unlikely_for_plain_numbers(proposal):
 def test_a_rare_cause_beside_a_network_too_wide_for_tables():
     engine = Engine(Network([*fraud().variables, *grid(40).variables]))
     evidence = {"Alert": "1", "x39_39": "s0"}
-    answer = estimate(engine.summing, [0, 2], evidence, 30_000, 1, Job())
+    answer = estimate(engine.static_model(), [0, 2], evidence, 30_000, 1, Job())
     assert answer.effective_samples > 10_000
     # The far corner says next to nothing about the first.
     truth = np.array([9.890209e-4, engine.posterior(["x0_0"], {})["x0_0"][1]])

@@ -1,5 +1,7 @@
 """The exact sampler, against enumeration."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.stats import binom
@@ -7,6 +9,7 @@ from scipy.stats import binom
 from beliefd.errors import DeadlineExceededError, ImpossibleEvidenceError, QueryTooLargeError
 from beliefd_server.engine import Engine
 from beliefd_server.engine.ordering.orders import Order
+from beliefd_server.engine.ordering.policy import KnownOrders
 from beliefd_server.engine.sampling import sampler
 from beliefd_server.engine.sampling.exact import sample
 from beliefd_server.network import Network, NoisyMax, Table, Variable
@@ -18,7 +21,9 @@ from tests.oracle import network_of
 
 def draw(engine, evidence, count, seed=1, variables=None, job=None):
     asked = np.arange(len(engine.network.variables)) if variables is None else np.array(variables)
-    return np.hstack(list(sample(engine.summing, asked, evidence, count, seed, job or Job())))
+    return np.hstack(
+        list(sample(engine.static_model(), asked, evidence, count, seed, job or Job()))
+    )
 
 
 def assert_drawn_from(states, expected):
@@ -45,8 +50,10 @@ def test_draws_are_independent_of_each_other_and_between_seeds():
 def test_a_seed_ignores_count_variables_parts_and_the_cached_order(monkeypatch):
     for case in possible_cases(20):
         many = draw(case.engine, case.evidence, 3_000)
-        model = case.engine.summing.model
-        model.order = Order(model.order.variables[::-1].copy(), 1e9, is_final=False)
+        model = case.engine.static_model()
+        other = Order(model.orders.whole.variables[::-1].copy(), 1e9, is_final=False)
+        reordered = replace(model, orders=KnownOrders(other, None))
+        monkeypatch.setattr(case.engine, "static_model", lambda model=reordered: model)
         with monkeypatch.context() as patch:
             patch.setattr(sampler, "_MOST_PART_DRAWS", 7)
             assert (
@@ -98,7 +105,7 @@ def test_impossible_evidence_is_refused_even_where_nothing_drawn_depends_on_it()
 
 def test_a_stream_stops_when_cancelled_and_gives_its_memory_back():
     job = job_within(2**20)
-    parts = sample(Engine(grid(5)).summing, np.arange(25), {"x4_4": "s0"}, 10**8, 1, job)
+    parts = sample(Engine(grid(5)).static_model(), np.arange(25), {"x4_4": "s0"}, 10**8, 1, job)
     assert next(parts).nbytes <= 2**21
     assert 0 < job.memory.leased < 2**16
     job.cancel()

@@ -12,8 +12,7 @@ from beliefd.errors import (
     InvalidQueryError,
     QueryTooLargeError,
 )
-from beliefd_server.engine import Engine
-from beliefd_server.engine.search import strategy
+from beliefd_server.engine import Engine, routing
 from beliefd_server.limits import MAX_TOP
 from beliefd_server.network import Network, NoisyMax, Table, Variable
 from beliefd_server.resources.job import Job, MemoryBudget
@@ -96,7 +95,7 @@ def test_search_in_little_memory_agrees_with_elimination(network, asked, monkeyp
         small = Job(MemoryBudget(2**18))
         found = engine.explanations(evidence, over, top=8, job=small)
         with monkeypatch.context() as patch:
-            patch.setattr(strategy, "_MOST_EFFORT", 0)
+            patch.setattr(routing, "LONGEST_ATTEMPT_NS", 0)
             expected = engine.explanations(evidence, over, top=8)
             with pytest.raises(QueryTooLargeError):
                 engine.explanations(evidence, over, job=small)
@@ -112,13 +111,13 @@ def too_wide():
 
 
 def test_a_search_that_leads_nowhere_ends_in_a_refusal(too_wide, monkeypatch):
-    monkeypatch.setattr(strategy, "_MOST_EFFORT", 5e7)
+    monkeypatch.setattr(routing, "LONGEST_ATTEMPT_NS", 5e7)
     with pytest.raises(QueryTooLargeError, match="search with bounds"):
         too_wide.mpe({})
 
 
 def test_a_search_can_be_cancelled(too_wide, monkeypatch):
-    monkeypatch.setattr(strategy, "_MOST_EFFORT", math.inf)
+    monkeypatch.setattr(routing, "LONGEST_ATTEMPT_NS", math.inf)
     job = Job(MemoryBudget(2**24))
     threading.Timer(0.3, job.cancel).start()
     with pytest.raises(DeadlineExceededError):

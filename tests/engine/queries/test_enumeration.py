@@ -6,33 +6,24 @@ import numpy as np
 import pytest
 
 from beliefd.errors import ImpossibleEvidenceError
-from beliefd_server.engine import Engine, engine
-from beliefd_server.engine.model import compiled as model
-from beliefd_server.engine.model import elimination
-from beliefd_server.engine.queries import batch
+from beliefd_server.engine import Engine, routing
 from tests.oracle import full_joint, marginalise, random_evidence, random_network
 
 SEEDS = range(40)
 
 
-@pytest.fixture(params=["circuit", "plan", "logarithms", "chains"])
-def engine_for(request, monkeypatch):
-    if request.param == "logarithms":
-        monkeypatch.setattr(elimination, "SMALLEST_TRUSTED", math.inf)
-    if request.param != "circuit":
-        monkeypatch.setattr(engine, "_FEW_VARIABLES", 0)
-    if request.param == "plan":
-        monkeypatch.setattr(model, "_WORTH_RECYCLING", 0)
+@pytest.fixture(params=["circuit", "plan", "plan in logs", "chains"])
+def route(request, routes):
+    if request.param == "circuit":
+        routes.circuit()
+    else:
+        routes.plan()
+    if request.param == "plan in logs":
+        routes.logarithms()
     if request.param == "chains":
-        monkeypatch.setattr(engine, "LARGEST_NOISY_TABLE", 0)
-
-    def make(network):
-        made = Engine(network)
-        if request.param != "circuit":
-            made.summing.model.listed = made.maximising.model.listed = None
-        return made
-
-    return make
+        routes.chains()
+    yield request.param
+    assert request.param == "circuit" or not routes.ran["circuit"]
 
 
 def network_for(seed):
@@ -45,10 +36,10 @@ def network_for(seed):
     return rng, random_network(rng)
 
 
-def cases(engine_for):
+def cases():
     for seed in SEEDS:
         rng, network = network_for(seed)
-        plain = engine_for(network)
+        plain = Engine(network)
         for attempt in range(5):
             evidence, do = random_evidence(rng, network), {}
             if attempt == 0:
@@ -57,8 +48,8 @@ def cases(engine_for):
             yield rng, plain.intervened(do), evidence, full_joint(network, evidence, do), do
 
 
-def test_marginals(engine_for):
-    for rng, made, evidence, joint, _ in cases(engine_for):
+def test_marginals(route, routes):
+    for rng, made, evidence, joint, _ in cases():
         names = list(made.network.index)
         for targets in (None, rng.permutation(names)[:1].tolist(), names[::-2]):
             if not joint.any():
@@ -70,10 +61,11 @@ def test_marginals(engine_for):
             assert posterior.log_evidence == pytest.approx(math.log(joint.sum()), abs=1e-11)
             expected = [marginalise(joint, [at]) / joint.sum() for at in posterior.variables]
             np.testing.assert_allclose(posterior.probabilities, np.hstack(expected), atol=1e-12)
+    assert routes.ran["plan" if route == "chains" else route] > 200
 
 
-def test_joints(engine_for):
-    for rng, made, evidence, joint, _ in cases(engine_for):
+def test_joints(route):
+    for rng, made, evidence, joint, _ in cases():
         asked = rng.permutation(joint.ndim)[: rng.integers(1, 4)].tolist()
         names = [made.network.variables[index].name for index in asked]
         if not joint.any():
@@ -87,8 +79,8 @@ def test_joints(engine_for):
         )
 
 
-def test_most_probable_explanations(engine_for):
-    for _, made, evidence, joint, _ in cases(engine_for):
+def test_most_probable_explanations(route, routes):
+    for _, made, evidence, joint, _ in cases():
         if not joint.any():
             with pytest.raises(ImpossibleEvidenceError):
                 made.mpe(evidence)
@@ -96,11 +88,12 @@ def test_most_probable_explanations(engine_for):
         best = made.mpe(evidence)
         assert best.log_joint == pytest.approx(math.log(joint.max()), abs=1e-11)
         assert joint[tuple(best.states)] == pytest.approx(joint.max(), rel=1e-11)
+    assert routes.ran["circuit" if route == "circuit" else "plan in logs"] > 50
 
 
 def test_conflicts_are_impossible_and_minimal():
     seen = 0
-    for _, made, evidence, joint, do in cases(Engine):
+    for _, made, evidence, joint, do in cases():
         if joint.any():
             continue
         with pytest.raises(ImpossibleEvidenceError) as raised:
@@ -113,13 +106,18 @@ def test_conflicts_are_impossible_and_minimal():
     assert seen > 10
 
 
-@pytest.fixture(params=["lanes", "sliced", "singly"])
-def batches(request, monkeypatch):
+BATCH_ROUTES = {
+    "together": routing.rows_together,
+    "sliced": routing.rows_sliced,
+    "singly": lambda *_: None,
+}
+
+
+@pytest.fixture(params=BATCH_ROUTES)
+def batches(request, routes):
     """Yields an engine, its rows, and each row's full joint."""
-    monkeypatch.setattr(engine, "_FEW_VARIABLES", 0)
-    monkeypatch.setattr(batch, "_PLANNING_PER_TENSOR", 1e9 if request.param == "lanes" else -1e9)
-    if request.param == "singly":
-        monkeypatch.setattr(batch, "_WORTH_A_SEARCH", -math.inf)
+    routes.chains()
+    routes.batch(BATCH_ROUTES[request.param])
 
     def generate():
         for seed in SEEDS[:16]:
@@ -138,7 +136,8 @@ def batches(request, monkeypatch):
                 joints[-1][tuple(allowed)] = prior[tuple(allowed)]
             yield Engine(network).intervened(do), columns, states, joints
 
-    return generate
+    yield generate
+    assert set(routes.ran) & set(BATCH_ROUTES) == {request.param} - {"singly"}
 
 
 def test_posterior_batches(batches):
@@ -175,5 +174,5 @@ def test_expected_counts(batches):
         total = sum(weight * joint / (joint.sum() or 1) for weight, joint in pairs)
         for index, counts in enumerate(made.expected_counts(columns, states, weights).counts):
             expected = marginalise(total, [*made.network.parents[index], index])
-            is_cut = made.summing.model.graph.cut[index]
+            is_cut = made.static_model().graph.cut[index]
             np.testing.assert_allclose(counts, 0 if is_cut else expected, atol=1e-9)

@@ -1,81 +1,54 @@
 """Explanations by every way the engine has of finding them, against the full joint."""
 
-import math
-
 import numpy as np
 import pytest
 
 from beliefd.errors import ImpossibleEvidenceError
-from beliefd_server.engine import Engine, engine
-from beliefd_server.engine.planning.problem import NOTHING_KEPT, prune_and_slice
-from beliefd_server.engine.queries import mpe
-from beliefd_server.engine.search import and_or as bounded
-from beliefd_server.engine.search import conditioning
-from beliefd_server.engine.search import map_query as question
+from beliefd_server.engine import Engine
+from beliefd_server.engine.search import and_or, conditioning
 from tests.oracle import full_joint, marginalise, random_evidence, random_network
 
 SEEDS = range(36)
 
 
-def searching(attempts_of):
-    """A stand-in for the engine's choice, which on so small a network is never a search."""
-
-    def search(asked):
-        problem = prune_and_slice(
-            asked.model.graph, asked.evidence.observed, asked.roles, NOTHING_KEPT, 0
-        )
-        return next(filter(None, (attempt.run() for attempt in attempts_of(asked, problem))))
-
-    return search
-
-
-WAYS = {
-    "circuit": [],
-    "plan": [],
-    "chains": [(engine, "LARGEST_NOISY_TABLE", 0)],
-    "logarithms": [(question, "SMALLEST_TRUSTED", math.inf)],
-    "bounded": [
-        (mpe, "search_or_plan", searching(bounded.bounded_attempts)),
-        (bounded, "_FIRST_TABLE", 1),
-        (bounded, "_PER_STEP", 0.1),
-    ],
-    "bounded, forgetful": [
-        (mpe, "search_or_plan", searching(bounded.bounded_attempts)),
-        (bounded, "_FIRST_TABLE", 8),
-        (bounded, "_MOST_MEMOS", 2),
-        (engine, "LARGEST_NOISY_TABLE", 0),
-    ],
-    "bounded, impatient": [
-        (mpe, "search_or_plan", searching(bounded.bounded_attempts)),
-        (bounded, "_FIRST_TABLE", 1),
-        (bounded, "_PER_STEP", 5000.0),
-    ],
-    "conditioning": [
-        (mpe, "search_or_plan", searching(conditioning.conditioning_attempts)),
-        (conditioning, "_FIRST_TABLE", 1),
-        (engine, "LARGEST_NOISY_TABLE", 0),
-    ],
-    "conditioning, logarithms": [
-        (mpe, "search_or_plan", searching(conditioning.conditioning_attempts)),
-        (conditioning, "_FIRST_TABLE", 16),
-        (question, "SMALLEST_TRUSTED", math.inf),
-    ],
+# Each variant's route, and the limits that make so small a network exercise it.
+VARIANTS = {
+    "circuit": ("circuit", {}),
+    "plan": ("plan in logs", {}),
+    "plan, chains": ("plan", {}),
+    "plan, logarithms": ("plan in logs", {}),
+    "and/or": ("and/or", {"_FIRST_TABLE": 1, "_PER_STEP": 0.1}),
+    "and/or, forgetful, chains": ("and/or", {"_FIRST_TABLE": 8, "_MOST_MEMOS": 2}),
+    "and/or, impatient": ("and/or", {"_FIRST_TABLE": 1, "_PER_STEP": 5000.0}),
+    "conditioning, chains": ("conditioning", {"_FIRST_TABLE": 1}),
+    "conditioning, logarithms": ("conditioning in logs", {"_FIRST_TABLE": 16}),
 }
 
 
-@pytest.fixture(params=WAYS)
-def cases(request, monkeypatch):
+@pytest.fixture(params=VARIANTS)
+def cases(request, routes):
     """Yields an engine, evidence, and their full joint."""
-    for setting in WAYS[request.param]:
-        monkeypatch.setattr(*setting)
+    variant, (expected, limits) = request.param, VARIANTS[request.param]
+    if variant == "circuit":
+        routes.circuit()
+    elif variant.startswith("plan"):
+        routes.plan()
+    elif variant.startswith("and/or"):
+        routes.search(and_or.and_or_attempts)
+    else:
+        routes.search(conditioning.conditioning_attempts)
+    for name, value in limits.items():
+        routes.set(and_or if expected == "and/or" else conditioning, name, value)
+    if "chains" in variant:
+        routes.chains()
+    if "logarithms" in variant:
+        routes.logarithms()
 
     def generate():
         for seed in SEEDS:
             rng = np.random.default_rng(seed)
             network = network_for(seed, rng)
             plain = Engine(network)
-            if request.param != "circuit":
-                plain.summing.model.listed = plain.maximising.model.listed = None
             for attempt in range(3):
                 evidence, do = random_evidence(rng, network, share=0.25), {}
                 if attempt == 0:
@@ -83,7 +56,8 @@ def cases(request, monkeypatch):
                     do = {forced.name: forced.states[-1]}
                 yield rng, plain.intervened(do), evidence, full_joint(network, evidence, do)
 
-    return generate()
+    yield generate()
+    assert routes.ran[expected]
 
 
 def network_for(seed, rng):

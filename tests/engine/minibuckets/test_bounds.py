@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 
 from beliefd_server.engine import Engine
-from beliefd_server.engine.minibuckets.bounds import Numbers, fill_buckets
+from beliefd_server.engine.dense.sources import Sources
+from beliefd_server.engine.minibuckets.bounds import fill_buckets
 from beliefd_server.engine.minibuckets.layout import lay_out_buckets
+from beliefd_server.engine.model.findings import read_findings
 from beliefd_server.engine.ordering.orders import NEVER_STOP
 from beliefd_server.engine.planning.problem import MAXIMISED, NOTHING_KEPT, TARGET, prune_and_slice
 from tests.oracle import full_joint, marginalise, random_evidence, random_network
@@ -25,14 +27,16 @@ def test_bounds_hold_and_stay_within_their_arena(maximised):
         value = marginalise(full_joint(network, evidence), range(maximised)).max()
         expected = math.log(value) if value else -math.inf
 
-        reader = Engine(network).summing
-        model, known = reader.model, reader.read(evidence)
+        model = Engine(network).static_model()
+        known = read_findings(model, evidence)
         roles = model.roles(slice(maximised), MAXIMISED) | TARGET  # so that nothing is pruned
         problem = prune_and_slice(model.graph, known.observed, roles, NOTHING_KEPT, 0)
         for most_entries in (1, 30, 10**9):
-            layout = lay_out_buckets(problem, model.order.variables, most_entries, True, NEVER_STOP)
+            layout = lay_out_buckets(
+                problem, model.orders.whole.variables, most_entries, True, NEVER_STOP
+            )
             arena = np.full(layout.entries + 100, GUARD)
-            numbers = Numbers(model.log_tables, known.log_weights, arena)
+            numbers = Sources(model.tables.logs, known.log_likelihoods, arena, True)
             bound = fill_buckets(layout, numbers, NEVER_STOP) + known.log_scale
             assert (arena[layout.entries :] == GUARD).all()
             assert bound >= expected - 1e-10

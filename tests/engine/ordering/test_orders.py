@@ -7,14 +7,18 @@ from beliefd_server.engine import Engine
 from beliefd_server.engine.ordering.greedy import greedy_order
 from beliefd_server.engine.ordering.orders import NEVER_STOP
 from beliefd_server.engine.ordering.refinement import refine_order
+from beliefd_server.engine.planning.problem import whole_problem
 from tests.oracle import random_network
 
 
 class Cache(dict):
+    saves = 0
+
     def load(self, key):
         return self.get(key, (None,))[0]
 
     def save(self, key, order, cost):
+        self.saves += 1
         if key not in self or cost < self[key][1]:
             self[key] = order, cost
 
@@ -38,7 +42,7 @@ def clique_total(network, order):
 @pytest.mark.parametrize("seed", range(8))
 def test_searches_give_permutations_and_their_true_sizes(seed):
     network = tangled(seed)
-    problem = Engine(network, Cache()).summing.model.whole_problem()
+    problem = whole_problem(Engine(network, Cache()).static_model().graph)
     order, size = greedy_order(problem, seed, np.inf, NEVER_STOP)
     refined, refined_size = refine_order(problem, order, 0, 30, NEVER_STOP)
     assert sorted(order) == sorted(refined) == list(range(60))
@@ -50,10 +54,11 @@ def test_searches_give_permutations_and_their_true_sizes(seed):
 def test_a_better_order_reaches_another_engine():
     cache, network = Cache(), tangled(1, variables=90)
     first, second = Engine(network, cache), Engine(network, cache)
-    assert (first.searched, second.searched) == (True, False)
+    assert cache.saves == 1
     quick = first.order_size
     first.improve_order(0.2)
-    second.refresh_order()
+    second.improve_order(0.2)
+    assert cache.saves == 2
     assert second.order_size == first.order_size < quick
 
 
@@ -67,5 +72,5 @@ def test_a_damaged_entry_costs_only_a_search(damage):
     for key, (order, cost) in cache.items():
         cache[key] = damage(order), cost
     engine = Engine(network, cache)
-    assert engine.searched
+    assert cache.saves == 2
     np.testing.assert_allclose(engine.posterior(None, {}).probabilities, expected)

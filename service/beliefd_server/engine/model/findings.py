@@ -1,0 +1,125 @@
+"""From findings in names to the arrays that kernels read."""
+
+import math
+from collections.abc import Mapping, Set
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from beliefd.errors import ImpossibleEvidenceError, InvalidQueryError
+from beliefd_server.engine.factors.tables import logarithms
+from beliefd_server.engine.model.compiled import Model
+from beliefd_server.engine.model.evidence import Evidence
+from beliefd_server.engine.planning.problem import FREE, SOFT
+from beliefd_server.jit.arrays import Floats, Integers
+from beliefd_server.network import Variable
+from beliefd_server.network.names import find_state, find_variable
+from beliefd_server.network.quoting import listing, quote
+
+Findings = Mapping[str, Any]
+"""For each variable a state, a set of states of which one holds, likelihoods by state, or None."""
+
+
+def read_findings(model: Model, findings: Findings) -> Evidence:
+    observed, likelihoods, log_likelihoods, _ = model.blank
+    evidence = Evidence(observed := observed.copy(), likelihoods, log_likelihoods, 0.0)
+    # Under `do`, every finding takes the slow way, which checks it against the forced states.
+    exact, unusual = {} if model.forced else model.names.exact, []
+    for name, value in findings.items():
+        try:
+            index, states = exact[name]
+            observed[index] = states[value]
+        except (KeyError, TypeError):
+            if value is not None:
+                unusual.append((name, value))
+            else:
+                find_variable(model.network, name)
+    if unusual:
+        evidence = _read_unusual(model, evidence, unusual)
+    if model.has_helpers:
+        _observe_helpers(model, observed)
+    return evidence
+
+
+def observing(model: Model, base: Evidence, variables: Integers | int, states: Any) -> Evidence:
+    """The evidence with these variables in these states, in place of what it said of them."""
+    observed = base.observed.copy()
+    observed[variables] = states
+    if model.has_helpers:
+        _observe_helpers(model, observed)
+    return Evidence(observed, *base[1:])
+
+
+def _observe_helpers(model: Model, observed: Integers) -> None:
+    """An absent noisy variable has absent helpers, and then ties no causes together."""
+    owners, absent = model.helpers
+    is_absent = (observed[owners] == absent) > model.graph.cut[owners]
+    observed[-len(owners) :] = np.where(is_absent, absent, FREE)
+
+
+def _read_unusual(model: Model, evidence: Evidence, findings: list[tuple[str, Any]]) -> Evidence:
+    observed, log_scale, seen = evidence.observed, 0.0, set()
+    likelihoods, log_likelihoods = evidence.likelihoods.copy(), evidence.log_likelihoods.copy()
+    for name, value in findings:
+        index = find_variable(model.network, name)
+        variable, is_forced = model.network.variables[index], model.graph.cut[index]
+        if index in seen or (observed[index] != FREE and not is_forced):
+            raise InvalidQueryError(f"the evidence names {quote(variable.name)} twice")
+        seen.add(index)
+        given = likelihoods_of(variable, value)
+        if is_forced:
+            given[np.arange(len(given)) != observed[index]] = 0
+            if not given.any():
+                raise contradicts_intervention(variable)
+        largest = given.max()
+        log_scale += math.log(largest)
+        if np.count_nonzero(given) == 1:
+            observed[index] = given.argmax()
+        else:
+            own = slice(*model.state_start[index : index + 2])
+            observed[index], likelihoods[own] = SOFT, given / largest
+            log_likelihoods[own] = logarithms(given) - math.log(largest)
+    return Evidence(observed, likelihoods, log_likelihoods, log_scale)
+
+
+def likelihoods_of(variable: Variable, finding: Any) -> Floats:
+    """Any kind of finding, as one non-negative number for each state, not all of them zero."""
+    likelihoods = np.zeros(len(variable.states))
+    if isinstance(finding, Mapping):
+        likelihoods = _read_likelihoods(variable, finding)
+    elif isinstance(finding, Set | list | tuple):
+        likelihoods[[find_state(variable, value) for value in finding]] = 1
+    else:
+        likelihoods[find_state(variable, finding)] = 1
+    if not likelihoods.any():
+        raise InvalidQueryError(
+            f"the evidence on {quote(variable.name)} allows no state: "
+            "give at least one state, or one likelihood above zero"
+        )
+    return likelihoods
+
+
+def contradicts_intervention(variable: Variable) -> ImpossibleEvidenceError:
+    message = f"the evidence on {quote(variable.name)} rules out the state that `do` sets it to"
+    return ImpossibleEvidenceError(message, [variable.name])
+
+
+def _read_likelihoods(variable: Variable, given: Mapping[Any, Any]) -> Floats:
+    likelihoods = np.full(len(variable.states), np.nan)
+    for value, likelihood in given.items():
+        state = find_state(variable, value)
+        where = f"the likelihood of {quote(variable.name)} = {quote(variable.states[state])}"
+        if not (isinstance(likelihood, Real) and 0 <= float(likelihood) < math.inf):
+            raise InvalidQueryError(
+                f"{where} is {quote(likelihood)}, and must be a finite number, zero or more"
+            )
+        if not np.isnan(likelihoods[state]):
+            raise InvalidQueryError(f"{where} is given twice")
+        likelihoods[state] = likelihood
+    if missing := [variable.states[at] for at in np.flatnonzero(np.isnan(likelihoods))]:
+        raise InvalidQueryError(
+            f"the likelihoods of {quote(variable.name)} leave out {listing(missing)}: "
+            "give one for every state, with 0 for a state that is ruled out"
+        )
+    return likelihoods

@@ -1,0 +1,113 @@
+"""How hard to look for a query's elimination order: for as long as a better one may pay."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from beliefd_server.engine.ordering.greedy import greedy_order
+from beliefd_server.engine.ordering.orders import (
+    HOPELESS_SIZE,
+    Order,
+    OrderCache,
+    SharedOrder,
+    improved_order,
+    quick_order,
+)
+from beliefd_server.engine.ordering.refinement import refine_order
+from beliefd_server.engine.planning.cost import cost_of
+from beliefd_server.engine.planning.plan import Plan
+from beliefd_server.engine.planning.planner import build_plan
+from beliefd_server.engine.planning.problem import Problem
+from beliefd_server.resources.job import Job
+
+# Nanoseconds.
+_ANY_ATTEMPT, _ATTEMPT_PER_AXIS = 5_000, 280  # one greedy pass and its plan
+_LONGEST_SEARCH = 0.5e9
+_WORTH_SHARING = 1e8  # a plan this slow gets a real search, whose result is cached
+
+_SEARCH_SHARE = 0.25  # of a plan's time may go into looking for a better one
+_MOST_ATTEMPTS = 16
+_FAR_TOO_LARGE = 1e20
+_ENTRIES_PER_MOVE = 200  # for each axis: a move then takes a fraction of the elimination's time
+_MOST_MOVED_AXES = 500_000
+
+
+class KnownOrders(NamedTuple):
+    """What earlier searches have found."""
+
+    whole: Order
+    """For the whole model, and so a fair one for any part of it."""
+    cache: OrderCache | None
+
+
+def find_plan(
+    problem: Problem, known: KnownOrders | None, job: Job, fallback: float = np.inf, runs: int = 1
+) -> Plan:
+    """Start from the known order, try greedy ones, and give a costly plan a local search.
+
+    `fallback` is the nanoseconds that the caller's other way takes, and `runs` how often the plan
+    will run. Without `known` the result is repeatable: it depends on no cache and no clock.
+    """
+    start = known.whole if known else repeatable_order(problem, job)
+    first = best = build_plan(problem, start.variables, False)
+    attempt_ns, bound = _ANY_ATTEMPT + _ATTEMPT_PER_AXIS * len(problem.axes), np.inf
+    for attempt in range(_MOST_ATTEMPTS):
+        gave_up = best.operations == np.inf
+        is_spent = (attempt + 1) * attempt_ns > _affordable(best, fallback, runs)
+        if is_spent and (attempt or not gave_up):
+            break
+        if known and attempt >= 2 and best is first:
+            break  # the model's order came from a long search, and still suits
+        variables, size = greedy_order(problem, attempt, bound, job.stop)
+        if _FAR_TOO_LARGE < size < np.inf and gave_up:
+            return _refused(best, size)
+        if size < bound:
+            bound = size
+            best = _cheaper(best, build_plan(problem, variables, False), job)
+    is_last_resort = fallback == np.inf and not job.fits(cost_of(best))
+    if known and (min(best.estimated_ns, fallback) * runs > _WORTH_SHARING or is_last_resort):
+        seconds = _affordable(best, fallback, runs) / 1e9
+        best = _cheaper(best, _searched_plan(problem, known.cache, seconds, job), job)
+    return best
+
+
+def repeatable_order(problem: Problem, job: Job) -> Order:
+    """A search that counts moves instead of seconds, so that a seed always gives the same draws."""
+    order = quick_order(problem, job.stop)
+    moves = min(order.size / _ENTRIES_PER_MOVE, _MOST_MOVED_AXES) // (len(problem.axes) or 1)
+    if order.size < HOPELESS_SIZE and moves:
+        variables, size = refine_order(problem, order.variables, 0, int(moves), job.stop)
+        if size < order.size:
+            order = Order(variables, size, order.is_final)
+    job.check()
+    return order
+
+
+def _searched_plan(problem: Problem, cache: OrderCache | None, seconds: float, job: Job) -> Plan:
+    shared = SharedOrder(problem, cache)
+    order = shared.load()
+    if order is None:
+        order = quick_order(problem, job.stop)
+        job.check()
+        order = improved_order(problem, order, seconds, job.stop)
+        job.check()
+        shared.save(order)
+    plan = build_plan(problem, order.variables, False)
+    return _refused(plan, order.size) if plan.operations == np.inf else plan
+
+
+def _refused(plan: Plan, size: float) -> Plan:
+    """Planning gave up early, but the refusal should still tell the size."""
+    entries = max(int(size), plan.entries)
+    return plan._replace(entries=entries, largest_table=entries, operations=size)
+
+
+def _affordable(plan: Plan, fallback: float, runs: int) -> float:
+    return min(min(plan.estimated_ns, fallback) * runs * _SEARCH_SHARE, _LONGEST_SEARCH)
+
+
+def _cheaper(first: Plan, second: Plan, job: Job) -> Plan:
+    def rank(plan: Plan) -> tuple[bool, float, float]:
+        return not job.fits(cost_of(plan)), plan.estimated_ns, plan.operations
+
+    return min(first, second, key=rank)

@@ -1,0 +1,8 @@
+import pytest
+
+from tests.engine.routes import Routes
+
+
+@pytest.fixture
+def routes(monkeypatch):
+    return Routes(monkeypatch)
