@@ -13,7 +13,7 @@ import beliefd_server
 from beliefd import DeadlineExceededError, ImpossibleEvidenceError, QueryTooLargeError, StateColumn
 from beliefd.v1 import sequences_pb2
 from beliefd_server.engine.sequence.choosing import choose_states
-from beliefd_server.engine.sequence.loops import carry_belief, carry_future
+from beliefd_server.engine.sequence.loops import carry_backward, carry_forward
 from beliefd_server.resources.job import Job
 from beliefd_server.rpc import Call
 from beliefd_server.warming import warm_up
@@ -175,4 +175,4 @@ def test_warming_up_compiles_every_loop_in_its_only_form(two_coins):
     warm_up("sequences")
     two_coins.sample_sequences(2, 3)
     two_coins.smooth(None, [{"O": {"0", "1"}}, {}])
-    assert [len(loop.overloads) for loop in (carry_belief, carry_future, choose_states)] == [1] * 3
+    assert [len(loop.overloads) for loop in (carry_forward, carry_backward, choose_states)] == [1] * 3
