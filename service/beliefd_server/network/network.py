@@ -10,7 +10,6 @@ from beliefd_server.network.normalisation import normalise
 from beliefd_server.network.quoting import NAMES_SHOWN, quote
 from beliefd_server.network.validation import (
     VariableError,
-    check_variable,
     check_variable_count,
 )
 from beliefd_server.network.variable import Variable
@@ -85,7 +84,7 @@ class Network:
     def _adopt(self, unchecked: Sequence[Variable], rows_are_weights: bool) -> None:
         states = {variable.name: variable.states for variable in self.variables}
         for variable in unchecked:
-            check_variable(variable, states)
+            variable.check(states)
         checked, self.notes = normalise(unchecked, states, rows_are_weights)
         variables = list(self.variables)
         for variable in checked:

@@ -9,7 +9,6 @@ from math import prod
 from beliefd.errors import InvalidModelError
 from beliefd_server import limits
 from beliefd_server.network.quoting import quote
-from beliefd_server.network.variable import Variable
 
 _MAX_AXES = 64  # numpy's own limit
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
@@ -95,26 +94,12 @@ def parent_sizes(
         raise VariableError(name, f"its parent {quote(error.args[0])} is not declared") from None
 
 
-def check_variable(variable: Variable, states: Mapping[str, Sequence[str]]) -> None:
-    name, width = variable.name, len(variable.states)
-    check_names(name, variable.states)
-    check_distinct(name, variable.parents, "parent")
-    sizes = parent_sizes(name, variable.parents, states)
-    variable.distribution.check(name, variable.parents, (*sizes, width))
-    if transition := variable.transition:
-        check_distinct(name, transition.previous, "parent in the previous step")
-        shape = (*parent_sizes(name, transition.previous, states), *sizes, width)
-        check_shape(name, "transition", transition.probabilities.shape, shape)
-    if variable.edges is not None:
-        _check_edges(name, variable.edges, width)
-
-
 def check_shape(name: str, part: str, found: tuple[int, ...], needed: tuple[int, ...]) -> None:
     if found != needed:
         raise VariableError(name, f"its {part} has the shape {found}, and needs {needed}")
 
 
-def _check_edges(name: str, edges: Sequence[float], width: int) -> None:
+def check_edges(name: str, edges: Sequence[float], width: int) -> None:
     if len(edges) != width + 1:
         raise VariableError(name, f"{width} intervals need {width + 1} edges, not {len(edges)}")
     steps = list(pairwise(edges))

@@ -1,8 +1,16 @@
 """A variable: its states, its parents, and how it depends on them."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from beliefd_server.network.distributions.base import Distribution, Probabilities
+from beliefd_server.network.validation import (
+    check_distinct,
+    check_edges,
+    check_names,
+    check_shape,
+    parent_sizes,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +32,20 @@ class Variable:
     edges: tuple[float, ...] | None = None
     """Where states are intervals, their bounds in state order: one more than there are states."""
     transition: Transition | None = None
+
+    def check(self, states: Mapping[str, Sequence[str]]) -> None:
+        """Raise `VariableError` unless it fits the declared variables, which have these states."""
+        name, width = self.name, len(self.states)
+        check_names(name, self.states)
+        check_distinct(name, self.parents, "parent")
+        sizes = parent_sizes(name, self.parents, states)
+        self.distribution.check(name, self.parents, (*sizes, width))
+        if transition := self.transition:
+            check_distinct(name, transition.previous, "parent in the previous step")
+            shape = (*parent_sizes(name, transition.previous, states), *sizes, width)
+            check_shape(name, "transition", transition.probabilities.shape, shape)
+        if self.edges is not None:
+            check_edges(name, self.edges, width)
 
     def probability_arrays(self) -> tuple[Probabilities, ...]:
         """Every array whose last axis is a distribution over its states."""
