@@ -175,4 +175,6 @@ def test_warming_up_compiles_every_loop_in_its_only_form(two_coins):
     warm_up("sequences")
     two_coins.sample_sequences(2, 3)
     two_coins.smooth(None, [{"O": {"0", "1"}}, {}])
-    assert [len(loop.overloads) for loop in (carry_forward, carry_backward, choose_states)] == [1] * 3
+    assert [len(loop.overloads) for loop in (carry_forward, carry_backward, choose_states)] == [
+        1
+    ] * 3
