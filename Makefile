@@ -4,18 +4,44 @@ IS_NEW_ENOUGH := -c 'import sys; sys.exit(sys.version_info < (3, 11))'
 PYTHON ?= $(shell for name in python3 python3.14 python3.13 python3.12 python3.11 python; do \
 	$$name $(IS_NEW_ENOUGH) 2>/dev/null && echo $$name && break; done)
 BIN := .venv/bin
-PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+INSTALL := -m pip install --quiet --disable-pip-version-check
+PIP := $(BIN)/python $(INSTALL) --constraint constraints.txt
 
-.PHONY: run test lint format peers constraints clean
+# glibc spoils freed and fresh memory, so that a kernel which reads it fails.
+PYTEST := GLIBC_TUNABLES=glibc.malloc.tcache_count=0:glibc.malloc.perturb=165 \
+	$(BIN)/python -m pytest --numprocesses auto --dist worksteal
+
+.PHONY: run kernels test test-fast test-checked test-floors lint format peers constraints clean
 
 # Serve the examples. ARGS goes to `beliefd serve`.
 run: .venv/has-server
 	@echo 'To have the beliefd command in another terminal: . $(CURDIR)/$(BIN)/activate'
 	@exec $(BIN)/beliefd serve --examples $(ARGS)
 
-# ARGS goes to pytest. glibc spoils freed and fresh memory, so that a kernel which reads it fails.
-test: .venv/has-dev
-	GLIBC_TUNABLES=glibc.malloc.tcache_count=0:glibc.malloc.perturb=165 $(BIN)/python -m pytest $(ARGS)
+# Compile the kernels into their cache, so that the processes of a test run need not each do so.
+kernels: .venv/has-dev
+	$(BIN)/python -m scripts.compile_kernels
+
+# ARGS goes to pytest, here and below.
+test: kernels
+	$(PYTEST) $(ARGS)
+
+test-fast: .venv/has-dev
+	$(PYTEST) -m 'not slow' $(ARGS)
+
+# With every array and pointer access checked, and the arenas poisoned.
+test-checked: export NUMBA_BOUNDSCHECK := 1
+test-checked: kernels
+	$(PYTEST) tests/engine tests/temporal tests/learning $(ARGS)
+
+# The quick tests on the lowest versions that we declare. The client's own floors are lower still.
+test-floors: .venv-floors/has-floors .venv-client-floors/has-floors
+	.venv-floors/bin/python -m scripts.compile_kernels
+	$(subst $(BIN),.venv-floors/bin,$(PYTEST)) -m 'not slow' $(ARGS)
+	.venv-floors/bin/python -m pytest tests/test_client_floors.py
+
+# These compile the kernels anew and use them once, so optimising would not pay.
+test-checked test-floors: export NUMBA_OPT := 1
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .
