@@ -34,11 +34,10 @@ test-checked: export NUMBA_BOUNDSCHECK := 1
 test-checked: kernels
 	$(PYTEST) tests/engine tests/temporal tests/learning $(ARGS)
 
-# The quick tests on the lowest versions that we declare. The client's own floors are lower still.
-test-floors: .venv-floors/has-floors .venv-client-floors/has-floors
+# The quick tests on the lowest versions that we declare.
+test-floors: .venv-floors/has-floors
 	.venv-floors/bin/python -m scripts.compile_kernels
 	$(subst $(BIN),.venv-floors/bin,$(PYTEST)) -m 'not slow' $(ARGS)
-	.venv-floors/bin/python -m pytest tests/test_client_floors.py
 
 # These compile the kernels anew and use them once, so optimising would not pay.
 test-checked test-floors: export NUMBA_OPT := 1
@@ -82,3 +81,9 @@ $(BIN)/pip:
 .venv/has-dev .venv/has-peers: .venv/has-%: pyproject.toml constraints.txt | $(BIN)/pip
 	$(PIP) --editable '.[$*]'
 	@touch $@ .venv/has-server
+
+.venv-floors/has-floors: pyproject.toml | $(BIN)/pip
+	$(BIN)/python -m venv --clear $(@D)
+	$(BIN)/python scripts/floors.py pyproject.toml >$(@D)/floors.txt
+	$(@D)/bin/python $(INSTALL) --requirement $(@D)/floors.txt --editable '.[test]'
+	@touch $@

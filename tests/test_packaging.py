@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from scripts.floors import floors
 from tests.servers import Server
 
 ROOT = Path(__file__).parents[1]
@@ -111,3 +112,27 @@ def test_the_client_works_alone(tmp_path, shared_server):
     environment.install(ROOT / "client")
     answers = environment.run("python", "-c", CLIENT_PROGRAM, shared_server.address).split()
     assert list(map(float, answers)) == pytest.approx([1 / 3, 1 / 3])
+
+
+FRAME_PROGRAM = """
+import pandas
+
+network = beliefd.Network()
+network.add("Dose", ["1", "2"], table=[0.5, 0.5])
+network.add("Cured", ["no", "yes"], parents=["Dose"], table=[[0.75, 0.25], [0.5, 0.5]])
+model = beliefd.Client(sys.argv[1]).register("client-floors", network)
+frame = pandas.DataFrame({"Dose": [1, 2]})
+print(*model.posterior_batch(["Cured"], frame).to_pandas()["Cured=yes"])
+"""
+
+
+@installs
+@pytest.mark.skipif(sys.version_info >= (3, 13), reason="the lowest numpy has no wheel for it")
+def test_the_client_works_on_its_lowest_versions(tmp_path, shared_server):
+    """`make test-floors` cannot show this, as the server needs a newer numpy than the client."""
+    environment, client = Environment(tmp_path), ROOT / "client"
+    lowest = floors(client / "pyproject.toml")
+    environment.run("pip", "install", "--quiet", "--no-compile", client, "pandas", *lowest)
+    program = CLIENT_PROGRAM + FRAME_PROGRAM
+    answers = environment.run("python", "-c", program, shared_server.address).split()
+    assert list(map(float, answers)) == pytest.approx([1 / 3, 1 / 3, 0.25, 0.5])
