@@ -67,7 +67,7 @@ constraints:
 	rm -rf .venv-constraints
 
 clean:
-	rm -rf .venv .venv-* .*_cache .hypothesis dist
+	rm -rf .venv .venv-* .*_cache dist
 
 $(BIN)/pip:
 	@"$(PYTHON)" $(IS_NEW_ENOUGH) 2>/dev/null || \
