@@ -5,11 +5,12 @@ from tests.servers import Server
 
 pytest_plugins = ["tests.redis_fixtures"]
 
-_SLOW_FIXTURES = {"start_redis"}
+_SLOW_FIXTURES = {"server", "start_redis"}
 _SLOW_NAMES = {"Server", "subprocess"}
 _SLOW_PLACES = (
     "deploy/",
     "faults/",
+    "runtime/process/test_lifecycle",
     "test_benchmarks",
     "test_docs",
     "test_packaging",
