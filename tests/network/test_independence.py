@@ -81,6 +81,7 @@ def test_a_dynamic_network_is_refused_with_what_to_call():
             ask(network, "A", "B")
 
 
+@pytest.mark.slow
 def test_a_chain_of_a_hundred_thousand():
     names = [f"V{number}" for number in range(100_000)]
     chain = graph(pairwise(names))

@@ -73,6 +73,7 @@ def test_rounded_rows_are_noted(local):
     assert local.register("flu", flu()).notes == ()
 
 
+@pytest.mark.slow
 def test_a_model_larger_than_a_message_goes_up_and_comes_down(shared_server, fresh_id, tmp_path):
     table = np.random.default_rng(0).dirichlet(np.ones(800), 800)
     network = (
