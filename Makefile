@@ -11,19 +11,16 @@ PIP := $(BIN)/python $(INSTALL) --constraint constraints.txt
 PYTEST := GLIBC_TUNABLES=glibc.malloc.tcache_count=0:glibc.malloc.perturb=165 \
 	$(BIN)/python -m pytest --numprocesses auto --dist worksteal
 
-.PHONY: run kernels test test-fast test-checked test-floors lint format peers constraints clean
+.PHONY: run test test-fast test-checked test-floors lint format peers constraints clean
 
 # Serve the examples. ARGS goes to `beliefd serve`.
 run: .venv/has-server
 	@echo 'To have the beliefd command in another terminal: . $(CURDIR)/$(BIN)/activate'
 	@exec $(BIN)/beliefd serve --examples $(ARGS)
 
-# Compile the kernels into their cache, so that the processes of a test run need not each do so.
-kernels: .venv/has-dev
+# ARGS goes to pytest, here and below. The kernels come first, or each process would compile them.
+test: .venv/has-dev
 	$(BIN)/python -m scripts.compile_kernels
-
-# ARGS goes to pytest, here and below.
-test: kernels
 	$(PYTEST) $(ARGS)
 
 test-fast: .venv/has-dev
@@ -31,7 +28,8 @@ test-fast: .venv/has-dev
 
 # With every array and pointer access checked, and the arenas poisoned.
 test-checked: export NUMBA_BOUNDSCHECK := 1
-test-checked: kernels
+test-checked: .venv/has-dev
+	$(BIN)/python -m scripts.compile_kernels
 	$(PYTEST) tests/engine tests/temporal tests/learning $(ARGS)
 
 # The quick tests on the lowest versions that we declare.
