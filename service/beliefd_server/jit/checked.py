@@ -14,7 +14,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model
 class CheckedPointer(types.CPointer):  # type: ignore[misc]
     def __init__(self, dtype: Any) -> None:
         super().__init__(dtype)
-        self.name = f"checked {self.name}"
+        self.name = f"checked {self.name}"  # type: ignore[has-type]
 
 
 class _Model(models.StructModel):  # type: ignore[misc]
