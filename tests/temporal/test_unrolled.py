@@ -125,6 +125,7 @@ def test_likelihoods_too_far_apart_for_plain_numbers(local, tmp_path):
             check_samples(case)
 
 
+@pytest.mark.slow
 def test_steps_with_and_without_gaps_can_have_plans_of_their_own(local, tmp_path, monkeypatch):
     monkeypatch.setattr(schedule, "_MANY_STATES", 3)
     monkeypatch.setattr(schedule, "_PER_RUN", -1e9)

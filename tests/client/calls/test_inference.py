@@ -175,6 +175,7 @@ def test_results_print_convert_and_pickle(local):
     assert best.to_pandas().loc[0, ["Rash", "probability"]].tolist() == ["None", approx(0.72)]
 
 
+@pytest.mark.slow
 def test_answers_larger_than_a_message(shared_server, fresh_id):
     length, prefix = 5_000, "x" * 900
     with shared_server.client() as client:

@@ -108,6 +108,7 @@ def test_evidence_too_unlikely_for_plain_numbers(proposal):
     assert answer.log_evidence == pytest.approx(-793.844093)
 
 
+@pytest.mark.slow
 def test_a_rare_cause_beside_a_network_too_wide_for_tables():
     engine = Engine(Network([*fraud().variables, *grid(40).variables]))
     evidence = {"Alert": "1", "x39_39": "s0"}
@@ -155,6 +156,7 @@ def test_a_seed_repeats_an_estimate_and_a_cancelled_job_stops():
 
 @pytest.mark.skipif("BELIEFD_CORPUS" not in os.environ, reason="needs BELIEFD_CORPUS")
 @pytest.mark.parametrize("name", ["andes", "link", "munin1"])
+@pytest.mark.slow
 def test_errors_cover_the_truth_on_hard_networks_in_little_memory(name):
     network = read_network(next(Path(os.environ["BELIEFD_CORPUS"], "networks").glob(f"{name}.*")))
     engine, off = Engine(network), []

@@ -149,6 +149,7 @@ def test_enough_restarts_find_the_best_graph_on_five_variables(score, seed):
 
 @pytest.mark.parametrize("score", ["bic", "bdeu"])
 @pytest.mark.parametrize("seed", range(10))
+@pytest.mark.slow
 def test_the_search_ends_with_a_graph_where_blanks_make_its_gains_disagree(score, seed):
     rng = np.random.default_rng(seed)
     codes, sizes = coded(random_network(rng, variables=30, zeros=0.5, kinds=False), 500, seed)

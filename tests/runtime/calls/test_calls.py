@@ -84,6 +84,7 @@ def test_cancelling_stops_the_work_and_frees_its_memory(server, channel):
     assert is_idle(server)
 
 
+@pytest.mark.slow
 def test_a_deadline_stops_a_running_kernel(shared_server):
     def seconds_worked(timeout):
         before = shared_server.metric("beliefd_compute_seconds_total", model="slow")
