@@ -39,7 +39,7 @@ from beliefd_server.network import Network
 from beliefd_server.resources.job import Cost, Job, format_bytes
 
 # Noisy variables.
-LARGEST_NOISY_TABLE = 2**16  # that an explanation uses in full
+LARGEST_NOISY_TABLE = 2**16  # entries; an MPE uses a noisy variable's full table up to this
 _FEW_VARIABLES, _FEW_ENTRIES = 1_000, 20_000
 
 # Circuits and plans, in nanoseconds. Evidence lets about half of a circuit's rows be skipped.
@@ -49,9 +49,9 @@ _ROWS_OF_ANY_PLAN = _ANY_PLAN / _PER_CIRCUIT_ROW
 
 # Searches, in nanoseconds.
 _ANY_SEARCH, _SEARCH_PER_AXIS = 100_000.0, 600.0
-LONGEST_ATTEMPT_NS = 4e9  # all before it take less together
+LONGEST_ATTEMPT_NS = 4e9  # budgets grow so fast that all earlier attempts together take less
 _PLAN_SHARE = 0.7  # a plan takes longer than its guess, and most attempts end well within theirs
-_REPLAN = 8  # look for a better order again when the stakes have risen so many times
+_REPLAN = 8  # look for a better order again once an attempt's budget has grown by this factor
 
 # Batches.
 _LANES, _FEWER_LANES = 128, 32
@@ -116,7 +116,10 @@ def for_marginals(
 def for_explanation(
     model: Model, evidence: Evidence, roles: Integers, top: int, job: Job, sums: bool
 ) -> CompiledCircuit | Plan | Ranked:
-    """As for marginals, or the finished answer of a search. `sums` rules the circuit out."""
+    """A circuit or a plan to run, or the finished answer of a branch and bound search.
+
+    `sums` says that some variables are summed out (marginal MAP), which a circuit cannot do.
+    """
     if not sums and model.circuit and model.circuit.cost.bytes <= job.memory.limit:
         return for_marginals(model, evidence.observed, roles, job)
     return _search_or_plan(MapQuery(model, evidence, roles, top, job))
@@ -141,6 +144,7 @@ def plan_for(
 def rows_together(
     model: Model, rows: Rows, roles: Integers, job: Job, fallback: float = np.inf
 ) -> BatchRoute:
+    """One plan with the row as its innermost axis, and the findings as likelihoods."""
     observed, states = model.blank.observed.copy(), model.state_start[-1]
     observed[rows.variables] = SOFT
     for lanes in (_LANES, _FEWER_LANES):
@@ -154,7 +158,7 @@ def rows_together(
 
 
 def rows_sliced(model: Model, rows: Rows, roles: Integers, job: Job) -> BatchRoute:
-    """Its cost is that of a few of the rows."""
+    """A plan for each row, with its evidence sliced out. A few rows give the estimated cost."""
     count, states, plans = len(rows.weights), model.state_start[-1], []
     for row in range(0, count, count // _ROWS_SAMPLED + 1):
         observed = observing(model, model.blank, rows.variables, rows.states[:, row]).observed

@@ -1,4 +1,4 @@
-"""The four arithmetics of elimination, and the three loops that every step is made of."""
+"""The four semirings (sum or max, plain or in logs), and the three loops that make a step."""
 
 import math
 

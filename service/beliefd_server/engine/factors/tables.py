@@ -8,7 +8,7 @@ import numpy as np
 
 from beliefd_server.jit.arrays import Floats
 
-# The lines of `Tables.by_step`: adding these two gives the logarithms at a sequence's first step.
+# Offsets to the rows of `Tables.by_step`: values, their logs, first-step values, and their logs.
 IN_LOGS, AT_START = 1, 2
 
 
@@ -32,7 +32,7 @@ class Tables:
 
     @property
     def nbytes(self) -> int:
-        """With the forms that queries will derive."""
+        """Including `logs` or `by_step`, which are computed on first use."""
         return self.values.nbytes * (2 if self.at_start is None else 6)
 
 

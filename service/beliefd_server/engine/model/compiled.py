@@ -40,7 +40,7 @@ class Model:
     count: int
     """The variables, helpers included."""
     state_start: list[int]
-    """That of the graph, as a list, which Python indexes faster."""
+    """`graph.state_start` as a list, which Python indexes faster."""
     orders: KnownOrders
     circuit: CompiledCircuit | None
     blank: Evidence
@@ -70,12 +70,13 @@ class Model:
         )
 
     def roles(self, variables: Integers | list[int] | slice = slice(0), role: int = 0) -> Integers:
+        """An array with `role` (TARGET, COUNTED or MAXIMISED) at these variables, else 0."""
         roles = np.zeros(self.count, np.int64)
         roles[variables] = role
         return roles
 
     def with_tables(self, tables: Tables) -> Self:
-        """New numbers can bring dropped products back to life, so the circuit stays behind."""
+        """Without the circuit: it omits products that were zero, and may no longer be."""
         return replace(self, tables=tables, circuit=None)
 
     def intervened(self, states: Mapping[int, int]) -> Self:
@@ -94,7 +95,7 @@ class Model:
         return replace(self, graph=graph, blank=blank, circuit=None, forced=forced)
 
     def with_better_order(self, seconds: float, job: Job) -> Self:
-        """Takes the cache's order if that is better, and searches on unless a search was made."""
+        """The better of this order and the cached one, refined by local search unless final."""
         whole, (own, cache) = whole_problem(self.graph), self.orders
         shared = SharedOrder(whole, cache)
         order = min(shared.load() or own, own, key=lambda each: each.size)

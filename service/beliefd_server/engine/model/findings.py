@@ -52,7 +52,7 @@ def observing(model: Model, base: Evidence, variables: Integers | int, states: A
 
 
 def _observe_helpers(model: Model, observed: Integers) -> None:
-    """An absent noisy variable has absent helpers, and then ties no causes together."""
+    """An absent noisy variable has absent helpers, so that its causes become independent."""
     owners, absent = model.helpers
     is_absent = (observed[owners] == absent) > model.graph.cut[owners]
     observed[-len(owners) :] = np.where(is_absent, absent, FREE)

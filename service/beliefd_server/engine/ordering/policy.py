@@ -36,7 +36,7 @@ class KnownOrders(NamedTuple):
     """What earlier searches have found."""
 
     whole: Order
-    """For the whole model, and so a fair one for any part of it."""
+    """An order for the whole model, and so a good start for any query on it."""
     cache: OrderCache | None
 
 
@@ -45,7 +45,7 @@ def find_plan(
 ) -> Plan:
     """Start from the known order, try greedy ones, and give a costly plan a local search.
 
-    `fallback` is the nanoseconds that the caller's other way takes, and `runs` how often the plan
+    `fallback` is the nanoseconds that the caller's alternative takes, and `runs` how often the plan
     will run. Without `known` the result is repeatable: it depends on no cache and no clock.
     """
     start = known.whole if known else repeatable_order(problem, job)

@@ -43,9 +43,9 @@ class Plan(NamedTuple):
     roots: Integers
     """The scalars that are left: one for each connected part that keeps no variable."""
     result: int
-    """The tensor over the kept variables, or NO_TENSOR. The arena starts with room for lanes."""
+    """The tensor over the kept variables, or NO_TENSOR."""
     entries: int
-    """The size of the arena."""
+    """The size of the arena, which starts with room for lanes."""
     largest_table: int
     operations: float
     """Multiplications, in both passes. Infinite if planning gave up, as no memory would do."""

@@ -143,14 +143,14 @@ class _Run:
             return mixture.tally(self._targets, self._count, self._seed, free)
 
     def _is_close(self, buckets: Proposal, room: Floats) -> bool:
-        """Whether mini-buckets need no help. Their bound caps the weights that a trial misses."""
+        """Whether this proposal alone will do. Its bound caps the weights that a trial misses."""
         mixture = Mixture([buckets], self._graph, self._job)
         trial = mixture.tally(self._targets[:0], _TRIAL_SAMPLES, self._seed ^ 1, room)
         is_tight = buckets.log_scale - trial.log_mean_weight < math.log(_LOOSEST_BOUND)
         return is_tight and trial.effective_samples > _TRIAL_SAMPLES / 2
 
     def _completed(self, proposal: Proposal) -> Proposal:
-        """With the targets that have no evidence below them."""
+        """Extended by ancestral sampling, for targets that have no evidence below them."""
         above, observed = proposal.plan, self._evidence.observed
         below = from_tables(self._graph, observed, self._ranks, self._targets, above.order)
         return proposal._replace(plan=above.then(below))

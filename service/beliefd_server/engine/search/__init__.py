@@ -1,1 +1,1 @@
-"""Maximising beyond plain elimination: runners-up, bounds, and searches that the bounds guide."""
+"""MPE and marginal MAP beyond plain elimination: the top k, and branch and bound."""

@@ -36,7 +36,7 @@ class MapQuery(NamedTuple):
         return states, np.empty(self.top)
 
     def trusts(self, ranked: Ranked) -> bool:
-        """Whether plain numbers were enough: underflow can neither have hidden nor bent one."""
+        """Whether no explanation can have been lost or misranked by underflow."""
         smallest = math.log(SMALLEST_TRUSTED) + self.evidence.log_scale
         return len(ranked.states) == self.top and bool(ranked.log_joints[-1] >= smallest)
 

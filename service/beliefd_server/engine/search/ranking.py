@@ -1,4 +1,4 @@
-"""Keeping the best few explanations in order, while they are traced back one after another.
+"""Lawler's partitioning: ranking the best few explanations as they are traced back.
 
 A traceback makes a choice at each position, from the last to the first. Every explanation but the
 best copies a better one down to some position, chooses otherwise there, and then chooses as well

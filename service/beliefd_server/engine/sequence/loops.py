@@ -1,4 +1,4 @@
-"""The loops that carry messages. Their own steps count from `begin`."""
+"""The compiled loops that pass messages from step to step, counting steps from `begin`."""
 
 import math
 

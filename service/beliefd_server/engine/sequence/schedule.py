@@ -22,7 +22,7 @@ _PER_RUN = 20_000  # nanoseconds to enter a loop
 
 
 class Run(NamedTuple):
-    """Consecutive steps with one plan. They count from the first that was asked for."""
+    """Consecutive steps with one plan. `start` and `stop` are relative to `runs`' `begin`."""
 
     sweep: Sweep
     space: Workspace
@@ -48,7 +48,7 @@ class Schedule:
     ) -> None:
         plan = partial(plan_sweep, model, steps, kind, roles, known, job=job)
         self.sweep = plan(steps.always_seen)
-        """The one that suits every step."""
+        """The plan that is valid at every step, gaps included."""
         self._sweeps, self._job = [self.sweep], job
         self._width = int(model.graph.state_start[-1]) + self.sweep.received
         self._is_quick: NDArray[np.bool_] | None = None
@@ -65,7 +65,7 @@ class Schedule:
 
     @contextmanager
     def runs(self, begin: int, count: int) -> Iterator[list[Run]]:
-        """In order. They are good for as long as the lease."""
+        """The runs in order. Their workspaces are valid only inside the `with` block."""
         cost = self._cost(*self._sweeps[1:])
         with self._job.lease(Cost(cost.operations * count, cost.bytes)) as arena:
             plans = [

@@ -19,11 +19,11 @@ class Steps:
     codes: NDArray[np.int32]
     """(variables, steps), as `sweep.py` describes them."""
     log_likelihoods: Floats
-    """Of the uncertain findings, each less its largest."""
+    """Of the uncertain findings, each minus its largest, so that the largest is 0."""
     log_floor: float
-    """No step's likelihoods multiply to less than this, other than to zero."""
+    """A lower bound on ln of any non-zero product of one step's likelihoods."""
     log_scales: Floats
-    """For each step, the sum of those largest."""
+    """For each step, the sum of what was subtracted from `log_likelihoods`."""
     starts: NDArray[np.bool_]
     """Whether each step is the first of a sequence."""
 
@@ -67,7 +67,7 @@ class Belief:
 
     @staticmethod
     def at_start(variables: int) -> "Belief":
-        """Any would do, since a first step ignores it."""
+        """A placeholder: the first step of a sequence ignores the belief."""
         return Belief(np.zeros(variables, np.int64), np.ones(1))
 
     def knowing(self, known: Integers, lengths: Integers) -> "Belief":

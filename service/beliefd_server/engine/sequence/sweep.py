@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from beliefd_server.engine.planning.plan import Plan
 from beliefd_server.jit.arrays import Floats, Integers, Records, Stop, record
 
-# A code is a state, BLANK, or UNCERTAIN less the place of its likelihoods.
+# A finding's code is its state, BLANK, or UNCERTAIN minus its offset in `Sweep.likelihoods`.
 BLANK, UNCERTAIN = -1, -2
 
 LINE = record(
@@ -21,7 +21,7 @@ LINE = record(
 """The evidence on one variable."""
 
 SHIFT = record(tensor=np.int64, variable=np.int64, stride=np.int64)
-"""A sliced table is moved on by the state times the stride, for each of its shifts."""
+"""Slicing by evidence: the tensor's offset grows by the variable's state times the stride."""
 
 TARGET_PLACE = record(
     variable=np.int64,
@@ -56,7 +56,7 @@ class Sweep(NamedTuple):
     maximises: bool
     """If so, messages are logarithms."""
     safe_entry: float
-    """No product in a step underflows if the message has no smaller entry but zero."""
+    """No product in a step underflows if the message's non-zero entries are at least this."""
 
 
 class Workspace(NamedTuple):
@@ -66,12 +66,12 @@ class Workspace(NamedTuple):
     shifts: Integers
     """For each tensor, how far the current step's observed states move it."""
     loaded: Integers
-    """One number: the line of the tables whose constant products the arena holds."""
+    """One number: the row of `Sweep.tables` whose constant products the arena holds."""
     stop: Stop
 
 
 class Answers(NamedTuple):
-    """What the belief's loop fills in."""
+    """What the forward pass fills in."""
 
     log_totals: Floats
     """ln P(step | earlier steps), for likelihoods that are scaled to at most one."""
