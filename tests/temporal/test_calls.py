@@ -53,10 +53,7 @@ def test_empty_steps_predict_and_no_steps_change_nothing(model):
 
 def test_rows_without_columns_are_steps_too(model):
     token = model.filter("Rain", STEPS[:1]).resume
-    frames = [pd.DataFrame([{}, {}])]
-    if len(bare := pl.DataFrame({"a": [0, 0]}).drop("a")):  # the lowest polars drops the rows too
-        frames.append(bare)
-    for steps in frames:
+    for steps in (pd.DataFrame([{}, {}]), pl.DataFrame([{}, {}])):
         ahead = model.filter("Rain", steps, resume=token)
         assert ahead["Rain", "yes"] == approx([RAIN[1], 0.3 + 0.4 * RAIN[1]])
 
