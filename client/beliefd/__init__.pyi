@@ -14,6 +14,7 @@ from .errors import ImpossibleEvidenceError as ImpossibleEvidenceError
 from .errors import InvalidModelError as InvalidModelError
 from .errors import InvalidQueryError as InvalidQueryError
 from .errors import ModelNotFoundError as ModelNotFoundError
+from .errors import NotIdentifiableError as NotIdentifiableError
 from .errors import OverloadedError as OverloadedError
 from .errors import QueryTooLargeError as QueryTooLargeError
 from .errors import UnavailableError as UnavailableError

@@ -30,6 +30,10 @@ class ImpossibleEvidenceError(BeliefdError):
         self.findings = tuple(findings)
 
 
+class NotIdentifiableError(BeliefdError):
+    """The model does not determine this effect: others that fit as well give other answers."""
+
+
 class ConflictError(BeliefdError):
     """A label does not point where the write expected, or stands in the write's way."""
 

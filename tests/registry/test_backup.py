@@ -96,7 +96,7 @@ def rewritten(backup, change):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda name, data: b"2" if "format" in name else data, "format 2.*upgrade beliefd"),
+        (lambda name, data: b"9" if "format" in name else data, "format 9.*upgrade beliefd"),
         (lambda name, data: None if "format" in name else data, "not a whole beliefd backup"),
         (lambda name, data: None if len(data) > 10**6 else data, "not a whole beliefd backup"),
         (lambda name, data: None if name == "models/1.json" else data, "not a whole beliefd"),

@@ -14,6 +14,7 @@ import pytest
 import redis
 
 from beliefd.errors import ModelNotFoundError, UnavailableError
+from beliefd_server.network import Provenance
 from beliefd_server.registry import Registry, UnusableStoreError, open_store
 from beliefd_server.registry.backup import restore
 from beliefd_server.registry.cache import leases
@@ -46,7 +47,7 @@ def sample_store(request, sample, tmp_path):
 
 def test_a_stored_sample_opens_whole(sample_store):
     with Registry(sample_store) as registry:
-        assert [model.id for model in registry.list().models] == ["coin", "every kind"]
+        assert [model.id for model in registry.list().models][:2] == ["coin", "every kind"]
         record = registry.record("coin")
         assert (list(record.versions), record.labels) == ([1, 2], {"prod": 1})
         assert record.newest.created.date().isoformat() == "2027-01-02"
@@ -64,6 +65,34 @@ def test_a_stored_sample_opens_whole(sample_store):
             registry.resolve("gone")
         assert registry.register("gone", coin()).version == 2
         assert registry.register("coin", coin()).version == 4
+
+
+@pytest.mark.parametrize("sample", [2], indirect=True)
+def test_format_2_keeps_how_a_model_was_learned(sample_store):
+    with Registry(sample_store) as registry:
+        assert [each.provenance for each in registry.resolve("learned").network.variables] == [
+            Provenance(hidden=True),
+            Provenance(blanks=("-999",)),
+            Provenance(undirected=("A",)),
+        ]
+
+
+def stored_format(location):
+    if "redis_url" in location:
+        with redis.Redis.from_url(location["redis_url"]) as client:
+            return int(client.get("beliefd:format"))
+    with closing(sqlite3.connect(location["data_dir"] / FILE_NAME)) as database:
+        return database.execute("PRAGMA user_version").fetchone()[0]
+
+
+def test_an_older_store_keeps_its_format_until_the_first_write(new_worker, location):
+    new_worker().register("coin", coin(0.1))
+    tamper(location, "PRAGMA user_version = 1", "SET", "beliefd:format", 1)
+    worker = new_worker()
+    assert worker.resolve("coin").digest == coin(0.1).digest
+    assert stored_format(location) == 1
+    worker.register("other", coin())
+    assert stored_format(location) == FORMAT
 
 
 def tamper(location, statement, *command):

@@ -23,6 +23,7 @@ def received(status):
         (errors.InvalidModelError, "INVALID_ARGUMENT"),
         (errors.InvalidQueryError, "INVALID_ARGUMENT"),
         (errors.ImpossibleEvidenceError, "FAILED_PRECONDITION"),
+        (errors.NotIdentifiableError, "FAILED_PRECONDITION"),
         (errors.ConflictError, "ABORTED"),
         (errors.QueryTooLargeError, "RESOURCE_EXHAUSTED"),
         (errors.OverloadedError, "UNAVAILABLE"),

@@ -12,7 +12,7 @@ class Network(_message.Message):
     def __init__(self, variables: _Optional[_Iterable[_Union[Variable, _Mapping]]] = ...) -> None: ...
 
 class Variable(_message.Message):
-    __slots__ = ("name", "states", "parents", "table", "outcomes", "noisy_max", "edges", "transition")
+    __slots__ = ("name", "states", "parents", "table", "outcomes", "noisy_max", "edges", "transition", "blanks", "undirected", "hidden")
     NAME_FIELD_NUMBER: _ClassVar[int]
     STATES_FIELD_NUMBER: _ClassVar[int]
     PARENTS_FIELD_NUMBER: _ClassVar[int]
@@ -21,6 +21,9 @@ class Variable(_message.Message):
     NOISY_MAX_FIELD_NUMBER: _ClassVar[int]
     EDGES_FIELD_NUMBER: _ClassVar[int]
     TRANSITION_FIELD_NUMBER: _ClassVar[int]
+    BLANKS_FIELD_NUMBER: _ClassVar[int]
+    UNDIRECTED_FIELD_NUMBER: _ClassVar[int]
+    HIDDEN_FIELD_NUMBER: _ClassVar[int]
     name: str
     states: _containers.RepeatedScalarFieldContainer[str]
     parents: _containers.RepeatedScalarFieldContainer[str]
@@ -29,7 +32,10 @@ class Variable(_message.Message):
     noisy_max: NoisyMax
     edges: _containers.RepeatedScalarFieldContainer[float]
     transition: Transition
-    def __init__(self, name: _Optional[str] = ..., states: _Optional[_Iterable[str]] = ..., parents: _Optional[_Iterable[str]] = ..., table: _Optional[_Iterable[float]] = ..., outcomes: _Optional[_Iterable[str]] = ..., noisy_max: _Optional[_Union[NoisyMax, _Mapping]] = ..., edges: _Optional[_Iterable[float]] = ..., transition: _Optional[_Union[Transition, _Mapping]] = ...) -> None: ...
+    blanks: _containers.RepeatedScalarFieldContainer[str]
+    undirected: _containers.RepeatedScalarFieldContainer[str]
+    hidden: bool
+    def __init__(self, name: _Optional[str] = ..., states: _Optional[_Iterable[str]] = ..., parents: _Optional[_Iterable[str]] = ..., table: _Optional[_Iterable[float]] = ..., outcomes: _Optional[_Iterable[str]] = ..., noisy_max: _Optional[_Union[NoisyMax, _Mapping]] = ..., edges: _Optional[_Iterable[float]] = ..., transition: _Optional[_Union[Transition, _Mapping]] = ..., blanks: _Optional[_Iterable[str]] = ..., undirected: _Optional[_Iterable[str]] = ..., hidden: bool = ...) -> None: ...
 
 class NoisyMax(_message.Message):
     __slots__ = ("effects", "leak", "strongest_first")

@@ -15,6 +15,7 @@ from beliefd_server.network import (
     Distribution,
     Network,
     NoisyMax,
+    Provenance,
     Table,
     Transition,
     Variable,
@@ -57,6 +58,9 @@ def _fill(message: network_pb2.Variable, variable: Variable) -> None:
     message.parents.extend(variable.parents)
     message.edges.extend(variable.edges or ())
     _CODECS[type(variable.distribution)].write(message, variable.distribution)
+    message.blanks.extend(variable.provenance.blanks)
+    message.undirected.extend(variable.provenance.undirected)
+    message.hidden = variable.provenance.hidden
     if variable.transition:
         message.transition.previous.extend(variable.transition.previous)
         put_doubles(message.transition, "table", variable.transition.probabilities)
@@ -74,7 +78,8 @@ def _variable(message: network_pb2.Variable, states: dict[str, tuple[str, ...]])
         )
     distribution = _distribution(message, shape)
     edges = tuple(message.edges) or None
-    return Variable(name, states[name], parents, distribution, edges, transition)
+    provenance = Provenance(tuple(message.blanks), tuple(message.undirected), message.hidden)
+    return Variable(name, states[name], parents, distribution, edges, transition, provenance)
 
 
 def _distribution(message: network_pb2.Variable, shape: tuple[int, ...]) -> Distribution:

@@ -5,6 +5,7 @@ from beliefd_server.network.distributions.deterministic import Deterministic
 from beliefd_server.network.distributions.noisy_max import NoisyMax
 from beliefd_server.network.distributions.table import Table
 from beliefd_server.network.network import Network
+from beliefd_server.network.provenance import Provenance
 from beliefd_server.network.variable import Transition, Variable
 
 __all__ = [
@@ -12,6 +13,7 @@ __all__ = [
     "Distribution",
     "Network",
     "NoisyMax",
+    "Provenance",
     "Table",
     "Transition",
     "Variable",

@@ -8,6 +8,7 @@ import json
 from collections.abc import Mapping, Sequence
 from hashlib import sha256
 
+from beliefd_server.network.provenance import NOT_LEARNED
 from beliefd_server.network.variable import Variable
 
 
@@ -48,6 +49,8 @@ def _outline(variable: Variable) -> dict[str, object]:
         outline["edges"] = [edge.hex() for edge in variable.edges]
     if variable.transition:
         outline["previous"] = variable.transition.previous
+    if variable.provenance != NOT_LEARNED:
+        outline |= variable.provenance.outline()
     return outline
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from beliefd_server.network.distributions.base import Distribution, Probabilities
+from beliefd_server.network.provenance import NOT_LEARNED, Provenance
 from beliefd_server.network.validation import (
     check_distinct,
     check_edges,
@@ -32,6 +33,7 @@ class Variable:
     edges: tuple[float, ...] | None = None
     """Where states are intervals, their bounds in state order: one more than there are states."""
     transition: Transition | None = None
+    provenance: Provenance = NOT_LEARNED
 
     def check(self, states: Mapping[str, Sequence[str]]) -> None:
         """Raise `VariableError` unless it fits the declared variables, which have these states."""
@@ -46,6 +48,8 @@ class Variable:
             check_shape(name, "transition", transition.probabilities.shape, shape)
         if self.edges is not None:
             check_edges(name, self.edges, width)
+        if self.provenance != NOT_LEARNED:
+            self.provenance.check(name, self.states, self.parents)
 
     def probability_arrays(self) -> tuple[Probabilities, ...]:
         """Every array whose last axis is a distribution over its states."""

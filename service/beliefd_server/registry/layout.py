@@ -1,8 +1,12 @@
-"""The version of the stored format, which stores, records and backups all carry."""
+"""The version of the stored format, which stores, records and backups all carry.
+
+Format 2 is format 1 with more in a network's message, which an older release would not honour.
+So format 1 is read as it is, and the first write to a store raises its number.
+"""
 
 from beliefd.errors import BeliefdError
 
-FORMAT = 1
+FORMAT = 2
 
 
 class UnusableStoreError(BeliefdError):

@@ -13,6 +13,7 @@ _CODES = {
     errors.InvalidModelError: grpc.StatusCode.INVALID_ARGUMENT,
     errors.InvalidQueryError: grpc.StatusCode.INVALID_ARGUMENT,
     errors.ImpossibleEvidenceError: grpc.StatusCode.FAILED_PRECONDITION,
+    errors.NotIdentifiableError: grpc.StatusCode.FAILED_PRECONDITION,
     errors.ConflictError: grpc.StatusCode.ABORTED,
     errors.QueryTooLargeError: grpc.StatusCode.RESOURCE_EXHAUSTED,
     errors.OverloadedError: grpc.StatusCode.UNAVAILABLE,

@@ -1,6 +1,7 @@
 """The same network, with some variables' states listed backwards."""
 
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -22,5 +23,10 @@ def _reversed(variable: Variable, names: Collection[str]) -> Variable:
     if transition:
         axes = reversed_axes((*transition.previous, *parents, name))
         transition = Transition(transition.previous, np.flip(transition.probabilities, axes))
-    edges = variable.edges and variable.edges[::step]
-    return Variable(name, variable.states[::step], parents, distribution, edges, transition)
+    return replace(
+        variable,
+        states=variable.states[::step],
+        distribution=distribution,
+        edges=variable.edges and variable.edges[::step],
+        transition=transition,
+    )

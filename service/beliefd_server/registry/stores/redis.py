@@ -43,7 +43,9 @@ for at = last_upload + 1, #KEYS do redis.call('UNLINK', KEYS[at]) end
 redis.call('HSET', model, 'revision', revision, 'record', record)
 redis.call('ZADD', all_ids, 0, id)
 if is_live == '1' then redis.call('ZADD', ids, 0, id) end
-redis.call('SETNX', format, stored_format)
+if tonumber(redis.call('GET', format) or 0) < tonumber(stored_format) then
+    redis.call('SET', format, stored_format)
+end
 return 1
 """
 

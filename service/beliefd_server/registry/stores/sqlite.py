@@ -19,6 +19,7 @@ FILE_NAME = "registry.sqlite"
 _WRITE_PATIENCE_SECONDS = 30.0
 _CACHE_PATIENCE_SECONDS = 0.25  # a query may be waiting
 
+_MARK_FORMAT = f"PRAGMA user_version = {FORMAT}"
 _SCHEMA = (
     """CREATE TABLE models (
         id TEXT PRIMARY KEY, revision TEXT NOT NULL, deleted INTEGER NOT NULL, record BLOB NOT NULL
@@ -32,7 +33,7 @@ _SCHEMA = (
     )""",
     "CREATE INDEX orders_by_expiry ON orders (expires)",
     "CREATE TABLE claims (task TEXT PRIMARY KEY, expires REAL NOT NULL)",
-    f"PRAGMA user_version = {FORMAT}",
+    _MARK_FORMAT,
 )
 
 
@@ -77,7 +78,8 @@ class SqliteStore:
 
     def update(self, model_id: str, edit: Edit, contents: Contents = ()) -> tuple[Record, int]:
         with self._transaction(_WRITE_PATIENCE_SECONDS) as database:
-            self._check_format(database)
+            if self._check_format(database) < FORMAT:
+                database.execute(_MARK_FORMAT)
             before = _read(database, model_id)
             after, outcome = revise(before, edit)
             held, needed = before.digests, after.digests
