@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import product
 from math import prod
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from beliefd.builder import converters
+from beliefd.builder.annotations import Annotations, as_fields, put_annotations
 from beliefd.encoding.arguments import Names, names
 from beliefd.encoding.arrays import put_doubles
 from beliefd.encoding.evidence import state_name
@@ -28,6 +29,7 @@ class Network:
         # A table can be checked against its parents' states only once all are known.
         self._distributions: dict[str, tuple[list[str], list[float], _Fill]] = {}
         self._transitions: dict[str, tuple[list[str], NDArray[np.float64]]] = {}
+        self._annotations: dict[str, dict[str, Any]] = {}
 
     @classmethod
     def from_pgmpy(cls, model: Any) -> Self:
@@ -172,6 +174,13 @@ class Network:
         )
         return self
 
+    def annotate(self, name: str, **annotations: Unpack[Annotations]) -> Self:
+        """Set a variable's `title`, `comment`, `position`, `role`, `faults` or `cost`."""
+        if str(name) not in self._states:
+            raise InvalidModelError(f"variable {name!r} was never added")
+        self._annotations.setdefault(str(name), {}).update(as_fields(name, annotations))
+        return self
+
     def to_message(self) -> network_pb2.Network:
         """The network as a protobuf message."""
         if unexpected := [name for name in self._transitions if name not in self._states]:
@@ -182,6 +191,8 @@ class Network:
                 name=name, states=self._states[name], parents=parents, edges=edges
             )
             fill(variable)
+            if name in self._annotations:
+                put_annotations(variable, self._annotations[name])
             if name in self._transitions:
                 previous, table = self._transitions[name]
                 self._check_shape(name, "transition", table, [*previous, *parents, name])

@@ -12,7 +12,7 @@ class Network(_message.Message):
     def __init__(self, variables: _Optional[_Iterable[_Union[Variable, _Mapping]]] = ...) -> None: ...
 
 class Variable(_message.Message):
-    __slots__ = ("name", "states", "parents", "table", "outcomes", "noisy_max", "edges", "transition", "blanks", "undirected", "hidden")
+    __slots__ = ("name", "states", "parents", "table", "outcomes", "noisy_max", "edges", "transition", "title", "comment", "position", "role", "faults", "cost", "blanks", "undirected", "hidden")
     NAME_FIELD_NUMBER: _ClassVar[int]
     STATES_FIELD_NUMBER: _ClassVar[int]
     PARENTS_FIELD_NUMBER: _ClassVar[int]
@@ -21,6 +21,12 @@ class Variable(_message.Message):
     NOISY_MAX_FIELD_NUMBER: _ClassVar[int]
     EDGES_FIELD_NUMBER: _ClassVar[int]
     TRANSITION_FIELD_NUMBER: _ClassVar[int]
+    TITLE_FIELD_NUMBER: _ClassVar[int]
+    COMMENT_FIELD_NUMBER: _ClassVar[int]
+    POSITION_FIELD_NUMBER: _ClassVar[int]
+    ROLE_FIELD_NUMBER: _ClassVar[int]
+    FAULTS_FIELD_NUMBER: _ClassVar[int]
+    COST_FIELD_NUMBER: _ClassVar[int]
     BLANKS_FIELD_NUMBER: _ClassVar[int]
     UNDIRECTED_FIELD_NUMBER: _ClassVar[int]
     HIDDEN_FIELD_NUMBER: _ClassVar[int]
@@ -32,10 +38,24 @@ class Variable(_message.Message):
     noisy_max: NoisyMax
     edges: _containers.RepeatedScalarFieldContainer[float]
     transition: Transition
+    title: str
+    comment: str
+    position: Position
+    role: str
+    faults: _containers.RepeatedScalarFieldContainer[str]
+    cost: float
     blanks: _containers.RepeatedScalarFieldContainer[str]
     undirected: _containers.RepeatedScalarFieldContainer[str]
     hidden: bool
-    def __init__(self, name: _Optional[str] = ..., states: _Optional[_Iterable[str]] = ..., parents: _Optional[_Iterable[str]] = ..., table: _Optional[_Iterable[float]] = ..., outcomes: _Optional[_Iterable[str]] = ..., noisy_max: _Optional[_Union[NoisyMax, _Mapping]] = ..., edges: _Optional[_Iterable[float]] = ..., transition: _Optional[_Union[Transition, _Mapping]] = ..., blanks: _Optional[_Iterable[str]] = ..., undirected: _Optional[_Iterable[str]] = ..., hidden: bool = ...) -> None: ...
+    def __init__(self, name: _Optional[str] = ..., states: _Optional[_Iterable[str]] = ..., parents: _Optional[_Iterable[str]] = ..., table: _Optional[_Iterable[float]] = ..., outcomes: _Optional[_Iterable[str]] = ..., noisy_max: _Optional[_Union[NoisyMax, _Mapping]] = ..., edges: _Optional[_Iterable[float]] = ..., transition: _Optional[_Union[Transition, _Mapping]] = ..., title: _Optional[str] = ..., comment: _Optional[str] = ..., position: _Optional[_Union[Position, _Mapping]] = ..., role: _Optional[str] = ..., faults: _Optional[_Iterable[str]] = ..., cost: _Optional[float] = ..., blanks: _Optional[_Iterable[str]] = ..., undirected: _Optional[_Iterable[str]] = ..., hidden: bool = ...) -> None: ...
+
+class Position(_message.Message):
+    __slots__ = ("x", "y")
+    X_FIELD_NUMBER: _ClassVar[int]
+    Y_FIELD_NUMBER: _ClassVar[int]
+    x: float
+    y: float
+    def __init__(self, x: _Optional[float] = ..., y: _Optional[float] = ...) -> None: ...
 
 class NoisyMax(_message.Message):
     __slots__ = ("effects", "leak", "strongest_first")

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from beliefd.encoding.arrays import get_doubles, put_doubles
 from beliefd.errors import InvalidModelError
 from beliefd.v1 import network_pb2
+from beliefd_server.formats.annotations import get_annotations, put_annotations
 from beliefd_server.network import (
     Deterministic,
     Distribution,
@@ -61,6 +62,7 @@ def _fill(message: network_pb2.Variable, variable: Variable) -> None:
     message.blanks.extend(variable.provenance.blanks)
     message.undirected.extend(variable.provenance.undirected)
     message.hidden = variable.provenance.hidden
+    put_annotations(message, variable.annotations)
     if variable.transition:
         message.transition.previous.extend(variable.transition.previous)
         put_doubles(message.transition, "table", variable.transition.probabilities)
@@ -79,7 +81,10 @@ def _variable(message: network_pb2.Variable, states: dict[str, tuple[str, ...]])
     distribution = _distribution(message, shape)
     edges = tuple(message.edges) or None
     provenance = Provenance(tuple(message.blanks), tuple(message.undirected), message.hidden)
-    return Variable(name, states[name], parents, distribution, edges, transition, provenance)
+    annotations = get_annotations(message)
+    return Variable(
+        name, states[name], parents, distribution, edges, transition, provenance, annotations
+    )
 
 
 def _distribution(message: network_pb2.Variable, shape: tuple[int, ...]) -> Distribution:

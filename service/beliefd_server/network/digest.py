@@ -51,6 +51,8 @@ def _outline(variable: Variable) -> dict[str, object]:
         outline["previous"] = variable.transition.previous
     if variable.provenance != NOT_LEARNED:
         outline |= variable.provenance.outline()
+    if variable.annotations:
+        outline |= variable.annotations.outline()
     return outline
 
 

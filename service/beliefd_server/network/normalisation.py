@@ -128,4 +128,5 @@ def _with_arrays(variable: Variable, arrays: Iterator[NDArray[np.float64]]) -> V
         variable.edges and tuple(float(edge) + 0.0 for edge in variable.edges),
         variable.transition and Transition(tuple(variable.transition.previous), next(arrays)),
         variable.provenance,
+        variable.annotations,
     )

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from beliefd_server.network.annotations import NO_ANNOTATIONS, Annotations
 from beliefd_server.network.distributions.base import Distribution, Probabilities
 from beliefd_server.network.provenance import NOT_LEARNED, Provenance
 from beliefd_server.network.validation import (
@@ -34,6 +35,7 @@ class Variable:
     """Where states are intervals, their bounds in state order: one more than there are states."""
     transition: Transition | None = None
     provenance: Provenance = NOT_LEARNED
+    annotations: Annotations = NO_ANNOTATIONS
 
     def check(self, states: Mapping[str, Sequence[str]]) -> None:
         """Raise `VariableError` unless it fits the declared variables, which have these states."""
@@ -50,6 +52,8 @@ class Variable:
             check_edges(name, self.edges, width)
         if self.provenance != NOT_LEARNED:
             self.provenance.check(name, self.states, self.parents)
+        if self.annotations:
+            self.annotations.check(name, self.states)
 
     def probability_arrays(self) -> tuple[Probabilities, ...]:
         """Every array whose last axis is a distribution over its states."""

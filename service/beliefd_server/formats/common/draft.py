@@ -11,6 +11,7 @@ from beliefd.errors import InvalidModelError
 from beliefd_server import limits
 from beliefd_server.formats.common.numbers import NotANumberError, line_of_word, read_numbers
 from beliefd_server.network import Deterministic, Distribution, Network, Table, Transition, Variable
+from beliefd_server.network.annotations import NO_ANNOTATIONS, Annotations
 from beliefd_server.network.quoting import name_row, quote
 from beliefd_server.network.validation import (
     VariableError,
@@ -109,6 +110,7 @@ class Draft:
     def __init__(self) -> None:
         self.states: dict[str, tuple[str, ...]] = {}
         self.transitions: dict[str, Transition] = {}
+        self.annotations: dict[str, Annotations] = {}
         self._lines: dict[str, int] = {}
         self._edges: dict[str, tuple[float, ...]] = {}
         self._definitions: dict[str, _Definition] = {}
@@ -187,7 +189,15 @@ class Draft:
             raise fault(self._lines[name], name, "it has no table of probabilities")
         family, distribution, _ = self._definitions[name]
         edges, transition = self._edges.get(name), self.transitions.get(name)
-        return Variable(name, self.states[name], family.parents, distribution, edges, transition)
+        return Variable(
+            name,
+            self.states[name],
+            family.parents,
+            distribution,
+            edges,
+            transition,
+            annotations=self.annotations.get(name, NO_ANNOTATIONS),
+        )
 
     def _locate(self, error: VariableError) -> str:
         family, _, line_of_row = self._definitions[error.name]
