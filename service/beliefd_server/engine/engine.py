@@ -107,6 +107,10 @@ class Engine:
         require_dynamic(self.network)
         return self._model(purpose)
 
+    def discrete_part(self, purpose: Purpose = _SUMS) -> Model:
+        """For callers that deal with the other types themselves, which are placeholders here."""
+        return self._model(purpose)
+
     def posterior(
         self, targets: Iterable[str] | None, evidence: Findings, *, job: Job = _UNSHARED
     ) -> Posterior:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from beliefd.errors import InvalidModelError, InvalidQueryError
 from beliefd_server.data.text import GZIP_MAGIC, decode
+from beliefd_server.formats.common.export import cannot_hold
 from beliefd_server.formats.common.sizes import check_file_size, check_outline, decompress
 from beliefd_server.network import Network
 from beliefd_server.network.quoting import listing, quote
@@ -71,12 +72,20 @@ def parse_network(data: bytes, filename_or_format: str = "") -> Network:
 
 
 def write_network(network: Network, format: str) -> bytes:
-    """The network as a file. `format` is one of `EXPORT_FORMATS`, or a file name that ends so."""
+    """The network as a file. `format` is one of `EXPORT_FORMATS`, or a file name that ends so.
+
+    A writer's `TAKING` lists the types of variable that it holds beside discrete ones.
+    """
     if (module := _WRITERS.get(_extension(format))) is None:
         raise InvalidQueryError(
             f"cannot export to {quote(format)}; the formats are {listing(EXPORT_FORMATS)}"
         )
-    data: bytes = _load(module).write(network).encode()
+    writer = _load(module)
+    for variable_type, name in network.other_types.items():
+        if variable_type not in getattr(writer, "TAKING", ()):
+            what = f"{quote(name)}, which is {variable_type.value}"
+            raise cannot_hold(f"the format {quote(_extension(format))}", what)
+    data: bytes = writer.write(network).encode()
     return gzip.compress(data, mtime=0) if format.lower().endswith(".gz") else data
 
 

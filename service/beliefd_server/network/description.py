@@ -18,13 +18,13 @@ class Description:
     free_parameters: int
     """How many of the model's probabilities can be chosen independently."""
     full_joint_parameters: int = field(repr=False)
-    """The same for one table over all variables. It can have too many digits for `str`."""
+    """The same for one table over the variables with states. It may be too long for `str`."""
 
 
 def describe(network: Network) -> Description:
     """For a dynamic network, the factors are those of a later step and the joint is of one step."""
     ordered = [network.variables[index] for index in network.topological_order]
-    sizes = Counter(len(variable.states) for variable in ordered)
+    sizes = Counter(len(variable.states) for variable in ordered if variable.states)
     return Description(
         parents={variable.name: variable.parents for variable in network.variables},
         topological_order=[variable.name for variable in ordered],

@@ -12,6 +12,7 @@ from beliefd.errors import InvalidQueryError
 from beliefd.text.spelling import loosely
 from beliefd_server.network.network import Network
 from beliefd_server.network.quoting import CHARACTERS_SHOWN, listing, quote
+from beliefd_server.network.types import wrong_type
 from beliefd_server.network.variable import Variable
 
 _NAMES_COMPARED = 5_000
@@ -54,6 +55,8 @@ def find_state(variable: Variable, value: object) -> int:
 
     Text is first a name, then a measurement. A number is first a measurement, then a name.
     """
+    if not variable.states:
+        raise wrong_type(variable.name, variable.distribution.type)
     is_number = isinstance(value, Real) and not isinstance(value, bool)
     if variable.edges and is_number:
         return _find_interval(variable, variable.edges, float(value))  # type: ignore[arg-type]

@@ -8,6 +8,7 @@ from beliefd.errors import InvalidModelError
 from beliefd_server.network.digest import content_digest, structure_digest
 from beliefd_server.network.normalisation import normalise
 from beliefd_server.network.quoting import NAMES_SHOWN, quote
+from beliefd_server.network.types import VariableType
 from beliefd_server.network.validation import (
     VariableError,
     check_variable_count,
@@ -67,6 +68,13 @@ class Network:
         return any(variable.transition for variable in self.variables)
 
     @cached_property
+    def other_types(self) -> dict[VariableType, str]:
+        """The first variable of each type but discrete chance. Most networks have none."""
+        first = {each.distribution.type: each.name for each in reversed(self.variables)}
+        first.pop(VariableType.DISCRETE, None)
+        return first
+
+    @cached_property
     def digest(self) -> str:
         """Equal for networks with the same names, arcs and numbers, in the same order."""
         return content_digest(self.variables)
@@ -85,6 +93,7 @@ class Network:
         states = {variable.name: variable.states for variable in self.variables}
         for variable in unchecked:
             variable.check(states)
+        _refuse_continuous_diagrams(unchecked)
         checked, self.notes = normalise(unchecked, states, rows_are_weights)
         variables = list(self.variables)
         for variable in checked:
@@ -105,3 +114,16 @@ class Network:
             if len(shown) > NAMES_SHOWN:
                 shown[NAMES_SHOWN - 1 : -1] = ["..."]
             raise VariableError(names[0], f"the arcs form a cycle: {' -> '.join(shown)}") from None
+
+
+def _refuse_continuous_diagrams(variables: Sequence[Variable]) -> None:
+    named = {variable.distribution.type: variable.name for variable in reversed(variables)}
+    if VariableType.CONTINUOUS in named and named.keys() & {
+        VariableType.DECISION,
+        VariableType.UTILITY,
+    }:
+        raise VariableError(
+            named[VariableType.CONTINUOUS],
+            "it is continuous, which a model with decisions or utilities cannot have; "
+            "cut it into bins",
+        )

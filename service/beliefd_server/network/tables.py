@@ -8,6 +8,7 @@ from beliefd_server import limits
 from beliefd_server.network.distributions.table import Table
 from beliefd_server.network.network import Network
 from beliefd_server.network.quoting import quote
+from beliefd_server.network.types import VariableType, wrong_type
 from beliefd_server.network.validation import VariableError, check_table_size
 
 
@@ -20,6 +21,8 @@ def full_table(network: Network, index: int) -> NDArray[np.float64]:
     distribution = variable.distribution
     if isinstance(distribution, Table):
         return distribution.probabilities
+    if distribution.type is not VariableType.DISCRETE:
+        raise wrong_type(variable.name, distribution.type)
     sizes = [len(network.variables[parent].states) for parent in network.parents[index]]
     shape = (*sizes, len(variable.states))
     try:

@@ -10,6 +10,7 @@ from google.protobuf.descriptor import ServiceDescriptor
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
+from beliefd_server.network.types import Types, require_types
 from beliefd_server.registry import LoadedModel, Registry
 from beliefd_server.rpc.call import Call
 
@@ -55,9 +56,12 @@ class Servicer:
     def __init__(self, registry: Registry) -> None:
         self.registry = registry
 
-    def resolve(self, reference: str, call: Call) -> LoadedModel:
+    def resolve(self, reference: str, call: Call, taking: Types = ()) -> LoadedModel:
+        """Refuses a model with a type of variable that the call is not `taking`."""
         model = self.registry.resolve(reference)
         call.model = model.id
+        if model.network.other_types:
+            require_types(model.network.other_types, taking)
         return model
 
     def methods(self) -> Iterator[Method]:

@@ -11,6 +11,7 @@ from beliefd_server.engine.factors.tables import Tables, join_tables
 from beliefd_server.jit.arrays import Floats, Integers
 from beliefd_server.network import Network, NoisyMax, Table
 from beliefd_server.network.tables import full_table
+from beliefd_server.network.types import VariableType
 
 
 class Helpers(NamedTuple):
@@ -45,8 +46,11 @@ class Factors:
 
 
 def lower(network: Network, largest_noisy_table: float = 0) -> Factors:
-    """A noisy variable becomes a chain, unless its full table is within the given size."""
-    cardinality = [len(variable.states) for variable in network.variables]
+    """A noisy variable becomes a chain, unless its full table is within the given size.
+
+    One that is not a discrete chance variable only holds its place: uniform, and without parents.
+    """
+    cardinality = [len(variable.states) or 1 for variable in network.variables]
     parents = list(network.parents)
     tables: list[Floats] = []
     helper_tables: list[Floats] = []
@@ -56,6 +60,9 @@ def lower(network: Network, largest_noisy_table: float = 0) -> Factors:
         distribution, causes = variable.distribution, network.parents[index]
         if isinstance(distribution, Table):
             tables.append(distribution.probabilities)
+        elif distribution.type is not VariableType.DISCRETE:
+            parents[index] = ()
+            tables.append(np.full(cardinality[index], 1 / cardinality[index]))
         elif (
             isinstance(distribution, NoisyMax)
             and len(causes) > 1

@@ -11,6 +11,8 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from beliefd_server.network.types import VariableType
+
 Probabilities = NDArray[np.float64]
 
 
@@ -26,10 +28,12 @@ class Distribution(ABC):
     """How a variable depends on its parents.
 
     A `shape` is that of the full table: the number of states of each parent, then the variable's.
+    A variable without states counts 0.
     """
 
     kind: ClassVar[str]
     """Its name in digests, which must never change."""
+    type: ClassVar[VariableType] = VariableType.DISCRETE
 
     @abstractmethod
     def check(self, name: str, parents: Sequence[str], shape: tuple[int, ...]) -> None:

@@ -3,6 +3,7 @@
 from beliefd.v1 import graph_pb2 as pb
 from beliefd_server.network.description import describe
 from beliefd_server.network.independence import independence, markov_blanket, separator
+from beliefd_server.network.types import ANY_TYPE
 from beliefd_server.rpc.call import Call
 from beliefd_server.rpc.codecs.messages import domains, version_of
 from beliefd_server.rpc.servicer import Servicer
@@ -14,12 +15,12 @@ class GraphServicer(Servicer):
     def list_variables(
         self, request: pb.ListVariablesRequest, call: Call
     ) -> pb.ListVariablesResponse:
-        model = self.resolve(request.model, call)
+        model = self.resolve(request.model, call, ANY_TYPE)
         variables = domains(model.network, model.network.index.values())
         return pb.ListVariablesResponse(model=version_of(model), variables=variables)
 
     def describe(self, request: pb.DescribeRequest, call: Call) -> pb.DescribeResponse:
-        model = self.resolve(request.model, call)
+        model = self.resolve(request.model, call, ANY_TYPE)
         description = describe(model.network)
         joint = description.full_joint_parameters
         response = pb.DescribeResponse(
@@ -44,7 +45,7 @@ class GraphServicer(Servicer):
         return response
 
     def independence(self, request: pb.IndependenceRequest, call: Call) -> pb.IndependenceResponse:
-        model = self.resolve(request.model, call)
+        model = self.resolve(request.model, call, ANY_TYPE)
         answer = independence(model.network, request.first, request.second, request.given)
         return pb.IndependenceResponse(
             model=version_of(model),
@@ -56,12 +57,12 @@ class GraphServicer(Servicer):
     def markov_blanket(
         self, request: pb.MarkovBlanketRequest, call: Call
     ) -> pb.MarkovBlanketResponse:
-        model = self.resolve(request.model, call)
+        model = self.resolve(request.model, call, ANY_TYPE)
         blanket = markov_blanket(model.network, request.variable)
         return pb.MarkovBlanketResponse(model=version_of(model), variables=blanket)
 
     def separator(self, request: pb.SeparatorRequest, call: Call) -> pb.SeparatorResponse:
-        model = self.resolve(request.model, call)
+        model = self.resolve(request.model, call, ANY_TYPE)
         found = separator(model.network, request.first, request.second)
         return pb.SeparatorResponse(
             model=version_of(model), found=found is not None, variables=found

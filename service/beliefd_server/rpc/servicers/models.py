@@ -18,6 +18,7 @@ from beliefd_server.formats.message import from_message
 from beliefd_server.network import Network
 from beliefd_server.network.quoting import quote
 from beliefd_server.network.tables import table_bytes
+from beliefd_server.network.types import ANY_TYPE
 from beliefd_server.registry import Record, check_destination
 from beliefd_server.registry.references import parse_reference
 from beliefd_server.registry.registry import DEFAULT_PAGE_SIZE
@@ -104,7 +105,7 @@ class ModelServicer(Servicer):
     def export_model(
         self, request: pb.ExportModelRequest, call: Call
     ) -> Iterator[pb.ExportModelResponse]:
-        model = self.resolve(request.model, call)
+        model = self.resolve(request.model, call, ANY_TYPE)
         with spool() as file:
             with MODEL_FILES.take(table_bytes(model.network), call.job):
                 file.write(write_network(model.network, request.format or "json"))
