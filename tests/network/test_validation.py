@@ -129,7 +129,7 @@ def test_parents_come_first_in_the_topological_order():
     ("changes", "message"),
     [
         ({"table": [0.5, 0.5]}, "'Wet': its table has 2 entries, and needs 12"),
-        ({"table": []}, "exactly one of table, outcomes and noisy_max"),
+        ({"table": []}, "exactly one of table, outcomes, noisy_max"),
         ({"table": [], "outcomes": ["damp"] * 6}, "the outcome 'damp' is not one of its states"),
         ({"table": [], "noisy_max": {}}, "2 parents but 0 effects"),
         ({"\ud800": []}, "there is no field"),

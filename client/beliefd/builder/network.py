@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from beliefd.builder import converters
 from beliefd.builder.annotations import Annotations, as_fields, put_annotations
+from beliefd.builder.gaussian import fill_gaussian
 from beliefd.encoding.arguments import Names, names
 from beliefd.encoding.arrays import put_doubles
 from beliefd.encoding.evidence import state_name
@@ -161,6 +162,30 @@ class Network:
 
         return self._declare(name, states, list(map(str, causes)), edges, fill)
 
+    def add_gaussian(
+        self,
+        name: str,
+        parents: Names | None = None,
+        intercept: ArrayLike = 0.0,
+        weights: ArrayLike = (),
+        variance: ArrayLike | None = None,
+    ) -> Self:
+        """A continuous variable: normal, with mean `intercept + weights . continuous parents`.
+
+        The discrete parents are the axes of `intercept` and `variance`, and `weights` has one more,
+        for the continuous parents. Without those axes, a parameter is the same in every case.
+        """
+        if variance is None:
+            raise InvalidModelError(f"variable {name!r} needs a variance")
+        given = {"intercept": intercept, "weights": weights, "variance": variance}
+        parameters = {part: _numbers(name, part, numbers) for part, numbers in given.items()}
+
+        def fill(variable: network_pb2.Variable) -> None:
+            sizes = {parent: len(self._states_of(parent, name)) for parent in variable.parents}
+            fill_gaussian(variable, sizes, parameters)
+
+        return self._declare(name, (), _in_order(name, parents), None, fill)
+
     def add_transition(self, name: str, previous: Names, table: ArrayLike) -> Self:
         """How a variable is distributed after step 0, with axes (*previous, *parents, variable).
 
@@ -231,6 +256,8 @@ class Network:
     def _check_shape(self, name: str, what: str, array: NDArray[Any], axes: Sequence[str]) -> None:
         """Flattening would hide swapped axes. One row for each case of the parents is fine too."""
         shape = tuple(len(self._states_of(axis, name)) for axis in axes)
+        if 0 in shape:  # registering says what is wrong with an axis that has no states
+            return
         if array.shape not in (shape, (prod(shape[:-1]), *shape[-1:]), (prod(shape),)):
             raise InvalidModelError(
                 f"variable {name!r}: the {what} has shape {array.shape}, "

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x62\x65liefd/v1/network.proto\x12\nbeliefd.v1\"2\n\x07Network\x12\'\n\tvariables\x18\x01 \x03(\x0b\x32\x14.beliefd.v1.Variable\"\xf4\x02\n\x08Variable\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06states\x18\x02 \x03(\t\x12\x0f\n\x07parents\x18\x03 \x03(\t\x12\r\n\x05table\x18\x04 \x03(\x01\x12\x10\n\x08outcomes\x18\x05 \x03(\t\x12\'\n\tnoisy_max\x18\x06 \x01(\x0b\x32\x14.beliefd.v1.NoisyMax\x12\r\n\x05\x65\x64ges\x18\x07 \x03(\x01\x12*\n\ntransition\x18\x08 \x01(\x0b\x32\x16.beliefd.v1.Transition\x12\r\n\x05title\x18\n \x01(\t\x12\x0f\n\x07\x63omment\x18\x0b \x01(\t\x12&\n\x08position\x18\x0c \x01(\x0b\x32\x14.beliefd.v1.Position\x12\x0c\n\x04role\x18\r \x01(\t\x12\x0e\n\x06\x66\x61ults\x18\t \x03(\t\x12\x11\n\x04\x63ost\x18\x0e \x01(\x01H\x00\x88\x01\x01\x12\x0e\n\x06\x62lanks\x18\x0f \x03(\t\x12\x12\n\nundirected\x18\x10 \x03(\t\x12\x0e\n\x06hidden\x18\x11 \x01(\x08\x42\x07\n\x05_cost\" \n\x08Position\x12\t\n\x01x\x18\x01 \x01(\x01\x12\t\n\x01y\x18\x02 \x01(\x01\"V\n\x08NoisyMax\x12#\n\x07\x65\x66\x66\x65\x63ts\x18\x01 \x03(\x0b\x32\x12.beliefd.v1.Effect\x12\x0c\n\x04leak\x18\x02 \x03(\x01\x12\x17\n\x0fstrongest_first\x18\x03 \x01(\x08\"\x17\n\x06\x45\x66\x66\x65\x63t\x12\r\n\x05table\x18\x01 \x03(\x01\"-\n\nTransition\x12\x10\n\x08previous\x18\x01 \x03(\t\x12\r\n\x05table\x18\x02 \x03(\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x62\x65liefd/v1/network.proto\x12\nbeliefd.v1\"2\n\x07Network\x12\'\n\tvariables\x18\x01 \x03(\x0b\x32\x14.beliefd.v1.Variable\"\x9c\x03\n\x08Variable\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06states\x18\x02 \x03(\t\x12\x0f\n\x07parents\x18\x03 \x03(\t\x12\r\n\x05table\x18\x04 \x03(\x01\x12\x10\n\x08outcomes\x18\x05 \x03(\t\x12\'\n\tnoisy_max\x18\x06 \x01(\x0b\x32\x14.beliefd.v1.NoisyMax\x12\r\n\x05\x65\x64ges\x18\x07 \x03(\x01\x12*\n\ntransition\x18\x08 \x01(\x0b\x32\x16.beliefd.v1.Transition\x12\r\n\x05title\x18\n \x01(\t\x12\x0f\n\x07\x63omment\x18\x0b \x01(\t\x12&\n\x08position\x18\x0c \x01(\x0b\x32\x14.beliefd.v1.Position\x12\x0c\n\x04role\x18\r \x01(\t\x12\x0e\n\x06\x66\x61ults\x18\t \x03(\t\x12\x11\n\x04\x63ost\x18\x0e \x01(\x01H\x00\x88\x01\x01\x12\x0e\n\x06\x62lanks\x18\x0f \x03(\t\x12\x12\n\nundirected\x18\x10 \x03(\t\x12\x0e\n\x06hidden\x18\x11 \x01(\x08\x12&\n\x08gaussian\x18\x14 \x01(\x0b\x32\x14.beliefd.v1.GaussianB\x07\n\x05_cost\" \n\x08Position\x12\t\n\x01x\x18\x01 \x01(\x01\x12\t\n\x01y\x18\x02 \x01(\x01\"@\n\x08Gaussian\x12\x11\n\tintercept\x18\x01 \x03(\x01\x12\x0f\n\x07weights\x18\x02 \x03(\x01\x12\x10\n\x08variance\x18\x03 \x03(\x01\"V\n\x08NoisyMax\x12#\n\x07\x65\x66\x66\x65\x63ts\x18\x01 \x03(\x0b\x32\x12.beliefd.v1.Effect\x12\x0c\n\x04leak\x18\x02 \x03(\x01\x12\x17\n\x0fstrongest_first\x18\x03 \x01(\x08\"\x17\n\x06\x45\x66\x66\x65\x63t\x12\r\n\x05table\x18\x01 \x03(\x01\"-\n\nTransition\x12\x10\n\x08previous\x18\x01 \x03(\t\x12\r\n\x05table\x18\x02 \x03(\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,13 +34,15 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_NETWORK']._serialized_start=40
   _globals['_NETWORK']._serialized_end=90
   _globals['_VARIABLE']._serialized_start=93
-  _globals['_VARIABLE']._serialized_end=465
-  _globals['_POSITION']._serialized_start=467
-  _globals['_POSITION']._serialized_end=499
-  _globals['_NOISYMAX']._serialized_start=501
-  _globals['_NOISYMAX']._serialized_end=587
-  _globals['_EFFECT']._serialized_start=589
-  _globals['_EFFECT']._serialized_end=612
-  _globals['_TRANSITION']._serialized_start=614
-  _globals['_TRANSITION']._serialized_end=659
+  _globals['_VARIABLE']._serialized_end=505
+  _globals['_POSITION']._serialized_start=507
+  _globals['_POSITION']._serialized_end=539
+  _globals['_GAUSSIAN']._serialized_start=541
+  _globals['_GAUSSIAN']._serialized_end=605
+  _globals['_NOISYMAX']._serialized_start=607
+  _globals['_NOISYMAX']._serialized_end=693
+  _globals['_EFFECT']._serialized_start=695
+  _globals['_EFFECT']._serialized_end=718
+  _globals['_TRANSITION']._serialized_start=720
+  _globals['_TRANSITION']._serialized_end=765
 # @@protoc_insertion_point(module_scope)

@@ -12,7 +12,7 @@ class Network(_message.Message):
     def __init__(self, variables: _Optional[_Iterable[_Union[Variable, _Mapping]]] = ...) -> None: ...
 
 class Variable(_message.Message):
-    __slots__ = ("name", "states", "parents", "table", "outcomes", "noisy_max", "edges", "transition", "title", "comment", "position", "role", "faults", "cost", "blanks", "undirected", "hidden")
+    __slots__ = ("name", "states", "parents", "table", "outcomes", "noisy_max", "edges", "transition", "title", "comment", "position", "role", "faults", "cost", "blanks", "undirected", "hidden", "gaussian")
     NAME_FIELD_NUMBER: _ClassVar[int]
     STATES_FIELD_NUMBER: _ClassVar[int]
     PARENTS_FIELD_NUMBER: _ClassVar[int]
@@ -30,6 +30,7 @@ class Variable(_message.Message):
     BLANKS_FIELD_NUMBER: _ClassVar[int]
     UNDIRECTED_FIELD_NUMBER: _ClassVar[int]
     HIDDEN_FIELD_NUMBER: _ClassVar[int]
+    GAUSSIAN_FIELD_NUMBER: _ClassVar[int]
     name: str
     states: _containers.RepeatedScalarFieldContainer[str]
     parents: _containers.RepeatedScalarFieldContainer[str]
@@ -47,7 +48,8 @@ class Variable(_message.Message):
     blanks: _containers.RepeatedScalarFieldContainer[str]
     undirected: _containers.RepeatedScalarFieldContainer[str]
     hidden: bool
-    def __init__(self, name: _Optional[str] = ..., states: _Optional[_Iterable[str]] = ..., parents: _Optional[_Iterable[str]] = ..., table: _Optional[_Iterable[float]] = ..., outcomes: _Optional[_Iterable[str]] = ..., noisy_max: _Optional[_Union[NoisyMax, _Mapping]] = ..., edges: _Optional[_Iterable[float]] = ..., transition: _Optional[_Union[Transition, _Mapping]] = ..., title: _Optional[str] = ..., comment: _Optional[str] = ..., position: _Optional[_Union[Position, _Mapping]] = ..., role: _Optional[str] = ..., faults: _Optional[_Iterable[str]] = ..., cost: _Optional[float] = ..., blanks: _Optional[_Iterable[str]] = ..., undirected: _Optional[_Iterable[str]] = ..., hidden: bool = ...) -> None: ...
+    gaussian: Gaussian
+    def __init__(self, name: _Optional[str] = ..., states: _Optional[_Iterable[str]] = ..., parents: _Optional[_Iterable[str]] = ..., table: _Optional[_Iterable[float]] = ..., outcomes: _Optional[_Iterable[str]] = ..., noisy_max: _Optional[_Union[NoisyMax, _Mapping]] = ..., edges: _Optional[_Iterable[float]] = ..., transition: _Optional[_Union[Transition, _Mapping]] = ..., title: _Optional[str] = ..., comment: _Optional[str] = ..., position: _Optional[_Union[Position, _Mapping]] = ..., role: _Optional[str] = ..., faults: _Optional[_Iterable[str]] = ..., cost: _Optional[float] = ..., blanks: _Optional[_Iterable[str]] = ..., undirected: _Optional[_Iterable[str]] = ..., hidden: bool = ..., gaussian: _Optional[_Union[Gaussian, _Mapping]] = ...) -> None: ...
 
 class Position(_message.Message):
     __slots__ = ("x", "y")
@@ -56,6 +58,16 @@ class Position(_message.Message):
     x: float
     y: float
     def __init__(self, x: _Optional[float] = ..., y: _Optional[float] = ...) -> None: ...
+
+class Gaussian(_message.Message):
+    __slots__ = ("intercept", "weights", "variance")
+    INTERCEPT_FIELD_NUMBER: _ClassVar[int]
+    WEIGHTS_FIELD_NUMBER: _ClassVar[int]
+    VARIANCE_FIELD_NUMBER: _ClassVar[int]
+    intercept: _containers.RepeatedScalarFieldContainer[float]
+    weights: _containers.RepeatedScalarFieldContainer[float]
+    variance: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, intercept: _Optional[_Iterable[float]] = ..., weights: _Optional[_Iterable[float]] = ..., variance: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class NoisyMax(_message.Message):
     __slots__ = ("effects", "leak", "strongest_first")

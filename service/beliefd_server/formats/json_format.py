@@ -15,8 +15,10 @@ from beliefd_server.data.text import decode
 from beliefd_server.formats.message import from_message, to_message
 from beliefd_server.network import Network
 from beliefd_server.network.quoting import quote
+from beliefd_server.network.types import ANY_TYPE
 from beliefd_server.network.validation import check_variable_count
 
+TAKING = ANY_TYPE
 _CHARACTERS_SHOWN = 500
 
 

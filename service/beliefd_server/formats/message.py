@@ -14,6 +14,7 @@ from beliefd_server.formats.annotations import get_annotations, put_annotations
 from beliefd_server.network import (
     Deterministic,
     Distribution,
+    Gaussian,
     Network,
     NoisyMax,
     Provenance,
@@ -21,6 +22,7 @@ from beliefd_server.network import (
     Transition,
     Variable,
 )
+from beliefd_server.network.distributions.gaussian import parameter_shapes
 from beliefd_server.network.distributions.noisy_max import check_effect_count
 from beliefd_server.network.quoting import quote
 from beliefd_server.network.validation import (
@@ -29,7 +31,10 @@ from beliefd_server.network.validation import (
     check_table_size,
     check_variable_count,
     parent_sizes,
+    refuse_transition,
 )
+
+_GAUSSIAN_PARTS = ("intercept", "weights", "variance")
 
 
 def to_message(network: Network) -> network_pb2.Network:
@@ -47,7 +52,7 @@ def from_message(message: network_pb2.Network) -> Network:
             if variable.name in states:
                 raise VariableError(variable.name, "it is declared twice")
             states[variable.name] = tuple(variable.states)
-            check_names(variable.name, states[variable.name])
+            check_names(variable.name, states[variable.name], _kind(variable).type.has_states)
         return Network([_variable(variable, states) for variable in message.variables])
     except VariableError as error:
         raise InvalidModelError(str(error)) from None
@@ -70,15 +75,18 @@ def _fill(message: network_pb2.Variable, variable: Variable) -> None:
 
 def _variable(message: network_pb2.Variable, states: dict[str, tuple[str, ...]]) -> Variable:
     name, parents = message.name, tuple(message.parents)
-    shape = (*parent_sizes(name, parents, states), len(states[name]))
+    is_continuous = message.HasField("gaussian")
+    shape = (*parent_sizes(name, parents, states, is_continuous), len(states[name]))
     transition = None
     if message.HasField("transition"):
+        if not states[name]:
+            raise refuse_transition(name)
         previous = tuple(message.transition.previous)
         axes = (*parent_sizes(name, previous, states), *shape)
         transition = Transition(
             previous, _array(name, "transition", message.transition.table, axes)
         )
-    distribution = _distribution(message, shape)
+    distribution = _CODECS[_kind(message)].read(message, shape)
     edges = tuple(message.edges) or None
     provenance = Provenance(tuple(message.blanks), tuple(message.undirected), message.hidden)
     annotations = get_annotations(message)
@@ -87,13 +95,13 @@ def _variable(message: network_pb2.Variable, states: dict[str, tuple[str, ...]])
     )
 
 
-def _distribution(message: network_pb2.Variable, shape: tuple[int, ...]) -> Distribution:
+def _kind(message: network_pb2.Variable) -> type[Distribution]:
     present = {field.name for field, _ in message.ListFields()}
-    given = [codec for codec in _CODECS.values() if codec.field in present]
+    given = [kind for kind, codec in _CODECS.items() if codec.field in present]
     if len(given) != 1:
         *others, last = (codec.field for codec in _CODECS.values())
         raise VariableError(message.name, f"it needs exactly one of {', '.join(others)} and {last}")
-    return given[0].read(message, shape)
+    return given[0]
 
 
 def _write_table(message: network_pb2.Variable, table: Table) -> None:
@@ -143,6 +151,18 @@ def _read_noisy_max(message: network_pb2.Variable, shape: tuple[int, ...]) -> No
     return NoisyMax(effects, leak, noisy.strongest_first)
 
 
+def _write_gaussian(message: network_pb2.Variable, gaussian: Gaussian) -> None:
+    for part, array in zip(_GAUSSIAN_PARTS, gaussian.other_arrays(), strict=True):
+        put_doubles(message.gaussian, part, array)
+
+
+def _read_gaussian(message: network_pb2.Variable, shape: tuple[int, ...]) -> Gaussian:
+    parts = zip(_GAUSSIAN_PARTS, parameter_shapes(shape), strict=True)
+    return Gaussian(
+        *(_array(message.name, part, getattr(message.gaussian, part), axes) for part, axes in parts)
+    )
+
+
 class _Codec(NamedTuple):
     field: str
     """The field of the `Variable` message that holds this kind of distribution."""
@@ -154,6 +174,7 @@ _CODECS: dict[type[Distribution], _Codec] = {
     Table: _Codec("table", _read_table, _write_table),
     Deterministic: _Codec("outcomes", _read_deterministic, _write_deterministic),
     NoisyMax: _Codec("noisy_max", _read_noisy_max, _write_noisy_max),
+    Gaussian: _Codec("gaussian", _read_gaussian, _write_gaussian),
 }
 
 

@@ -2,6 +2,7 @@
 
 from beliefd_server.network.distributions.base import Distribution
 from beliefd_server.network.distributions.deterministic import Deterministic
+from beliefd_server.network.distributions.gaussian import Gaussian
 from beliefd_server.network.distributions.noisy_max import NoisyMax
 from beliefd_server.network.distributions.table import Table
 from beliefd_server.network.network import Network
@@ -11,6 +12,7 @@ from beliefd_server.network.variable import Transition, Variable
 __all__ = [
     "Deterministic",
     "Distribution",
+    "Gaussian",
     "Network",
     "NoisyMax",
     "Provenance",

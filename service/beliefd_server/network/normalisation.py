@@ -45,7 +45,7 @@ class _Rows:
         self._entries = np.concatenate([[], *self._arrays], axis=None, dtype=np.float64)
         self._entries += 0.0  # -0.0 becomes 0.0, so that equal networks have equal digests
         counts = [sum(array.size for array in group) for group in grouped]
-        widths = np.array([len(variable.states) for variable in variables], dtype=np.int64)
+        widths = np.array([len(variable.states) or 1 for variable in variables], dtype=np.int64)
         heights = np.array(counts, dtype=np.int64) // widths
         self._first_rows = np.cumsum(heights) - heights  # by variable
         self._widths = np.repeat(widths, heights)  # by row

@@ -62,8 +62,11 @@ def check_table_size(name: str, shape: Sequence[int]) -> None:
         )
 
 
-def check_names(name: str, states: Sequence[str]) -> None:
-    check_state_count(name, len(states))
+def check_names(name: str, states: Sequence[str], has_states: bool = True) -> None:
+    if has_states:
+        check_state_count(name, len(states))
+    elif states:
+        raise VariableError(name, "its value is a number, so it cannot have states")
     for text in (name, *states):
         if not text:
             raise VariableError(name, "its name, or the name of a state, is empty")
@@ -85,13 +88,34 @@ def check_distinct(name: str, names: Sequence[str], kind: str) -> None:
 
 
 def parent_sizes(
-    name: str, parents: Sequence[str], states: Mapping[str, Sequence[str]]
+    name: str,
+    parents: Sequence[str],
+    states: Mapping[str, Sequence[str]],
+    is_continuous: bool = False,
 ) -> tuple[int, ...]:
-    """How many states each parent has. `states` holds those of every declared variable."""
+    """How many states each parent has. `states` holds those of every declared variable.
+
+    Only a continuous variable may have a parent without any.
+    """
     try:
-        return tuple([len(states[parent]) for parent in parents])
+        sizes = tuple([len(states[parent]) for parent in parents])
     except KeyError as error:
         raise VariableError(name, f"its parent {quote(error.args[0])} is not declared") from None
+    if not is_continuous and 0 in sizes:
+        raise VariableError(
+            name,
+            f"its parent {quote(parents[sizes.index(0)])} has no states, and only a continuous "
+            "variable can depend on a continuous one; cut the parent into bins",
+        )
+    return sizes
+
+
+def refuse_transition(name: str) -> VariableError:
+    return VariableError(
+        name,
+        "it has no states, so it cannot have a transition; cut it into bins, "
+        "or make it a reading of a discrete variable that has one",
+    )
 
 
 def check_shape(name: str, part: str, found: tuple[int, ...], needed: tuple[int, ...]) -> None:
@@ -100,6 +124,8 @@ def check_shape(name: str, part: str, found: tuple[int, ...], needed: tuple[int,
 
 
 def check_edges(name: str, edges: Sequence[float], width: int) -> None:
+    if not width:
+        raise VariableError(name, "it has no states, so it cannot have edges")
     if len(edges) != width + 1:
         raise VariableError(name, f"{width} intervals need {width + 1} edges, not {len(edges)}")
     steps = list(pairwise(edges))

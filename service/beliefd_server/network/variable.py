@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from beliefd_server.network.annotations import NO_ANNOTATIONS, Annotations
 from beliefd_server.network.distributions.base import Distribution, Probabilities
 from beliefd_server.network.provenance import NOT_LEARNED, Provenance
+from beliefd_server.network.types import VariableType
 from beliefd_server.network.validation import (
     check_distinct,
     check_edges,
     check_names,
     check_shape,
     parent_sizes,
+    refuse_transition,
 )
 
 
@@ -37,14 +39,20 @@ class Variable:
     provenance: Provenance = NOT_LEARNED
     annotations: Annotations = NO_ANNOTATIONS
 
+    @property
+    def is_continuous(self) -> bool:
+        return self.distribution.type is VariableType.CONTINUOUS
+
     def check(self, states: Mapping[str, Sequence[str]]) -> None:
         """Raise `VariableError` unless it fits the declared variables, which have these states."""
         name, width = self.name, len(self.states)
-        check_names(name, self.states)
+        check_names(name, self.states, self.distribution.type.has_states)
         check_distinct(name, self.parents, "parent")
-        sizes = parent_sizes(name, self.parents, states)
+        sizes = parent_sizes(name, self.parents, states, self.is_continuous)
         self.distribution.check(name, self.parents, (*sizes, width))
         if transition := self.transition:
+            if not width:
+                raise refuse_transition(name)
             check_distinct(name, transition.previous, "parent in the previous step")
             shape = (*parent_sizes(name, transition.previous, states), *sizes, width)
             check_shape(name, "transition", transition.probabilities.shape, shape)
