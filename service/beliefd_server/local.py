@@ -1,10 +1,9 @@
-"""A client that answers in process, from the same servicers as a server."""
+"""A client that answers in process, through the same pipeline as a server."""
 
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Iterable
+from contextlib import closing
 from math import inf
-from threading import TIMEOUT_MAX, Timer
 from typing import Any
 from weakref import finalize
 
@@ -13,8 +12,10 @@ from beliefd.transport.base import NeverSuspends, Receiver, Rpc
 from beliefd.transport.link import Link
 from beliefd_server import rpc as services
 from beliefd_server.formats.folders import read_networks
+from beliefd_server.pipeline import Pipeline
 from beliefd_server.registry import Registry, open_store
-from beliefd_server.resources.job import DEFAULT_QUERY_MEMORY, Job, MemoryBudget
+from beliefd_server.resources.admission import Admission
+from beliefd_server.resources.job import DEFAULT_QUERY_MEMORY, MemoryBudget
 
 
 def local_client(
@@ -36,7 +37,7 @@ def local_client(
 class LocalTransport(NeverSuspends):
     def __init__(self, registry: Registry, memory: MemoryBudget) -> None:
         finalize(self, registry.close)
-        self._memory = memory
+        self._pipeline = Pipeline(Admission(memory), hides_faults=False)
         self._methods = {method.path: method for method in services.methods(registry)}
 
     def __repr__(self) -> str:
@@ -46,38 +47,21 @@ class LocalTransport(NeverSuspends):
         raise TypeError("a local client cannot leave its process; make one in each")
 
     async def call(self, rpc: Rpc, request: Any, timeout: float | None) -> Any:
-        job = Job(self._memory)
-        if timeout is None:
-            return self._methods[rpc.path].handler(request, services.Call(job))
-        with _cancelling(job, timeout):
-            return self._methods[rpc.path].handler(request, services.Call(job))
+        call = self._pipeline.admit(self._methods[rpc.path])
+        return self._pipeline.answer(call, request, timeout)
 
     async def stream(
         self, rpc: Rpc, requests: Iterable[Any], receive: Receiver, timeout: float | None
     ) -> None:
-        method, job = self._methods[rpc.path], Job(self._memory)
+        method = self._methods[rpc.path]
         given = iter(requests) if method.client_streaming else next(iter(requests))
-        with ExitStack() as cleanup:
-            if timeout is not None:
-                cleanup.enter_context(_cancelling(job, timeout))
-            responses = method.handler(given, services.Call(job))
-            if not method.server_streaming:
-                receive(responses)
-                return
-            cleanup.enter_context(closing(responses))
-            cleanup.callback(job.cancel)  # first, as closing waits for the call's threads
+        call = self._pipeline.admit(method)
+        if not method.server_streaming:
+            receive(self._pipeline.answer(call, given, timeout))
+            return
+        with closing(self._pipeline.stream(call, given, timeout)) as responses:
             for response in responses:
                 receive(response)
 
     async def close(self) -> None:
         """There is no connection to drop. The models stay for as long as a handle does."""
-
-
-@contextmanager
-def _cancelling(job: Job, seconds: float) -> Iterator[None]:
-    timer = Timer(min(seconds, TIMEOUT_MAX), job.cancel)
-    timer.start()
-    try:
-        yield
-    finally:
-        timer.cancel()

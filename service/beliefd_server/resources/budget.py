@@ -3,6 +3,7 @@
 import os
 import time
 from bisect import bisect
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from threading import Event, Lock, get_ident
 from typing import Protocol
@@ -34,6 +35,7 @@ class JobState(Protocol):
     admitted: bool
     waited: float
     start_by: float
+    shape: Hashable
 
     def check(self) -> None: ...
 
@@ -71,8 +73,9 @@ class MemoryBudget:
     ) -> None:
         self.limit = limit
         self.leased = 0
+        self.cores = usable_cores()
         # One more than the cores: handing a slot over takes the GIL, and a core would idle.
-        self.slots = slots or usable_cores() + 1
+        self.slots = slots or self.cores + 1
         self._patience = patience
         self._running = [0] * len(_QUEUE_LENGTHS)
         self._held: list[Claim] = []
@@ -89,9 +92,16 @@ class MemoryBudget:
         return len(self._waiting)
 
     @property
+    def idle_cores(self) -> int:
+        return max(0, self.cores - sum(self._running) - len(self._waiting))
+
+    @property
     def capacity(self) -> int:
         """How many new jobs can be running or waiting at once."""
         return self.slots * len(_QUEUE_LENGTHS) + sum(_QUEUE_LENGTHS)
+
+    def count_waiting(self, shape: Hashable) -> int:
+        return sum(claim.job.shape == shape for claim in self._waiting.copy())
 
     def held_around(self, job: JobState) -> int:
         """The bytes that will not come free while this thread works for the job."""

@@ -1,6 +1,6 @@
 """What one call may spend: memory from a shared budget, and time until it is cancelled."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from math import inf
@@ -39,8 +39,12 @@ class Job:
         """Whether it has had a lease."""
         self.waited = 0.0
         """Seconds spent waiting for leases."""
+        self.deadline = inf
+        """When, on the monotonic clock, it will be cancelled."""
         self.start_by = inf
-        """When, on the monotonic clock, it stops being worth waiting for a first lease."""
+        """When it stops being worth waiting for a first lease."""
+        self.shape: Hashable = None
+        """Equal for jobs that are likely to cost about the same."""
 
     def cancel(self) -> None:
         self.stop[0] = 1
@@ -49,8 +53,16 @@ class Job:
         if self.stop[0]:
             raise DeadlineExceededError("the call was cancelled or ran out of time")
 
+    def room(self) -> int:
+        """The most bytes that a lease from this thread can have."""
+        return self.memory.limit - self.memory.held_around(self)
+
     def fits(self, cost: Cost) -> bool:
-        return cost.bytes + self.memory.held_around(self) <= self.memory.limit
+        return cost.bytes <= self.room()
+
+    def idle_cores(self) -> int:
+        """How many cores no lease is using or waiting for. Ask from inside a lease."""
+        return self.memory.idle_cores
 
     @contextmanager
     def lease(self, cost: Cost) -> Iterator[Arena]:

@@ -5,10 +5,10 @@ from pkgutil import iter_modules
 
 from beliefd_server.registry import Registry
 from beliefd_server.rpc import servicers
-from beliefd_server.rpc.call import Call
-from beliefd_server.rpc.servicer import Method, Role, Servicer
+from beliefd_server.rpc.call import ANYONE, Call, Caller, Role
+from beliefd_server.rpc.servicer import Method, Servicer
 
-__all__ = ["Call", "Method", "Role", "Servicer", "methods"]
+__all__ = ["ANYONE", "Call", "Caller", "Method", "Role", "Servicer", "methods"]
 
 
 def methods(registry: Registry) -> list[Method]:

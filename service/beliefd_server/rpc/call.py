@@ -1,13 +1,33 @@
 """What a servicer's method knows about the call that it serves."""
 
 from dataclasses import dataclass
+from enum import Enum
 
 from beliefd_server.resources.job import Job
 
 
-@dataclass(slots=True)
+class Role(Enum):
+    """What a caller's token must allow. An admin may query too."""
+
+    QUERY = "query"
+    ADMIN = "admin"
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    """Who makes a call, as its token says."""
+
+    role: Role
+
+
+ANYONE = Caller(Role.ADMIN)
+"""The caller where no token is needed."""
+
+
+@dataclass(slots=True, eq=False)
 class Call:
     job: Job
     """The call's memory budget and cancel flag."""
+    caller: Caller = ANYONE
     model: str = ""
     """The ID of the model that the call reached, once found in the registry: safe as a label."""

@@ -1,5 +1,6 @@
 """The one map from beliefd's errors to gRPC statuses."""
 
+from functools import cache
 from typing import NamedTuple
 
 import grpc
@@ -8,7 +9,18 @@ from google.rpc import error_details_pb2, status_pb2
 from beliefd import errors
 from beliefd.encoding.status import DETAILS_KEY, DOMAIN, findings_metadata, reason_of
 
+
+class UnauthenticatedError(errors.AccessDeniedError):
+    """The call has no valid token."""
+
+
+class CancelledError(errors.DeadlineExceededError):
+    """The caller has gone."""
+
+
 _CODES = {
+    UnauthenticatedError: grpc.StatusCode.UNAUTHENTICATED,
+    CancelledError: grpc.StatusCode.CANCELLED,
     errors.ModelNotFoundError: grpc.StatusCode.NOT_FOUND,
     errors.InvalidModelError: grpc.StatusCode.INVALID_ARGUMENT,
     errors.InvalidQueryError: grpc.StatusCode.INVALID_ARGUMENT,
@@ -35,11 +47,17 @@ class Status(NamedTuple):
     trailing_metadata: tuple[tuple[str, bytes], ...]
 
 
-def to_status(error: errors.BeliefdError, code: grpc.StatusCode | None = None) -> Status:
-    """The status of an error, with its ErrorInfo. A bare BeliefdError is INTERNAL."""
-    code = code or next(
-        (_CODES[kind] for kind in type(error).__mro__ if kind in _CODES), grpc.StatusCode.INTERNAL
+@cache
+def code_of(error: type[errors.BeliefdError]) -> grpc.StatusCode:
+    """A bare BeliefdError is INTERNAL."""
+    return next(
+        (_CODES[each] for each in error.__mro__ if each in _CODES), grpc.StatusCode.INTERNAL
     )
+
+
+def to_status(error: errors.BeliefdError) -> Status:
+    """The status of an error, with its ErrorInfo."""
+    code = code_of(type(error))
     message = _shorten(str(error))
     info = error_details_pb2.ErrorInfo(reason=reason_of(error), domain=DOMAIN)
     if isinstance(error, errors.ImpossibleEvidenceError):

@@ -1,9 +1,9 @@
 """Servicers: plain classes that answer a service's methods and know no transport."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
-from enum import Enum
+from functools import cached_property
 from typing import Any, ClassVar
 
 from google.protobuf.descriptor import ServiceDescriptor
@@ -12,19 +12,13 @@ from google.protobuf.message_factory import GetMessageClass
 
 from beliefd_server.network.types import Types, require_types
 from beliefd_server.registry import LoadedModel, Registry
-from beliefd_server.rpc.call import Call
-
-
-class Role(Enum):
-    """What a caller's token must allow. An admin may query too."""
-
-    QUERY = "query"
-    ADMIN = "admin"
+from beliefd_server.resources.admission import CallKind
+from beliefd_server.rpc.call import Call, Role
 
 
 @dataclass(frozen=True)
 class Method:
-    """One RPC, ready to be mounted on a gRPC server or called in process."""
+    """One RPC, ready for any transport to mount."""
 
     service: str
     """Such as "beliefd.v1.InferenceService"."""
@@ -41,6 +35,21 @@ class Method:
     @property
     def path(self) -> str:
         return f"/{self.service}/{self.name}"
+
+    @cached_property
+    def is_stream(self) -> bool:
+        return self.client_streaming or self.server_streaming
+
+    @cached_property
+    def kind(self) -> CallKind:
+        if self.role is Role.ADMIN:
+            return "upload" if self.is_stream else "write"
+        return "stream" if self.is_stream else "query"
+
+    def shape_of(self, request: Message) -> Hashable:
+        """What mostly decides a query's cost: its model, and about how much it asks and gives."""
+        sizes = (len(getattr(request, name, ())) for name in ("targets", "variables", "evidence"))
+        return self.name, getattr(request, "model", ""), *(size.bit_length() for size in sizes)
 
 
 class Servicer:

@@ -109,7 +109,10 @@ def test_tokens_follow_their_file(server, tokens_file):
 )
 def test_a_tokens_file_as_editors_save_it(tmp_path, content):
     (tmp_path / "tokens").write_bytes(content)
-    assert Tokens(tmp_path / "tokens").role_of([("authorization", "bearer a#b=")]) is rpc.Role.ADMIN
+    assert (
+        Tokens(tmp_path / "tokens").identify([("authorization", "bearer a#b=")]).role
+        is rpc.Role.ADMIN
+    )
 
 
 @pytest.mark.parametrize(
@@ -140,7 +143,7 @@ def test_reloading_survives_a_half_written_file_and_revokes_despite_a_typo(tmp_p
     def accepted_after(reloads):
         for _ in range(reloads):
             tokens.reload()
-        return [token for token in ("one", "two") if tokens.role_of(bearer(token))]
+        return [token for token in ("one", "two") if tokens.identify(bearer(token))]
 
     path.write_text("")
     assert accepted_after(1) == ["one", "two"]

@@ -1,1 +1,1 @@
-"""How a server runs a call: admission, thread pools and deadlines."""
+"""Serving the call pipeline over gRPC."""

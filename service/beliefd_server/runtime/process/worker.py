@@ -15,10 +15,11 @@ from prometheus_client.core import Metric
 
 from beliefd_server import rpc
 from beliefd_server.formats.folders import read_networks
+from beliefd_server.pipeline import Deadlines, Pipeline
+from beliefd_server.resources.admission import Admission
 from beliefd_server.resources.job import MemoryBudget
 from beliefd_server.runtime.addresses import Address
-from beliefd_server.runtime.calls.active import WATCH_SECONDS
-from beliefd_server.runtime.calls.admission import AdmissionHandler
+from beliefd_server.runtime.calls.handler import GrpcHandler
 from beliefd_server.runtime.calls.reflection import reflection_methods
 from beliefd_server.runtime.errors import StartupError
 from beliefd_server.runtime.process.heap import share_heaps
@@ -28,9 +29,11 @@ from beliefd_server.runtime.security.tls import Certificates
 from beliefd_server.runtime.security.tokens import Tokens
 from beliefd_server.runtime.settings import Settings
 from beliefd_server.runtime.telemetry import metrics
+from beliefd_server.runtime.telemetry.calls import CallLog, CallMetrics
 
 _HEALTH_THREADS = 8
 _CHORE_SECONDS = 0.25
+_DRAIN_POLL_SECONDS = 0.02
 _LAST_BYTES_SECONDS = 2.0
 _OPTIONS = {
     # When calls come faster than Python can even refuse them, gRPC's core cancels the excess.
@@ -61,6 +64,13 @@ class Worker:
             if settings.tls_cert and settings.tls_key
             else None
         )
+        self._admission = Admission(self._budget, settings.max_streams)
+        self._pipeline = Pipeline(
+            self._admission,
+            Deadlines(settings.default_deadline, settings.stream_deadline, settings.stall_timeout),
+            identify=self._tokens.identify if self._tokens else None,
+            observers=[CallMetrics(), CallLog()],
+        )
         self._health = health.HealthServicer()
         self._process = psutil.Process()
 
@@ -85,7 +95,6 @@ class Worker:
             except RuntimeError:
                 raise StartupError(f"cannot listen on {address}; is it in use?") from None
         self._server.start()
-        _repeat(self._admission.active_calls.watch, WATCH_SECONDS)
         _repeat(self._do_chores, _CHORE_SECONDS)
         self.serving = 1
         if self._settings.precompile:
@@ -101,8 +110,8 @@ class Worker:
         time.sleep(self._settings.drain_delay)
         stopped = self._server.stop(self._settings.drain_timeout)
         # A health watch never ends by itself, so gRPC's own wait may last the whole timeout.
-        while not stopped.wait(WATCH_SECONDS) and (
-            self._admission.active_calls or self._admission.queued
+        while not stopped.wait(_DRAIN_POLL_SECONDS) and (
+            self._admission.running or self._admission.queued
         ):
             pass
         if not stopped.wait(_LAST_BYTES_SECONDS):
@@ -117,11 +126,11 @@ class Worker:
     def _build_server(self, methods: list[rpc.Method]) -> grpc.Server:
         services = sorted({method.service for method in methods})
         methods += reflection_methods([*services, health.SERVICE_NAME])
-        self._admission = AdmissionHandler(methods, self._settings, self._budget, self._tokens)
+        handler = GrpcHandler(methods, self._pipeline)
         options = _OPTIONS | {"grpc.so_reuseport": int(self._settings.workers > 1)}
         # Other calls run in a `CallPool`, which leaves the server's own pool to health checks.
         pool = ThreadPoolExecutor(_HEALTH_THREADS, "health")
-        server = grpc.server(pool, [self._admission], options=list(options.items()))
+        server = grpc.server(pool, [handler], options=list(options.items()))
         health_pb2_grpc.add_HealthServicer_to_server(self._health, server)
         for service in services:
             self._health.set(service, health_pb2.HealthCheckResponse.SERVING)
@@ -135,8 +144,8 @@ class Worker:
             self._certificates.reload()
 
     def _measure(self) -> None:
-        metrics.CALLS_IN_FLIGHT.set(len(self._admission.active_calls))
-        metrics.CALLS_QUEUED.set(self._admission.queued + self._budget.queued)
+        metrics.CALLS_IN_FLIGHT.set(self._admission.running)
+        metrics.CALLS_QUEUED.set(self._admission.queued)
         metrics.QUERY_MEMORY.labels("leased").set(self._budget.leased)
         metrics.QUERY_MEMORY.labels("spare").set(self._budget.spare)
         metrics.QUERY_MEMORY_LIMIT.set(self._budget.limit)

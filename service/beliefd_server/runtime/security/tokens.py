@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from hashlib import blake2s
 from pathlib import Path
 
-from beliefd_server.rpc import Role
+from beliefd_server.rpc import Caller, Role
 from beliefd_server.runtime.errors import StartupError
 
 _ENTRY = re.compile(r"(query|admin)\s+(?!#)([!-~]+)(?:\s+#.*)?", re.IGNORECASE)
@@ -23,19 +23,19 @@ class Tokens:
         self._in_force = self._last_read = self._read()
         if self._in_force is None:
             raise StartupError(f"cannot read {path} as UTF-8 text")
-        self._roles, bad_lines = _parse(self._in_force)
+        self._callers, bad_lines = _parse(self._in_force)
         if bad_lines:
             raise StartupError(f"line {bad_lines[0]} of {path} is not {_FORM}")
-        if not self._roles:
+        if not self._callers:
             raise StartupError(f"{path} holds no token; each line is {_FORM}")
 
-    def role_of(self, metadata: Iterable[tuple[str, str | bytes]]) -> Role | None:
-        """The role of the token that a call carries, if it is a known one."""
+    def identify(self, metadata: Iterable[tuple[str, str | bytes]]) -> Caller | None:
+        """Whose token a call carries, if it is a known one."""
         for key, value in metadata:
             if key == "authorization" and isinstance(value, str):
                 scheme, _, token = value.partition(" ")
                 if scheme.lower() == "bearer":
-                    return self._roles.get(_digest(token.strip()))
+                    return self._callers.get(_digest(token.strip()))
         return None
 
     def reload(self) -> None:
@@ -51,8 +51,8 @@ class Tokens:
         if text is None:
             log.error("cannot read the tokens file; keeping its tokens", extra={"path": self._path})
             return
-        self._roles, bad_lines = _parse(text)
-        log.info("tokens reloaded", extra={"tokens": len(self._roles)})
+        self._callers, bad_lines = _parse(text)
+        log.info("tokens reloaded", extra={"tokens": len(self._callers)})
         if bad_lines:
             log.error("ignoring bad lines in the tokens file", extra={"lines": bad_lines})
 
@@ -63,7 +63,7 @@ class Tokens:
             return None
 
 
-def _parse(text: str) -> tuple[dict[bytes, Role], list[int]]:
+def _parse(text: str) -> tuple[dict[bytes, Caller], list[int]]:
     roles: dict[bytes, Role] = {}
     bad_lines = []
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
@@ -73,7 +73,7 @@ def _parse(text: str) -> tuple[dict[bytes, Role], list[int]]:
                 roles[digest] = Role(entry[1].lower())
         elif line and not line.startswith("#"):
             bad_lines.append(number)
-    return roles, bad_lines
+    return {digest: Caller(role) for digest, role in roles.items()}, bad_lines
 
 
 def _digest(token: str) -> bytes:

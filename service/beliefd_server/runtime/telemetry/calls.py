@@ -1,0 +1,44 @@
+"""The metrics and the log line of each call."""
+
+import logging
+
+from beliefd import errors
+from beliefd_server.pipeline import ActiveCall, Observer
+from beliefd_server.rpc import Caller, Method, Role
+from beliefd_server.rpc.errors import UnauthenticatedError, code_of
+from beliefd_server.runtime.telemetry import metrics
+
+_REFUSALS: dict[type, str] = {
+    UnauthenticatedError: "unauthenticated",
+    errors.AccessDeniedError: "permission_denied",
+    errors.OverloadedError: "overloaded",
+    errors.QueryTooLargeError: "too_large",
+}
+
+log = logging.getLogger(__name__)
+
+
+class CallMetrics(Observer):
+    def refused(self, method: Method, caller: Caller | None, error: errors.BeliefdError) -> None:
+        metrics.count_refusal(method.name, _code(error), _REFUSALS[type(error)])
+
+    def ended(self, call: ActiveCall, error: errors.BeliefdError | None, seconds: float) -> None:
+        if error and (reason := _REFUSALS.get(type(error))):
+            metrics.REFUSALS.labels(reason).inc()
+        queued = call.queued
+        computed = max(0.0, seconds - queued - call.idle)
+        metrics.count_call(call.method.name, call.model, _code(error), seconds, queued, computed)
+
+
+class CallLog(Observer):
+    def ended(self, call: ActiveCall, error: errors.BeliefdError | None, seconds: float) -> None:
+        # Writes are few, and an operator wants to know who made them.
+        level = logging.INFO if call.method.role is Role.ADMIN else logging.DEBUG
+        if log.isEnabledFor(level):
+            fields = {"method": call.method.name, "model": call.model, "code": _code(error)}
+            details = {"seconds": round(seconds, 6), "peer": call.peer and call.peer.peer()}
+            log.log(level, "call", extra=fields | details)
+
+
+def _code(error: errors.BeliefdError | None) -> str:
+    return code_of(type(error)).name if error else "OK"
