@@ -1,6 +1,5 @@
 """The one map from beliefd's errors to gRPC statuses."""
 
-from functools import cache
 from typing import NamedTuple
 
 import grpc
@@ -47,17 +46,16 @@ class Status(NamedTuple):
     trailing_metadata: tuple[tuple[str, bytes], ...]
 
 
-@cache
-def code_of(error: type[errors.BeliefdError]) -> grpc.StatusCode:
+def code_of(error: errors.BeliefdError) -> grpc.StatusCode:
     """A bare BeliefdError is INTERNAL."""
     return next(
-        (_CODES[each] for each in error.__mro__ if each in _CODES), grpc.StatusCode.INTERNAL
+        (_CODES[each] for each in type(error).__mro__ if each in _CODES), grpc.StatusCode.INTERNAL
     )
 
 
 def to_status(error: errors.BeliefdError) -> Status:
     """The status of an error, with its ErrorInfo."""
-    code = code_of(type(error))
+    code = code_of(error)
     message = _shorten(str(error))
     info = error_details_pb2.ErrorInfo(reason=reason_of(error), domain=DOMAIN)
     if isinstance(error, errors.ImpossibleEvidenceError):

@@ -1,7 +1,7 @@
 """The gRPC transport: bytes in, through the pipeline, and bytes or a status out."""
 
 from collections.abc import Iterable, Iterator
-from functools import cache, partial
+from functools import partial
 from typing import Any, NoReturn
 
 import grpc
@@ -26,6 +26,7 @@ class GrpcHandler(grpc.GenericRpcHandler):
     def __init__(self, methods: Iterable[Method], pipeline: Pipeline) -> None:
         self._methods = {method.path: method for method in methods}
         self._pipeline = pipeline
+        self._refusals: dict[str, Any] = {}
         self._pools = {
             kind: CallPool(kind, gate.limit) for kind, gate in pipeline.admission.gates.items()
         }
@@ -37,7 +38,10 @@ class GrpcHandler(grpc.GenericRpcHandler):
         try:
             call = self._pipeline.admit(method, handler_call_details.invocation_metadata)
         except BeliefdError as error:
-            return _refusal(type(error), str(error))
+            # Under overload most calls end here, so each of the few refusals is built once.
+            if (message := str(error)) not in self._refusals:
+                self._refusals[message] = _refusal(to_status(error))
+            return self._refusals[message]
         pool = self._pools[method.kind]
         if method.server_streaming:
             return grpc.stream_stream_rpc_method_handler(pool.bind(self._stream, call))
@@ -65,10 +69,7 @@ class GrpcHandler(grpc.GenericRpcHandler):
             _abort(context, to_status(error))
 
 
-@cache
-def _refusal(kind: type[BeliefdError], message: str) -> Any:
-    """Under overload most calls end here, so each of the few statuses is built once."""
-    status = to_status(kind(message))
+def _refusal(status: Status) -> Any:
     refuse = InlinePool().bind(lambda _requests, context: _abort(context, status))
     return grpc.stream_unary_rpc_method_handler(refuse)
 

@@ -41,4 +41,4 @@ class CallLog(Observer):
 
 
 def _code(error: errors.BeliefdError | None) -> str:
-    return code_of(type(error)).name if error else "OK"
+    return code_of(error).name if error else "OK"
