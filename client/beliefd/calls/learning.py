@@ -170,6 +170,7 @@ class LearningCalls(ModelSource[Mode]):
             ModelScore(
                 model_id=each.model.id,
                 version=each.model.version,
+                digest=each.model.digest,
                 log_likelihood=each.log_likelihood,
                 bic=each.bic,
                 free_parameters=each.free_parameters,

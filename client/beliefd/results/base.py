@@ -17,6 +17,8 @@ class Answer(html.Displayed):
     def __init__(self, model: reference_pb2.ModelVersion) -> None:
         self.model_id = model.id
         self.version = model.version
+        self.digest = model.digest
+        """Names that version's content, in any store: `client.model(f"{id}@{digest}")`."""
 
     def _represent(self, *details: str) -> str:
         return f"<{type(self).__name__} of {self.model_id}@{self.version}: {'; '.join(details)}>"

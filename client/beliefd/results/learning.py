@@ -118,6 +118,7 @@ class ModelScore:
 
     model_id: str
     version: int
+    digest: str
     log_likelihood: float
     """ln P(data | model); minus infinity if a row is impossible."""
     bic: float

@@ -82,7 +82,8 @@ class SampledSequences(Tabular):
     """`samples[i]` is one sequence, as a dict of columns. A data frame has all, end to end."""
 
     def __init__(self, drawn: DrawnSteps, count: int) -> None:
-        self.model_id, self.version, self.ignored = drawn.model_id, drawn.version, drawn.ignored
+        self.model_id, self.version, self.digest = drawn.model_id, drawn.version, drawn.digest
+        self.ignored = drawn.ignored
         self.steps = len(drawn) // count
         """The length of each."""
         self._count, self._drawn = count, dict(drawn._state_columns())

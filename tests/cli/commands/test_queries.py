@@ -12,6 +12,7 @@ from tests.cli.running import run
 
 def test_the_robot_is_where_its_sensors_say():
     answer = run("posterior", ROBOT, "X", "-e", "T=y", "-e", "B=n", "--json").json
+    assert len(answer.pop("digest")) == 64
     assert answer == {
         "model": "robot",
         "version": 1,

@@ -38,7 +38,8 @@ def to_json(value: object) -> str:
 
 def print_answer(answer: "Answer", **fields: object) -> None:
     """Print an answer as JSON, led by the version that gave it."""
-    print_json({"model": answer.model_id, "version": answer.version, **fields})
+    source = {"model": answer.model_id, "version": answer.version, "digest": answer.digest}
+    print_json(source | fields)
 
 
 def print_table(rows: Iterable[Sequence[object]], headings: Sequence[str] = ()) -> None:

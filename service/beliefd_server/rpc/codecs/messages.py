@@ -82,7 +82,7 @@ def check_limit(what: str, count: int, limit: int) -> None:
 
 
 def version_of(model: LoadedModel) -> reference_pb2.ModelVersion:
-    return reference_pb2.ModelVersion(id=model.id, version=model.version)
+    return reference_pb2.ModelVersion(id=model.id, version=model.version, digest=model.digest)
 
 
 def registration_of(model: LoadedModel) -> models_pb2.Registration:

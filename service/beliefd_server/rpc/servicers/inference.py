@@ -50,7 +50,7 @@ class InferenceServicer(Servicer):
         if response is None:
             response = _estimate(engine, targets, evidence, request, call.job)
         version = response.model
-        version.id, version.version = model.id, model.version
+        version.id, version.version, version.digest = model.id, model.version, model.digest
         return response
 
     def joint(self, request: pb.JointRequest, call: Call) -> pb.JointResponse:
