@@ -10,11 +10,13 @@ from numpy.typing import NDArray
 
 from beliefd.errors import InvalidModelError, InvalidQueryError
 from beliefd_server.data.cells import is_number
+from beliefd_server.formats.common.annotations import point, prose
 from beliefd_server.formats.common.draft import Draft, Family, fault, numbers_of, unsupported
 from beliefd_server.formats.common.grammar import C_COMMENT
 from beliefd_server.formats.common.numbers import line_of_word
 from beliefd_server.formats.common.sections import STRING, Section, SectionGrammar, Value, unescape
 from beliefd_server.network import Deterministic, Network, Table, Variable
+from beliefd_server.network.annotations import Annotations
 from beliefd_server.network.intervals import fill_names, name_intervals, name_number
 from beliefd_server.network.names import find_state
 from beliefd_server.network.normalisation import sum_to_one
@@ -39,6 +41,7 @@ class _Node(NamedTuple):
     name: str
     line: int
     fields: dict[str, Value]
+    annotations: Annotations
 
     def word(self, field: str, default: str = "") -> str:
         return self.fields[field].text.strip().upper() if field in self.fields else default
@@ -85,6 +88,7 @@ def read(data: bytes) -> Network:
     draft = Draft()
     for node in nodes:
         draft.declare(node.line, node.name, *_states(node))
+        draft.annotations[node.name] = node.annotations
     for node in nodes:
         if links := [parent for parent in node.entries("parents") if parent in constants]:
             raise node.fault(f"its parent {quote(links[0])} is a constant, not a variable")
@@ -120,8 +124,16 @@ def _nodes(net: Section) -> list[_Node]:
         if is_class:
             classes[name] = fields
         else:
-            nodes.append(_Node(name, section.line, fields))
+            nodes.append(_Node(name, section.line, fields, _annotations(section)))
     return nodes
+
+
+def _annotations(node: Section) -> Annotations:
+    texts = {key: prose(unescape(text)) for key, text in node.texts("title", "comment").items()}
+    visuals = (each.texts("center") for each in node.sections() if each.keyword == "visual")
+    return Annotations(
+        texts.get("title", ""), texts.get("comment", ""), point(next(visuals, {}).get("center", ""))
+    )
 
 
 def _states(node: _Node) -> tuple[list[str], list[float] | None]:

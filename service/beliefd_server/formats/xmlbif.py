@@ -3,6 +3,7 @@
 import re
 
 from beliefd.errors import InvalidModelError
+from beliefd_server.formats.common.annotations import from_properties
 from beliefd_server.formats.common.draft import Draft, unsupported
 from beliefd_server.formats.common.xml_tree import Element, parse_xml
 from beliefd_server.formats.xdsl import reader as xdsl
@@ -42,6 +43,8 @@ def _declare(draft: Draft, variable: Element) -> None:
     padded = [outcome.text for outcome in variable.all("outcome", "value")]
     states = [state.strip() for state in padded]
     draft.declare(variable.line, name, states if len(set(states)) == len(states) else padded)
+    if properties := variable.all("property"):
+        draft.annotations[name] = from_properties(name, (each.text for each in properties))
 
 
 def _define(draft: Draft, definition: Element) -> None:

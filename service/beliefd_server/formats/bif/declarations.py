@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from lark import Token
 
+from beliefd_server.formats.common.annotations import from_properties
 from beliefd_server.formats.common.draft import Draft, fault, numbers_of, unsupported
 from beliefd_server.formats.common.grammar import line_of
 
@@ -44,6 +45,10 @@ def declare(draft: Draft, written_name: Token, statements: Sequence[Token]) -> N
         if statement.startswith(EDGES_PROPERTY):
             edges = numbers_of(line, name, statement[len(EDGES_PROPERTY) :].rstrip(";"), "edges")
     draft.declare(line, name, _states(name, types[0]), edges)
+    properties = [each for each in statements if each.type == "PROPERTY" and "=" in each]
+    if properties:
+        texts = (unquote(each[len("property") :].rstrip("; \n")) for each in properties)
+        draft.annotations[name] = from_properties(name, texts)
 
 
 def split_names(text: str, count: int | None = None) -> list[str]:

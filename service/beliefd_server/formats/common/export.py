@@ -7,6 +7,7 @@ from beliefd.errors import InvalidQueryError
 from beliefd_server.network import Network
 from beliefd_server.network.quoting import quote
 
+_FIRST_CENTRE = (100, 65)
 _COLUMN_WIDTH = 160
 _ROW_HEIGHT = 100
 
@@ -33,16 +34,19 @@ def require_names(network: Network, title: str, variables: str, states: str) -> 
                 raise cannot_hold(title, what)
 
 
-def positions(network: Network) -> list[tuple[int, int]]:
-    """Each variable's (x, y), with y growing from parents to children."""
+def positions(network: Network) -> list[tuple[float, float]]:
+    """Each variable's centre: the author's, or else one in rows below those, parents first."""
+    given = [variable.annotations.position for variable in network.variables]
+    left, top = _FIRST_CENTRE
+    below = max((place[1] + _ROW_HEIGHT for place in given if place), default=top)
     depths = [0] * len(network.variables)
     for index in network.topological_order:
         depths[index] = max((depths[parent] + 1 for parent in network.parents[index]), default=0)
     taken: Counter[int] = Counter()
     places = []
-    for depth in depths:
-        places.append((taken[depth] * _COLUMN_WIDTH, depth * _ROW_HEIGHT))
-        taken[depth] += 1
+    for place, depth in zip(given, depths, strict=True):
+        places.append(place or (left + taken[depth] * _COLUMN_WIDTH, below + depth * _ROW_HEIGHT))
+        taken[depth] += not place
     return places
 
 

@@ -23,6 +23,7 @@ _RULES = rf"""
 """
 _ESCAPE = re.compile(r"\\(\n[ \t]*+|.)")
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", '"': '"', "\\": "\\"}
+_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r"})
 _TOO_DEEP = re.compile(rf"\((?:\s*+\(){{{limits.MAX_NESTING}}}")
 
 
@@ -65,6 +66,12 @@ class Section:
                 found[name] = Value(value, line_of(statement) + written.count("\n"))
         return found
 
+    def texts(self, *wanted: str) -> dict[str, str]:
+        """`attributes` for those that change no probability: of two with one name, the last."""
+        statements = (each.partition("=") for each in tokens(self.block)[bool(self.head) :])
+        named = ((written.strip().lower(), value) for written, _, value in statements)
+        return {name: value.strip() for name, value in named if name in wanted}
+
 
 class SectionGrammar(Grammar):
     def __init__(self, title: str, *, comment: str) -> None:
@@ -72,6 +79,10 @@ class SectionGrammar(Grammar):
 
     def read(self, data: bytes) -> Section:
         return Section("", 1, self.parse(data))
+
+
+def quoted(text: str) -> str:
+    return f'"{text.translate(_ESCAPES)}"'
 
 
 def unescape(word: str) -> str:

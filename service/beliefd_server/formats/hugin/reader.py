@@ -6,6 +6,7 @@ from itertools import compress
 from beliefd.errors import InvalidModelError
 from beliefd_server.formats.common.draft import Draft, fault, numbers_of, unsupported
 from beliefd_server.formats.common.sections import STRING, Section, SectionGrammar, unescape
+from beliefd_server.formats.hugin.annotations import read_annotations
 from beliefd_server.network import Network
 from beliefd_server.network.intervals import fill_names, name_intervals, name_number
 from beliefd_server.network.quoting import listing, quote
@@ -31,14 +32,16 @@ _UNSUPPORTED = {
 
 def read(data: bytes) -> Network:
     sections = _definitions(_GRAMMAR.read(data))
-    draft = Draft()
+    draft, nodes = Draft(), {}
     for section in sections:
         if node := _NODE.fullmatch(section.head):
             _declare(draft, section, node[1].lower().split(), unescape(node[2]))
+            nodes[unescape(node[2])] = section
         elif section.keyword not in ("net", "potential"):
             raise InvalidModelError(
                 f"line {section.line}: not valid Hugin net: did not expect {quote(section.head)}"
             )
+    draft.annotations = read_annotations(nodes)
     potentials = [section for section in sections if section.keyword == "potential"]
     names = [_define(draft, potential) for potential in potentials]
     notes = []

@@ -4,38 +4,36 @@ from collections.abc import Iterator
 from math import inf
 
 from beliefd_server.formats.common.export import (
-    positions,
     require_names,
     require_static,
     write_edges,
 )
 from beliefd_server.formats.common.numbers import write_rows
+from beliefd_server.formats.common.sections import quoted
+from beliefd_server.formats.hugin.annotations import write_annotations
 from beliefd_server.formats.hugin.reader import EDGES_ATTRIBUTE
 from beliefd_server.network import Network, Variable
 from beliefd_server.network.tables import full_table
 
 _NOT_AN_IDENTIFIER = r"^[0-9]|[^A-Za-z0-9_]"
-_ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r"})
 
 
 def write(network: Network) -> str:
     require_static(network, "Hugin net")
     require_names(network, "Hugin net", _NOT_AN_IDENTIFIER, r"\x00")
     lines = ["net", "{", "    node_size = (100 40);", "}"]
-    places = positions(network)
-    top = max(y for _, y in places)
-    for variable, (x, y) in zip(network.variables, places, strict=True):
-        lines += _node(variable, x, top - y)  # Hugin's y grows upwards
+    for variable, annotations in zip(network.variables, write_annotations(network), strict=True):
+        lines += _node(variable, annotations)
     for index in range(len(network.variables)):
         lines += _potential(network, index)
     return "\n".join(lines) + "\n"
 
 
-def _node(variable: Variable, x: int, y: int) -> Iterator[str]:
-    states = " ".join(f'"{state.translate(_ESCAPES)}"' for state in variable.states)
+def _node(variable: Variable, annotations: list[str]) -> Iterator[str]:
+    states = " ".join(map(quoted, variable.states))
     yield from ("", f"node {variable.name}", "{")
     yield f"    states = ({states});"
-    yield f"    position = ({x} {y});"
+    yield from annotations
     if (edges := variable.edges) and -inf < edges[0] <= edges[-1] < inf:
         yield "    subtype = interval;"
         yield f"    state_values = ({write_edges(edges)});"

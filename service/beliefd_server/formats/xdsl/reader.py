@@ -16,6 +16,7 @@ from beliefd_server.formats.common.draft import (
 )
 from beliefd_server.formats.common.reversal import reverse_states
 from beliefd_server.formats.common.xml_tree import Element, parse_xml
+from beliefd_server.formats.xdsl.annotations import read_annotations
 from beliefd_server.network import Distribution, Network, NoisyMax, Transition
 from beliefd_server.network.intervals import fill_names, name_intervals
 from beliefd_server.network.quoting import quote
@@ -57,7 +58,8 @@ def from_tree(root: Element) -> Network:
         else:
             draft.define(family, _distribution(draft, family, node))
     _add_transitions(draft, root, families)
-    network = draft.network(notes=[AGRUM_NOTE] if is_backwards else [])
+    notes = read_annotations(draft, root)
+    network = draft.network(notes=[AGRUM_NOTE] * is_backwards + notes)
     if names := {_id(node) for node in nodes if _property(node, REVERSED_PROPERTY)}:
         return Network(reverse_states(network.variables, names), notes=network.notes)
     return network

@@ -7,21 +7,20 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 import numpy as np
 from numpy.typing import NDArray
 
-from beliefd_server.formats.common.export import cannot_hold, positions, require_names, write_edges
+from beliefd_server.formats.common.export import cannot_hold, require_names, write_edges
 from beliefd_server.formats.common.numbers import write_rows
 from beliefd_server.formats.common.reversal import reverse_states
+from beliefd_server.formats.xdsl.annotations import NOT_IN_XML, write_annotations
 from beliefd_server.formats.xdsl.reader import EDGES_PROPERTY, POSITION_PROPERTY, REVERSED_PROPERTY
 from beliefd_server.network import Deterministic, Network, NoisyMax, Transition, Variable
 from beliefd_server.network.quoting import quote
 from beliefd_server.network.tables import full_table
 
-_NOT_IN_XML = r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
 _SMALL_TABLE = 2**12
-_MARGIN, _NODE_WIDTH, _NODE_HEIGHT = 40, 120, 50
 
 
 def write(network: Network) -> str:
-    require_names(network, "XDSL", rf"\s|{_NOT_IN_XML}", _NOT_IN_XML)
+    require_names(network, "XDSL", rf"\s|{NOT_IN_XML}", NOT_IN_XML)
     if turned := {each.name for each in network.variables if _must_be_reversed(each)}:
         network = Network(reverse_states(network.variables, turned))
     root = Element("smile", version="1.0", id="network", numsamples="10000", discsamples="10000")
@@ -40,7 +39,7 @@ def write(network: Network) -> str:
         for variable in network.variables:
             if variable.transition:
                 _add_transition(dynamic, variable, variable.transition)
-    _add_drawing(root, network)
+    write_annotations(root, network)
     indent(root, "\t")
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
 
@@ -98,22 +97,6 @@ def _add_transition(dynamic: Element, variable: Variable, transition: Transition
         transition.probabilities, list(axes), list(axes + len(variable.parents))
     )
     _add(node, "probabilities", write_rows(static_first))
-
-
-def _add_drawing(root: Element, network: Network) -> None:
-    genie = SubElement(
-        SubElement(root, "extensions"), "genie", version="1.0", app="beliefd", name="network"
-    )
-    places = positions(network)
-    for index in network.topological_order:
-        name, (x, y) = network.variables[index].name, places[index]
-        left, top = x + _MARGIN, y + _MARGIN
-        node = SubElement(genie, "node", id=name)
-        _add(node, "name", [name])
-        SubElement(node, "interior", color="e5f6f7")
-        SubElement(node, "outline", color="000080")
-        SubElement(node, "font", color="000000", name="Arial", size="8")
-        _add(node, "position", map(str, (left, top, left + _NODE_WIDTH, top + _NODE_HEIGHT)))
 
 
 def _add(parent: Element, tag: str, words: Iterable[str], id: str | None = None) -> None:
