@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from math import inf
+from threading import get_ident
 from time import monotonic
 from typing import Any, NamedTuple
 
@@ -140,7 +141,7 @@ class Pipeline:
         gate = self.admission.gates[call.method.kind]
         gate.running.add(call)
         gate.queued.remove(call)
-        call.start, call.peer = monotonic(), peer
+        call.start, call.peer, call.job.thread = monotonic(), peer, get_ident()
         if timeout is None:
             default = self._deadlines.stream if call.method.is_stream else self._deadlines.unary
             deadline = call.arrival + default
