@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from beliefd.errors import InvalidQueryError
 from beliefd_server.engine import routing, warming
 from beliefd_server.engine.dense.rows import Rows
 from beliefd_server.engine.factors.tables import Tables, join_tables
+from beliefd_server.engine.model.actions import Action, read_action
 from beliefd_server.engine.model.compiled import Model, compile_model
 from beliefd_server.engine.model.elimination import ZeroTotalError
 from beliefd_server.engine.model.findings import Findings, read_findings
@@ -30,7 +32,7 @@ from beliefd_server.engine.search.map_query import MapQuery
 from beliefd_server.jit.arrays import Floats
 from beliefd_server.limits import MAX_TOP
 from beliefd_server.network import Network
-from beliefd_server.network.names import find_state, find_variable
+from beliefd_server.network.names import find_variable
 from beliefd_server.network.quoting import quote
 from beliefd_server.network.static import require_dynamic, require_static
 from beliefd_server.resources.job import Cost, Job
@@ -49,6 +51,9 @@ class Engine:
     With a cache of `orders` it starts after a quick search, and its owner calls `improve_order`
     later. Without one there is no later, so it searches and readies its kernels at once.
     """
+
+    actions: Mapping[int, Action] = MappingProxyType({})
+    """What `do` has given each of its variables."""
 
     def __init__(self, network: Network, orders: OrderCache | None = None) -> None:
         self._open(network, partial(_compile, network, orders))
@@ -91,8 +96,10 @@ class Engine:
         if not actions:
             return self
         pairs = zip(self._distinct(actions), actions.values(), strict=True)
-        states = {at: find_state(self.network.variables[at], value) for at, value in pairs}
-        return _Derived(self.network, lambda purpose: self._model(purpose).intervened(states))
+        given = {at: read_action(self.network.variables[at], value) for at, value in pairs}
+        engine = _Derived(self.network, lambda purpose: self._model(purpose).intervened(given))
+        engine.actions = {**self.actions, **given}
+        return engine
 
     def with_tables(self, tables: Sequence[Floats]) -> "Engine":
         """The same graph and order with other numbers, whose rows must each sum to one."""

@@ -12,6 +12,7 @@ from beliefd_server.engine.factors.graph import FactorGraph
 from beliefd_server.engine.factors.lowering import Factors, Helpers, Interface
 from beliefd_server.engine.factors.tables import AT_START, IN_LOGS, Tables
 from beliefd_server.engine.factors.two_slices import overwritten
+from beliefd_server.engine.model.actions import Action
 from beliefd_server.engine.model.evidence import Evidence
 from beliefd_server.engine.model.names import Names
 from beliefd_server.engine.ordering.orders import (
@@ -25,6 +26,8 @@ from beliefd_server.engine.planning.problem import FREE, MAXIMISED, whole_proble
 from beliefd_server.jit.arrays import Floats, Integers
 from beliefd_server.network import Network
 from beliefd_server.resources.job import Job
+
+_NO_STATE = 2**30
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,16 +82,34 @@ class Model:
         """Without the circuit: it omits products that were zero, and may no longer be."""
         return replace(self, tables=tables, circuit=None)
 
-    def intervened(self, states: Mapping[int, int]) -> Self:
-        """These variables are in these states, whatever their parents, and at every step."""
-        forced = {**self.forced, **states}
+    def intervened(self, actions: Mapping[int, Action]) -> Self:
+        """These variables have these states or distributions, whatever their parents.
+
+        In a dynamic network they have them at every step.
+        """
+        states = {at: action for at, action in actions.items() if isinstance(action, int)}
+        chances = {at: action for at, action in actions.items() if not isinstance(action, int)}
         if self.tables.at_start is not None:
             # A step's findings vary, so here each variable stays in the graph, as a point mass.
             lengths = self.graph.cardinality
-            masses = {at: np.eye(1, lengths[at], state) for at, state in states.items()}
-            both = self.tables.values, self.tables.at_start
-            tables = Tables(*(overwritten(self.graph, flat, masses) for flat in both))
-            return replace(self, tables=tables, forced=forced)
+            chances |= {at: np.eye(1, lengths[at], state) for at, state in states.items()}
+            return replace(self._drawing(chances), forced={**self.forced, **states})
+        return (self._drawing(chances) if chances else self)._forcing(states)
+
+    def _drawing(self, chances: Mapping[int, Floats]) -> Self:
+        """Every row of these variables' tables is the same, so their parents have no effect."""
+        values, at_start = self.tables.values, self.tables.at_start
+        tables = Tables(
+            overwritten(self.graph, values, chances),
+            None if at_start is None else overwritten(self.graph, at_start, chances),
+        )
+        # Nor does a noisy one's absence say any more that its helpers are absent.
+        owners, absent = self.helpers
+        helpers = Helpers(owners, np.where(np.isin(owners, list(chances)), _NO_STATE, absent))
+        return replace(self.with_tables(tables), helpers=helpers)
+
+    def _forcing(self, states: Mapping[int, int]) -> Self:
+        forced = {**self.forced, **states}
         cut, observed = self.graph.cut.copy(), self.blank.observed.copy()
         cut[list(states)], observed[list(states)] = True, list(states.values())
         graph, blank = self.graph._replace(cut=cut), self.blank._replace(observed=observed)

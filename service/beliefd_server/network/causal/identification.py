@@ -44,7 +44,7 @@ def undirected_error(network: Network, edge: Edge, targets: Set[int]) -> NotIden
     return NotIdentifiableError(
         f"the model does not determine the effect on {_listed(network, targets)}: its data could "
         f"not direct the edge {first} - {second}. Say which causes which, by learning again with "
-        "tiers= or required= (--tier, --required), or with edges= in learn_parameters"
+        "tiers= or required= (--tier, --require), or with edges= in learn_parameters"
     )
 
 

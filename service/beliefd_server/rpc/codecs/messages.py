@@ -6,8 +6,10 @@ from collections.abc import Iterable, Sequence
 from beliefd.errors import InvalidQueryError, QueryTooLargeError
 from beliefd.v1 import evidence_pb2, inference_pb2, models_pb2, reference_pb2, sampling_pb2
 from beliefd_server import limits
-from beliefd_server.data.columns import Likelihoods, Value, is_uncertain
+from beliefd_server.analysis.causal.effects import ALL_DETERMINED, Effects, effects_of
+from beliefd_server.data.columns import Likelihoods, Value
 from beliefd_server.engine import Engine
+from beliefd_server.engine.model.findings import Findings
 from beliefd_server.network import Network
 from beliefd_server.network.names import find_variable
 from beliefd_server.network.quoting import quote
@@ -23,17 +25,6 @@ def read_evidence(findings: Sequence[evidence_pb2.Finding]) -> dict[str, Value |
         )
         raise InvalidQueryError(f"{quote(repeated)} has two findings")
     return evidence
-
-
-def read_actions(do: Sequence[evidence_pb2.Finding]) -> dict[str, Value | None]:
-    actions = read_evidence(do)
-    for name, value in actions.items():
-        if value is not None and is_uncertain(value):
-            raise InvalidQueryError(
-                f"`do` sets {quote(name)} to one state; a set of states or likelihoods can only be "
-                "evidence"
-            )
-    return actions
 
 
 def read_value(finding: evidence_pb2.Finding) -> Value | None:
@@ -54,9 +45,29 @@ def read_number(number: float) -> float:
     return int(number) if number.is_integer() and abs(number) <= 2**53 else number
 
 
-def engine_for(model: LoadedModel, do: Sequence[evidence_pb2.Finding]) -> Engine:
-    """The model's engine, after a request's interventions."""
-    return model.engine.intervened(read_actions(do)) if do else model.engine
+def engine_for(
+    model: LoadedModel,
+    do: Sequence[evidence_pb2.Finding],
+    targets: Iterable[str] | None = None,
+    evidence: Findings | None = None,
+) -> Engine:
+    """The model's engine after a request's interventions, to ask about these targets together.
+
+    It is refused unless the model determines their joint: by default that of all variables.
+    """
+    if not do:
+        return model.engine
+    engine, effects = intervene(model, do)
+    effects.require_joint(targets, evidence or {})
+    return engine
+
+
+def intervene(model: LoadedModel, do: Sequence[evidence_pb2.Finding]) -> tuple[Engine, Effects]:
+    """For a call that itself checks its questions against the `Effects`."""
+    if not do:
+        return model.engine, ALL_DETERMINED
+    engine = model.engine.intervened(read_evidence(do))
+    return engine, effects_of(engine)
 
 
 def read_targets(names: Sequence[str]) -> list[str] | None:

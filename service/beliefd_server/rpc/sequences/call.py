@@ -14,8 +14,8 @@ from beliefd_server.resources.job import Job
 from beliefd_server.rpc.batch.matching import ColumnMatcher
 from beliefd_server.rpc.codecs.messages import (
     domains,
+    engine_for,
     find_targets,
-    read_actions,
     read_targets,
     version_of,
 )
@@ -33,7 +33,7 @@ class SequenceCall:
         job: Job,
     ) -> None:
         self.loaded, self._network, self._job = loaded, loaded.network, job
-        self.engine = loaded.engine.intervened(read_actions(do))
+        self.engine = engine_for(loaded, do)
         self.model = self.engine.dynamic_model()
         self.answered = find_targets(loaded.network, read_targets(asked))
         self.total_rows = 0

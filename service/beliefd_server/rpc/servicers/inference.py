@@ -1,7 +1,7 @@
 """Probabilities and explanations for one case."""
 
 from contextlib import suppress
-from math import exp
+from math import exp, nan
 
 import numpy as np
 
@@ -17,8 +17,8 @@ from beliefd_server.rpc.codecs.marginals import with_marginals
 from beliefd_server.rpc.codecs.messages import (
     check_limit,
     domains,
-    engine_for,
     find_targets,
+    intervene,
     read_evidence,
     read_seed,
     read_targets,
@@ -34,10 +34,11 @@ class InferenceServicer(Servicer):
 
     def posterior(self, request: pb.PosteriorRequest, call: Call) -> pb.PosteriorResponse:
         model = self.resolve(request.model, call)
-        engine = engine_for(model, request.do)
+        engine, effects = intervene(model, request.do)
         targets, evidence = read_targets(request.targets), read_evidence(request.evidence)
         if request.method not in _METHODS:
             raise InvalidQueryError(f"unknown method {request.method}")
+        effects.require_each(targets, evidence)
         response = None
         if request.method != pb.METHOD_SAMPLING:
             try:
@@ -49,6 +50,8 @@ class InferenceServicer(Servicer):
                     raise
         if response is None:
             response = _estimate(engine, targets, evidence, request, call.job)
+        if not effects.determine_chance_of(evidence):
+            response.log_evidence = nan
         version = response.model
         version.id, version.version, version.digest = model.id, model.version, model.digest
         return response
@@ -58,12 +61,14 @@ class InferenceServicer(Servicer):
         network = model.network
         if not request.variables:
             raise InvalidQueryError("name at least one variable for the joint distribution")
-        engine = engine_for(model, request.do)
-        joint = engine.joint(request.variables[:], read_evidence(request.evidence), job=call.job)
+        engine, effects = intervene(model, request.do)
+        evidence = read_evidence(request.evidence)
+        effects.require_joint(request.variables, evidence)
+        joint = engine.joint(request.variables[:], evidence, job=call.job)
         response = pb.JointResponse(
             model=version_of(model),
             axes=domains(network, joint.variables),
-            log_evidence=joint.log_evidence,
+            log_evidence=joint.log_evidence if effects.determine_chance_of(evidence) else nan,
         )
         put_doubles(response, "table", joint.table)
         return response
@@ -74,7 +79,9 @@ class InferenceServicer(Servicer):
         check_limit("explanations", top, limits.MAX_TOP)
         explained = top * len(over or model.network.variables)
         check_limit("states in all the explanations", explained, limits.MAX_STATES_EXPLAINED)
-        engine, evidence = engine_for(model, request.do), read_evidence(request.evidence)
+        engine, effects = intervene(model, request.do)
+        evidence = read_evidence(request.evidence)
+        effects.require_joint(over, evidence)
         if over is None and top == 1:
             explanations = [engine.mpe(evidence, job=call.job)]
         else:
@@ -91,6 +98,10 @@ class InferenceServicer(Servicer):
             added = response.explanations.add(states=states, log_joint=each.log_joint)
             if response.HasField("log_evidence"):
                 added.probability = exp(min(each.log_joint - response.log_evidence, 0.0))
+        if not effects.determine_chance_of(evidence):
+            response.log_evidence = nan
+            for added in response.explanations:
+                added.log_joint = nan
         return response
 
 

@@ -1,0 +1,1 @@
+"""Questions of cause and effect: which the model determines, and counterfactuals."""

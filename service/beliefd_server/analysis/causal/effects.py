@@ -1,0 +1,144 @@
+"""Refusing the queries under `do` that a learned model does not determine."""
+
+from collections.abc import Iterable, Sequence, Set
+
+import numpy as np
+from numpy.typing import NDArray
+
+from beliefd.errors import NotIdentifiableError
+from beliefd_server.engine import Engine
+from beliefd_server.engine.model.findings import Findings, read_findings
+from beliefd_server.engine.planning.problem import SOFT
+from beliefd_server.network.causal.graph import Question
+from beliefd_server.network.causal.identification import leaves_effects_open, refusal
+from beliefd_server.network.names import find_variable
+from beliefd_server.resources.job import Job
+
+
+class Effects:
+    """The checks on queries under `do`. As targets, None is every variable.
+
+    These pass everything, for when the model determines the joint of all variables.
+    """
+
+    def require_joint(self, targets: Iterable[str] | None, evidence: Findings) -> None:
+        pass
+
+    def require_each(self, targets: Iterable[str] | None, evidence: Findings) -> None:
+        pass
+
+    def require_pairs(self, firsts: Iterable[int], seconds: Set[int], evidence: Findings) -> None:
+        pass
+
+    def require_together(self, variables: Iterable[int]) -> None:
+        """Their joint without evidence, and so every query that names no others."""
+
+    def determine_chance_of(self, evidence: Findings) -> bool:
+        """Whether P(evidence) is determined. A posterior can be where it is not."""
+        return True
+
+
+ALL_DETERMINED = Effects()
+
+
+def effects_of(engine: Engine) -> Effects:
+    network = engine.network
+    if not (engine.actions and leaves_effects_open(network)):
+        return ALL_DETERMINED
+    randomised = {at for at, action in engine.actions.items() if np.ndim(action)}
+    everything = set(range(len(network.variables)))
+    whole = Question(everything, forced=engine.actions.keys() - randomised, randomised=randomised)
+    return OpenEffects(engine, whole) if refusal(network, whole) else ALL_DETERMINED
+
+
+class OpenEffects(Effects):
+    """The checks where some queries are not determined."""
+
+    def __init__(self, engine: Engine, whole: Question) -> None:
+        self._engine, self._network, self._whole = engine, engine.network, whole
+
+    def require_joint(self, targets: Iterable[str] | None, evidence: Findings) -> None:
+        self._require([self._find(targets)], self._given(evidence))
+
+    def require_each(self, targets: Iterable[str] | None, evidence: Findings) -> None:
+        self._require(_singly(self._find(targets)), self._given(evidence))
+
+    def require_pairs(self, firsts: Iterable[int], seconds: Set[int], evidence: Findings) -> None:
+        pairs = [{first, second} for first in firsts for second in seconds]
+        self._require(pairs, self._given(evidence))
+
+    def require_together(self, variables: Iterable[int]) -> None:
+        self._require([set(variables)], self._whole)
+
+    def determine_chance_of(self, evidence: Findings) -> bool:
+        return self._determine_chance(self._given(evidence))
+
+    def judge_rows(
+        self,
+        targets: Iterable[int],
+        variables: Sequence[int],
+        observed: NDArray[np.bool_],
+        weighted: NDArray[np.bool_],
+        job: Job,
+        *,
+        jointly: bool,
+    ) -> tuple[dict[int, NotIdentifiableError], NDArray[np.bool_]]:
+        """Each refused row's error, and which rows have a P(evidence) that is not determined.
+
+        The masks of the two kinds of finding have axes (variables, rows).
+        """
+        asked = set(targets)
+        groups, columns = [asked] if jointly else _singly(asked), np.array(variables, np.int64)
+        patterns, pattern_of = np.unique((observed + 2 * weighted).T, axis=0, return_inverse=True)
+        errors, is_open = [], np.zeros(len(patterns), bool)
+        for at, pattern in enumerate(patterns):
+            job.check()
+            hard, soft = (set(columns[pattern == kind].tolist()) for kind in (1, 2))
+            given = self._whole._replace(observed=hard, weighted=soft)
+            errors.append(self._first_refusal(groups, given))
+            is_open[at] = not self._determine_chance(given)
+        rows = enumerate(pattern_of.ravel().tolist())
+        refused = {row: error for row, at in rows if (error := errors[at])}
+        return refused, is_open[pattern_of.ravel()]
+
+    def _determine_chance(self, given: Question) -> bool:
+        findings = given.observed | given.weighted
+        return not refusal(self._network, self._whole._replace(targets=findings))
+
+    def _require(self, groups: Sequence[Set[int]], given: Question) -> None:
+        if error := self._first_refusal(groups, given):
+            raise error
+
+    def _first_refusal(
+        self, groups: Sequence[Set[int]], given: Question
+    ) -> NotIdentifiableError | None:
+        """One look at all the groups together usually saves a look at each."""
+        if len(groups) > 1 and not refusal(
+            self._network, given._replace(targets=set().union(*groups))
+        ):
+            return None
+        errors = (refusal(self._network, given._replace(targets=group)) for group in groups)
+        return next(filter(None, errors), None)
+
+    def _find(self, targets: Iterable[str] | None) -> Set[int]:
+        if targets is None:
+            return self._whole.targets
+        return {find_variable(self._network, name) for name in targets}
+
+    def _given(self, evidence: Findings) -> Question:
+        network, discrete, measured = self._network, {}, set()
+        for name, finding in evidence.items():
+            if network.variables[index := find_variable(network, name)].states:
+                discrete[name] = finding
+            elif finding is not None:
+                measured.add(index)
+        states = read_findings(self._engine.discrete_part(), discrete).observed
+        states = states[: len(network.variables)]
+        return self._whole._replace(
+            observed={*measured, *np.flatnonzero(states >= 0).tolist()},
+            weighted=set(np.flatnonzero(states == SOFT).tolist()),
+        )
+
+
+def _singly(targets: Set[int]) -> list[Set[int]]:
+    return [{target} for target in sorted(targets)]
