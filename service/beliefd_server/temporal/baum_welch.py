@@ -17,6 +17,7 @@ from beliefd_server.learning.parameters.em import Expectation, maximise
 from beliefd_server.learning.parameters.fitting import Fit, Fitting, unseen_rows
 from beliefd_server.learning.parameters.m_step import MStep, Tables
 from beliefd_server.learning.progress import Report
+from beliefd_server.learning.provenance import remembering
 from beliefd_server.network import Network, Table, Transition
 from beliefd_server.network.quoting import listing
 from beliefd_server.network.tables import full_table
@@ -65,7 +66,7 @@ def learn(template: Template, data: Sequences, fitting: Fitting, job: Job, repor
     with job.hold(steps.nbytes + _COPIES_OF_TABLES * sum(table.nbytes for table in given)):
         estimate = maximise(expect, starts, smoothing, fitting.stopping, report)
     return Fit(
-        network=_with_tables(template, estimate.tables),
+        network=_with_tables(template, estimate.tables, hidden),
         estimate=estimate,
         rows=len(steps),
         blanks=int(np.count_nonzero(steps.codes == BLANK)),
@@ -136,7 +137,7 @@ def _starts(given: Tables, restarts: int, seed: int) -> Iterator[Tables]:
         yield [random.exponential(size=table.shape) + 0.01 for table in given]
 
 
-def _with_tables(template: Template, tables: Tables) -> Network:
+def _with_tables(template: Template, tables: Tables, hidden: Collection[int]) -> Network:
     variables = list(template.network.variables)
     transitions = iter(tables[len(variables) :])
     for index, variable in enumerate(variables):
@@ -144,4 +145,4 @@ def _with_tables(template: Template, tables: Tables) -> Network:
         new = Transition(old.previous, next(transitions)) if old else None
         if index not in template.fixed:
             variables[index] = replace(variable, distribution=Table(tables[index]), transition=new)
-    return Network(variables)
+    return Network(remembering(variables, set(hidden), template.network, template.fixed))

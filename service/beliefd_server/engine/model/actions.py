@@ -21,7 +21,7 @@ _TOLERANCE = 0.01 + 1e-9  # as for a table's row
 def read_action(variable: Variable, value: Any) -> Action:
     if isinstance(value, Set | list | tuple):
         raise InvalidQueryError(
-            f"`do` gives {quote(variable.name)} one state, or a probability for each; "
+            f"`do` sets {quote(variable.name)} to one state, or gives each a probability; "
             "a set of states can only be evidence"
         )
     if not isinstance(value, Mapping):

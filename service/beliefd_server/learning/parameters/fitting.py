@@ -20,6 +20,7 @@ from beliefd_server.learning.parameters.expectation import (
 )
 from beliefd_server.learning.parameters.m_step import Array, MStep, Tables, log_likelihood
 from beliefd_server.learning.progress import Progress, Report
+from beliefd_server.learning.provenance import remembering
 from beliefd_server.network import Network
 from beliefd_server.network.description import describe
 from beliefd_server.network.quoting import quote
@@ -178,12 +179,17 @@ def _starts(
 def _network(
     dataset: Dataset, parents: Parents, tables: Tables, beliefs: Beliefs | None
 ) -> Network:
-    return Network(
+    variables = (
         beliefs.network.variables[at]
         if beliefs and at in beliefs.fixed
         else domain.variable([dataset.names[parent] for parent in parents[at]], tables[at])
         for at, domain in enumerate(dataset.domains)
     )
+    unseen = set(np.flatnonzero(dataset.is_hidden).tolist())
+    if not beliefs:
+        return Network(remembering(variables, unseen))
+    is_prior = beliefs.counts is not None
+    return Network(remembering(variables, unseen, beliefs.network, beliefs.fixed, is_prior))
 
 
 def unseen_rows(counts: Tables, fixed: Collection[int]) -> dict[int, NDArray[np.int64]]:

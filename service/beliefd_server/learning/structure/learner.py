@@ -13,6 +13,7 @@ from beliefd_server.learning.dataset.naming import Names
 from beliefd_server.learning.knowledge import Edge, Knowledge, Rules, rules_from
 from beliefd_server.learning.parameters.fitting import Fit, Fitting, fit_tables
 from beliefd_server.learning.progress import Report
+from beliefd_server.learning.provenance import with_undirected
 from beliefd_server.learning.statistics import independence
 from beliefd_server.learning.statistics.cases import arrange, bytes_to_count
 from beliefd_server.learning.structure.pc import Pc, find_pdag, statistical_test
@@ -58,7 +59,8 @@ def learn_structure(
         parents: list[list[int]] = [[] for _ in dataset.domains]
         for parent, child in structure.edges:
             parents[dataset.names.find(child)].append(dataset.names.find(parent))
-        return fit_tables(dataset, parents, fitting, job, report), structure
+        fit = fit_tables(dataset, parents, fitting, job, report)
+        return replace(fit, network=with_undirected(fit.network, structure.undirected)), structure
 
 
 def _find_structure(

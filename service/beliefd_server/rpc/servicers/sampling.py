@@ -31,10 +31,10 @@ class SamplingServicer(Servicer):
         model = self.resolve(request.model, call)
         check_limit("draws", request.count, limits.MAX_ROWS)
         network, names = model.network, read_targets(request.variables)
+        evidence, seed = read_evidence(request.evidence), read_seed(request)
         compiled = engine_for(model, request.do, names, evidence).static_model()
         variables = find_targets(network, names)
         most_states = max(len(network.variables[index].states) for index in variables)
-        evidence, seed = read_evidence(request.evidence), read_seed(request)
         response = pb.SampleResponse(
             model=version_of(model), variables=domains(network, variables), seed=seed
         )
