@@ -24,6 +24,12 @@ class Description(Tabular):
         self.parents = {each.variable: tuple(each.parents[:]) for each in families}
         self.previous = {each.variable: tuple(each.previous) for each in families if each.previous}
         """In a dynamic network, the parents in the step before."""
+        self.blanks = {each.variable: tuple(each.blanks) for each in families if each.blanks}
+        """In a learned model, the values that mean a blank."""
+        self.undirected = [(end, each.variable) for each in families for end in each.undirected[:]]
+        """The edges, each (parent, child), whose direction its data could not decide."""
+        self.hidden = [each.variable for each in families if each.hidden]
+        """The variables that no row of its data showed."""
         self.topological_order = response.topological_order[:]
         self.factorisation = response.factorisation
         """The joint as a product, such as "P(A) P(B | A)"."""
@@ -38,6 +44,18 @@ class Description(Tabular):
         )
         """Of all marginals with no evidence; None for a dynamic network."""
 
+    @property
+    def provenance(self) -> list[str]:
+        """What the model remembers of how it was learned, in sentences."""
+        parts = {
+            "Edges that the data could not direct": [" - ".join(edge) for edge in self.undirected],
+            "Hidden, as no row showed them": self.hidden,
+            "Values that mean a blank": [
+                f"{name} = {' or '.join(values)}" for name, values in self.blanks.items()
+            ],
+        }
+        return [f"{heading}: {', '.join(items)}" for heading, items in parts.items() if items]
+
     def __repr__(self) -> str:
         return self._represent(
             f"{len(self.parents):,} variables",
@@ -51,6 +69,7 @@ class Description(Tabular):
             for name, states in self.variables.items()
         )
         summary = f"{len(self.variables):,} variables, {self.free_parameters:,} free parameters"
+        summary = ". ".join([summary, *self.provenance])
         return html.table(("variable", "states", "parents"), rows) + self._caption(summary)
 
     def _columns(self) -> dict[str, Any]:

@@ -45,16 +45,22 @@ class DescribeResponse(_message.Message):
     def __init__(self, model: _Optional[_Union[_reference_pb2.ModelVersion, _Mapping]] = ..., families: _Optional[_Iterable[_Union[Family, _Mapping]]] = ..., topological_order: _Optional[_Iterable[str]] = ..., factorisation: _Optional[str] = ..., free_parameters: _Optional[int] = ..., full_joint_parameters: _Optional[bytes] = ..., cost: _Optional[_Union[InferenceCost, _Mapping]] = ...) -> None: ...
 
 class Family(_message.Message):
-    __slots__ = ("variable", "parents", "states", "previous")
+    __slots__ = ("variable", "parents", "states", "previous", "blanks", "undirected", "hidden")
     VARIABLE_FIELD_NUMBER: _ClassVar[int]
     PARENTS_FIELD_NUMBER: _ClassVar[int]
     STATES_FIELD_NUMBER: _ClassVar[int]
     PREVIOUS_FIELD_NUMBER: _ClassVar[int]
+    BLANKS_FIELD_NUMBER: _ClassVar[int]
+    UNDIRECTED_FIELD_NUMBER: _ClassVar[int]
+    HIDDEN_FIELD_NUMBER: _ClassVar[int]
     variable: str
     parents: _containers.RepeatedScalarFieldContainer[str]
     states: _containers.RepeatedScalarFieldContainer[str]
     previous: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, variable: _Optional[str] = ..., parents: _Optional[_Iterable[str]] = ..., states: _Optional[_Iterable[str]] = ..., previous: _Optional[_Iterable[str]] = ...) -> None: ...
+    blanks: _containers.RepeatedScalarFieldContainer[str]
+    undirected: _containers.RepeatedScalarFieldContainer[str]
+    hidden: bool
+    def __init__(self, variable: _Optional[str] = ..., parents: _Optional[_Iterable[str]] = ..., states: _Optional[_Iterable[str]] = ..., previous: _Optional[_Iterable[str]] = ..., blanks: _Optional[_Iterable[str]] = ..., undirected: _Optional[_Iterable[str]] = ..., hidden: bool = ...) -> None: ...
 
 class InferenceCost(_message.Message):
     __slots__ = ("operations", "memory", "largest_table")

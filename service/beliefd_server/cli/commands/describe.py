@@ -31,6 +31,9 @@ def _print_json(description: "Description") -> None:
         variables=description.variables,
         parents=description.parents,
         previous=description.previous,
+        blanks=description.blanks,
+        undirected=description.undirected,
+        hidden=description.hidden,
         topological_order=description.topological_order,
         factorisation=description.factorisation,
         free_parameters=description.free_parameters,
@@ -63,6 +66,8 @@ def _print_text(description: "Description") -> None:
             f"All marginals take {_count(cost.operations)} multiplications and {memory}; "
             f"the largest table has {_count(cost.largest_table)} entries"
         )
+    if description.provenance:
+        say("", *description.provenance)
 
 
 def _parents(description: "Description", name: str) -> list[str]:

@@ -36,6 +36,7 @@ class GraphServicer(Servicer):
                 states=variable.states,
                 parents=variable.parents,
                 previous=variable.transition.previous if variable.transition else (),
+                **variable.provenance._asdict(),
             )
         if not model.network.is_dynamic:
             cost = model.engine.cost()
