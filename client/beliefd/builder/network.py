@@ -67,7 +67,7 @@ class Network:
 
         def fill(variable: network_pb2.Variable) -> None:
             self._check_shape(variable.name, "table", numbers, [*variable.parents, variable.name])
-            self._check_labels(variable, labels)
+            self._check_labels(variable.name, labels, [*variable.parents, variable.name])
             put_doubles(variable, "table", numbers)
 
         return self._declare(name, states, _in_order(name, parents), edges, fill)
@@ -186,6 +186,39 @@ class Network:
 
         return self._declare(name, (), _in_order(name, parents), None, fill)
 
+    def add_decision(
+        self,
+        name: str,
+        options: Iterable[Any],
+        parents: Names | None = None,
+        *,
+        edges: Iterable[float] | None = None,
+    ) -> Self:
+        """A choice among `options`. Its `parents` are known by then, and nothing is forgotten."""
+
+        def fill(variable: network_pb2.Variable) -> None:
+            variable.decision = True
+
+        return self._declare(name, options, _in_order(name, parents), edges, fill)
+
+    def add_utility(
+        self, name: str, parents: Names | None = None, table: ArrayLike | None = None
+    ) -> Self:
+        """What each case is worth, with axes (*parents). A network's utilities add up.
+
+        Minus infinity forbids a case: no strategy may risk it.
+        """
+        if table is None:
+            raise InvalidModelError(f"variable {name!r} needs a table")
+        numbers, labels = _numbers(name, "table", table), _labels(table)
+
+        def fill(variable: network_pb2.Variable) -> None:
+            self._check_shape(variable.name, "table", numbers, variable.parents)
+            self._check_labels(variable.name, labels, variable.parents)
+            put_doubles(variable, "utilities", numbers)
+
+        return self._declare(name, (), _in_order(name, parents), None, fill)
+
     def add_transition(self, name: str, previous: Names, table: ArrayLike) -> Self:
         """How a variable is distributed after step 0, with axes (*previous, *parents, variable).
 
@@ -264,13 +297,14 @@ class Network:
                 f"but its axes ({', '.join(axes)}) need {shape}"
             )
 
-    def _check_labels(self, variable: network_pb2.Variable, labels: list[list[_Label]]) -> None:
+    def _check_labels(self, name: str, labels: list[list[_Label]], members: Sequence[str]) -> None:
         """Tables are read by position, and pandas sorts its labels by name or by frequency."""
-        for given, axes in zip(labels[::-1], ([variable.name], variable.parents), strict=False):
+        groups = [members] if len(labels) == 1 else [members[:-1], members[-1:]]
+        for given, axes in zip(labels, groups, strict=False):
             expected = list(product(*(self._states[axis] for axis in axes)))
             if given != expected and sorted(given) == sorted(expected):
                 raise InvalidModelError(
-                    f"variable {variable.name!r}: the table's labels list the states of "
+                    f"variable {name!r}: the table's labels list the states of "
                     f"{', '.join(axes)} in another order than declared; reindex it"
                 )
 

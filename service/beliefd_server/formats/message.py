@@ -12,6 +12,7 @@ from beliefd.errors import InvalidModelError
 from beliefd.v1 import network_pb2
 from beliefd_server.formats.annotations import get_annotations, put_annotations
 from beliefd_server.network import (
+    Decision,
     Deterministic,
     Distribution,
     Gaussian,
@@ -20,6 +21,7 @@ from beliefd_server.network import (
     Provenance,
     Table,
     Transition,
+    Utility,
     Variable,
 )
 from beliefd_server.network.distributions.gaussian import parameter_shapes
@@ -163,6 +165,18 @@ def _read_gaussian(message: network_pb2.Variable, shape: tuple[int, ...]) -> Gau
     )
 
 
+def _write_decision(message: network_pb2.Variable, _: Decision) -> None:
+    message.decision = True
+
+
+def _write_utility(message: network_pb2.Variable, utility: Utility) -> None:
+    put_doubles(message, "utilities", utility.values)
+
+
+def _read_utility(message: network_pb2.Variable, shape: tuple[int, ...]) -> Utility:
+    return Utility(_array(message.name, "list of utilities", message.utilities, shape[:-1]))
+
+
 class _Codec(NamedTuple):
     field: str
     """The field of the `Variable` message that holds this kind of distribution."""
@@ -175,6 +189,8 @@ _CODECS: dict[type[Distribution], _Codec] = {
     Deterministic: _Codec("outcomes", _read_deterministic, _write_deterministic),
     NoisyMax: _Codec("noisy_max", _read_noisy_max, _write_noisy_max),
     Gaussian: _Codec("gaussian", _read_gaussian, _write_gaussian),
+    Decision: _Codec("decision", lambda *_: Decision(), _write_decision),
+    Utility: _Codec("utilities", _read_utility, _write_utility),
 }
 
 

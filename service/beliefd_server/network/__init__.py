@@ -1,6 +1,7 @@
 """The immutable network, and the questions that its graph alone answers."""
 
 from beliefd_server.network.distributions.base import Distribution
+from beliefd_server.network.distributions.decision import Decision, Utility
 from beliefd_server.network.distributions.deterministic import Deterministic
 from beliefd_server.network.distributions.gaussian import Gaussian
 from beliefd_server.network.distributions.noisy_max import NoisyMax
@@ -10,6 +11,7 @@ from beliefd_server.network.provenance import Provenance
 from beliefd_server.network.variable import Transition, Variable
 
 __all__ = [
+    "Decision",
     "Deterministic",
     "Distribution",
     "Gaussian",
@@ -18,5 +20,6 @@ __all__ = [
     "Provenance",
     "Table",
     "Transition",
+    "Utility",
     "Variable",
 ]

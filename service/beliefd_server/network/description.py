@@ -6,6 +6,7 @@ from math import prod
 
 from beliefd_server.network.distributions.table import Table
 from beliefd_server.network.network import Network
+from beliefd_server.network.types import DIAGRAM
 from beliefd_server.network.variable import Variable
 
 
@@ -28,7 +29,9 @@ def describe(network: Network) -> Description:
     return Description(
         parents={variable.name: variable.parents for variable in network.variables},
         topological_order=[variable.name for variable in ordered],
-        factorisation=" ".join(map(_factor, ordered)),
+        factorisation=" ".join(
+            _factor(each) for each in ordered if each.distribution.type not in DIAGRAM
+        ),
         free_parameters=sum(map(_free_parameters, ordered)),
         full_joint_parameters=prod(size**count for size, count in sizes.items()) - 1,
     )

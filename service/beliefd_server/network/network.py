@@ -8,7 +8,7 @@ from beliefd.errors import InvalidModelError
 from beliefd_server.network.digest import content_digest, structure_digest
 from beliefd_server.network.normalisation import normalise
 from beliefd_server.network.quoting import NAMES_SHOWN, quote
-from beliefd_server.network.types import VariableType
+from beliefd_server.network.types import DIAGRAM, VariableType
 from beliefd_server.network.validation import (
     VariableError,
     check_variable_count,
@@ -29,6 +29,8 @@ class Network:
     variables: tuple[Variable, ...]
     parents: tuple[tuple[int, ...], ...]
     topological_order: tuple[int, ...]
+    is_diagram: bool
+    """Whether it has a decision or a utility. Then a row that nothing leads to may be all zero."""
     notes: tuple[str, ...]
     """Sentences on what was mended or left out, for whoever registers the network."""
 
@@ -93,8 +95,10 @@ class Network:
         states = {variable.name: variable.states for variable in self.variables}
         for variable in unchecked:
             variable.check(states)
-        _refuse_continuous_diagrams(unchecked)
-        checked, self.notes = normalise(unchecked, states, rows_are_weights)
+        self.is_diagram = any(each.distribution.type in DIAGRAM for each in self.variables)
+        if self.is_diagram:
+            _check_diagram(unchecked)
+        checked, self.notes = normalise(unchecked, states, rows_are_weights, self.is_diagram)
         variables = list(self.variables)
         for variable in checked:
             variables[self.index[variable.name]] = variable
@@ -116,14 +120,18 @@ class Network:
             raise VariableError(names[0], f"the arcs form a cycle: {' -> '.join(shown)}") from None
 
 
-def _refuse_continuous_diagrams(variables: Sequence[Variable]) -> None:
-    named = {variable.distribution.type: variable.name for variable in reversed(variables)}
-    if VariableType.CONTINUOUS in named and named.keys() & {
-        VariableType.DECISION,
-        VariableType.UTILITY,
-    }:
-        raise VariableError(
-            named[VariableType.CONTINUOUS],
-            "it is continuous, which a model with decisions or utilities cannot have; "
-            "cut it into bins",
-        )
+def _check_diagram(variables: Sequence[Variable]) -> None:
+    """An influence diagram is discrete and static."""
+    for variable in variables:
+        if variable.is_continuous:
+            raise VariableError(
+                variable.name,
+                "it is continuous, which a model with decisions or utilities cannot have; "
+                "cut it into bins",
+            )
+        if variable.transition:
+            raise VariableError(
+                variable.name,
+                "it has a transition, which a model with decisions or utilities cannot have; "
+                "unroll the model in time",
+            )

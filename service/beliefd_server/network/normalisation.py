@@ -19,12 +19,15 @@ _OF_TRANSITION = " of its transition"
 
 
 def normalise(
-    variables: Sequence[Variable], states: Mapping[str, Sequence[str]], rows_are_weights: bool
+    variables: Sequence[Variable],
+    states: Mapping[str, Sequence[str]],
+    rows_are_weights: bool,
+    rows_may_be_empty: bool,
 ) -> tuple[list[Variable], tuple[str, ...]]:
     """The variables with tables of their own whose rows sum to 1, and a note if any was mended."""
     rows = _Rows(variables, states)
     rows.refuse_improper_entries()
-    notes = rows.rescale(rows_are_weights)
+    notes = rows.rescale(rows_are_weights, rows_may_be_empty)
     views = rows.views()
     return [_with_arrays(variable, views) for variable in variables], notes
 
@@ -58,9 +61,11 @@ class _Rows:
             row = int(np.searchsorted(self._starts, entry, side="right")) - 1
             raise self._error(row, f"holds {self._entries[entry]:g}, which is not a probability")
 
-    def rescale(self, rows_are_weights: bool) -> tuple[str, ...]:
+    def rescale(self, rows_are_weights: bool, rows_may_be_empty: bool) -> tuple[str, ...]:
         with np.errstate(over="ignore"):
             sums = np.add.reduceat(self._entries, self._starts)
+        if rows_may_be_empty:
+            sums[sums == 0] = 1
         distances = np.abs(sums - 1)
         broken = (sums == 0) | (sums == np.inf) if rows_are_weights else distances > _ROUNDING
         if broken.any():

@@ -27,6 +27,7 @@ Types = Collection[VariableType]
 """The types that a call takes beside discrete chance variables."""
 
 CONTINUOUS: Types = (VariableType.CONTINUOUS,)
+DIAGRAM: Types = (VariableType.DECISION, VariableType.UTILITY)
 ANY_TYPE: Types = tuple(VariableType)
 
 _ADVICE = {

@@ -104,8 +104,9 @@ def parent_sizes(
     if not is_continuous and 0 in sizes:
         raise VariableError(
             name,
-            f"its parent {quote(parents[sizes.index(0)])} has no states, and only a continuous "
-            "variable can depend on a continuous one; cut the parent into bins",
+            f"its parent {quote(parents[sizes.index(0)])} has no states: nothing can depend on a "
+            "utility, and only a continuous variable on a continuous one, unless that is cut "
+            "into bins",
         )
     return sizes
 
