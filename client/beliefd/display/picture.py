@@ -93,11 +93,22 @@ def draw(
             list(posterior[name].values()) if bars and posterior else (),
             roles.get(name, Role.UNOBSERVED),
             name in marked,
-            f"linked to {hidden:,} more" if (hidden := len(neighbours[name] - near)) else "",
+            _note(description, name, len(neighbours[name] - near)),
         )
         for name in shown
     ]
+    if description.undirected:
+        caption.append("A line without an arrowhead is an edge that the data could not direct")
     return Picture(render(*_connect(description, cards, path), caption))
+
+
+def _note(description: Description, name: str, links_left_out: int) -> str:
+    parts = ["hidden"] if name in description.hidden else []
+    if blanks := description.blanks.get(name):
+        parts.append(f"blank: {', '.join(blanks)}")
+    if links_left_out:
+        parts.append(f"linked to {links_left_out:,} more")
+    return "\n".join(parts)
 
 
 def _findings(description: Description, evidence: Evidence | None) -> Evidence:
@@ -137,7 +148,10 @@ def _roles(known: Evidence, actions: Evidence, given: list[str]) -> dict[str, Ro
 
 def _summarise(reference: str, known: Evidence, actions: Evidence) -> str:
     conditions = [
-        *(f"do({name} = {state_name(value)})" for name, value in actions.items()),
+        *(
+            f"do({name} at random)" if is_uncertain(value) else f"do({name} = {state_name(value)})"
+            for name, value in actions.items()
+        ),
         *(
             f"evidence on {name}" if is_uncertain(value) else f"{name} = {state_name(value)}"
             for name, value in known.items()
@@ -204,11 +218,13 @@ def _connect(
     """The arcs among the cards, and in a dynamic network a card for each parent a step earlier."""
     position = {card.name: at for at, card in enumerate(cards)}
     on_path = set(map(frozenset, pairwise(path)))
+    undirected = set(description.undirected)
     earlier: dict[str, int] = {}
     arcs = {}
     for child, card in enumerate(cards):
         for parent in filter(position.__contains__, description.parents[card.name]):
-            stroke = Stroke.HIGHLIGHTED if {parent, card.name} in on_path else Stroke.PLAIN
+            plain = Stroke.UNDIRECTED if (parent, card.name) in undirected else Stroke.PLAIN
+            stroke = Stroke.HIGHLIGHTED if {parent, card.name} in on_path else plain
             arcs[position[parent], child] = Stroke.CUT if card.role is Role.SET else stroke
         for parent in filter(position.__contains__, description.previous.get(card.name, ())):
             arcs[earlier.setdefault(parent, len(cards) + len(earlier)), child] = Stroke.PLAIN

@@ -11,6 +11,7 @@ from beliefd.display.text_width import length, shorten, wrap
 from beliefd.text.formatting import markup, percentage
 
 _FONT_SIZE = 12
+_NOTE_SIZE = 10
 _BOLD = 1.1  # how much longer bold text is
 _LINE = 16
 _PADDING = 8
@@ -53,6 +54,7 @@ class Stroke(Enum):
 
     CUT = ("#c3cad3", 1.2, "4 4")
     PLAIN = (_FAINT, 1.2, "none")
+    UNDIRECTED = (_FAINT, 1.8, "none")
     HIGHLIGHTED = (_HIGHLIGHT, 2.6, "none")
 
 
@@ -97,7 +99,8 @@ class _FittedCard:
         self.card, self.width, self.label_room = card, width, label_room
         self.room = width - 2 * _PADDING
         self.title = wrap(card.name, self.room / _FONT_SIZE / _BOLD, _MOST_TITLE_LINES)
-        self.notes = [note for note in (card.role.value[0], card.note) if note]
+        notes = filter(None, [card.role.value[0], *card.note.split("\n")])
+        self.notes = [shorten(note, self.room / _NOTE_SIZE) for note in notes]
         self.rows = _rows(card)
         self.heading_height = _LINE * (len(self.title) + len(self.notes)) + _PADDING
         self.height = self.heading_height + (_LINE * len(self.rows) + _PADDING) * bool(self.rows)
@@ -121,7 +124,7 @@ class _FittedCard:
 
     def _draw_heading(self) -> Iterator[str]:
         for at, line in enumerate([*self.title, *self.notes]):
-            font = 'font-weight="bold"' if at < len(self.title) else 'font-size="10"'
+            font = 'font-weight="bold"' if at < len(self.title) else f'font-size="{_NOTE_SIZE}"'
             top = _PADDING / 2 + _LINE * at
             yield _text(self.width / 2, top, line, f'text-anchor="middle" {font}')
 
@@ -177,10 +180,12 @@ def _arrow(route: Sequence[Segment], stroke: Stroke) -> str:
             f"V{upper.bottom:.1f}C{upper.x:.1f} {middle:.1f} {lower.x:.1f} {middle:.1f} "
             f"{lower.x:.1f} {lower.top:.1f}"
         )
+    head = f'<path d="M{tip.x:.1f} {tip.top:.1f}l-4 -{_ARROW}h8z" fill="{colour}"/>'
+    if stroke is Stroke.UNDIRECTED:
+        path, head = f"{path}V{tip.top:.1f}", ""
     return (
         f'<path d="{path}" fill="none" stroke="{colour}" stroke-width="{thickness}" '
-        f'stroke-dasharray="{dashes}"/>'
-        f'<path d="M{tip.x:.1f} {tip.top:.1f}l-4 -{_ARROW}h8z" fill="{colour}"/>'
+        f'stroke-dasharray="{dashes}"/>{head}'
     )
 
 
