@@ -1,0 +1,1 @@
+"""Influence diagrams, solved exactly by backward induction over variable elimination plans."""
