@@ -83,8 +83,6 @@ def test_a_node_inherits_from_its_class():
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("Hose { kind = NATURE", "Hose { kind = DECISION", "line 7: 'Hose' is a decision node"),
-        ("Hose { kind = NATURE", "Hose { kind = UTILITY", "line 7: 'Hose' is a utility node"),
         ("Hose { kind = NATURE", "Hose { kind = CONSTANT", "its parent 'Hose' is a constant"),
         ("node Hose { kind = NATURE", "param Hose { kind = DISCONNECTED", "line 7: .* the stub"),
         (HOSE, "discrete = FALSE;", "'Hose' is a continuous node without levels"),

@@ -115,15 +115,11 @@ def test_a_static_node_keeps_its_state():
 @pytest.mark.parametrize(
     ("text", "old", "new", "message"),
     [
-        (XMLBIF, 'TYPE="nature"', 'TYPE="decision"', "line 5: 'Hose' is a decision node"),
-        (XMLBIF, 'TYPE="nature"', 'TYPE="utility"', "line 5: 'Hose' is a utility node"),
         (XMLBIF, "[ ", '[ <!ENTITY a "aaaa"> ', "line 2: the file declares an XML entity"),
         (XMLBIF, "</FOR>", "</FOR><FOR>Wet</FOR>", "line 8: <definition> has a second <for>"),
         (XMLBIF, "</NETWORK>", "", "line 16: not well-formed XML: mismatched tag"),
         (XMLBIF, "UTF-8", "Klingon", "encoding"),
         ("<a/>", "a", "html", "the root element is 'html'"),
-        (XDSL, WET, '<decision id="Mow"/>', "line 7: 'Mow' is a decision node"),
-        (XDSL, WET, '<utility id="Joy"/>', "line 7: 'Joy' is a utility node"),
         (XDSL, WET, '<equation id="Depth"/>', "line 7: 'Depth' is a continuous"),
         (XDSL, WET, '<noisyadder id="Wet"/>', "'Wet': nodes of the kind 'noisyadder'"),
         (XDSL, WET, edited(NOISY, "1 2 0", "1 1 0"), "each state of 'Hose' once"),

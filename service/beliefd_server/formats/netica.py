@@ -83,7 +83,7 @@ def read(data: bytes) -> Network:
     for node in nodes:
         if (kind := node.word("kind", "NATURE")) == "DISCONNECTED":
             raise node.fault("it is the stub of a disconnected link; in Netica, reconnect the link")
-        if kind != "NATURE":
+        if kind not in ("NATURE", "DECISION", "UTILITY"):
             raise unsupported(node.line, node.name, f"a {quote(kind.lower())[1:-1]} node")
     draft = Draft()
     for node in nodes:
@@ -136,8 +136,10 @@ def _annotations(node: Section) -> Annotations:
     )
 
 
-def _states(node: _Node) -> tuple[list[str], list[float] | None]:
+def _states(node: _Node) -> tuple[list[str] | None, list[float] | None]:
     """The states' names and, for a continuous node cut into intervals, their edges."""
+    if node.word("kind") == "UTILITY":
+        return None, None
     names, levels = node.entries("states") or node.entries("statetitles"), node.numbers("levels")
     if node.word("discrete") == "FALSE":
         if not levels:
@@ -152,9 +154,15 @@ def _states(node: _Node) -> tuple[list[str], list[float] | None]:
 def _define(draft: Draft, node: _Node) -> None:
     if any(node.numbers("delays")):
         raise node.fault("it has a time-delay link; in Netica, expand the network in time first")
+    if node.word("kind") == "DECISION":  # its `functable`, if any, is a saved solution
+        draft.define_decision(node.line, node.name, node.entries("parents"))
+        return
     family = draft.family(node.line, node.name, node.entries("parents"))
     probs = node.fields.get("probs")
-    if probs and "#" not in probs.text:
+    if node.word("kind") == "UTILITY" and (values := node.fields.get("functable") or probs):
+        text = values.flat().replace("@imposs", "-inf")
+        draft.define(family, family._replace(line=values.line).utility(text))
+    elif probs and "#" not in probs.text:
         _define_table(draft, family, probs)
     elif outcomes := probs or node.fields.get("functable"):
         words = [unescape(word) for word in outcomes.flat().split()]

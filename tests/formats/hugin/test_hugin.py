@@ -71,8 +71,6 @@ def test_a_table_beside_expressions(expressions, noted):
     ("old", "new", "message"),
     [
         ("discrete node", "continuous node", "line 3: 'Hose' is a continuous node"),
-        ("discrete node", "decision", "line 3: 'Hose' is a decision node"),
-        ("discrete node", "utility", "line 3: 'Hose' is a utility node"),
         ("discrete node", "discrete function", "line 3: 'Hose' is a function node"),
         ("discrete node", "knot", "line 3: .*did not expect 'knot Hose'"),
         ("node Wet", "class a { instance b : c () {} } node Wet", "object-oriented"),

@@ -48,7 +48,9 @@ def without_empty_rows(diagram: Network) -> Network:
     filled = diagram.replacing(map(_filled, holed))
     trial = Network(_allowance(each) or _decided(filled, each, None) for each in filled.variables)
     model = compile_model(trial, lower(trial), None)
-    allowed = read_findings(model, {each.name: "yes" for each in filled.variables if not each.states})
+    allowed = read_findings(
+        model, {each.name: "yes" for each in filled.variables if not each.states}
+    )
     for variable in holed:
         parents = list(diagram.parents[diagram.index[variable.name]])
         try:

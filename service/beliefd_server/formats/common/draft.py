@@ -10,7 +10,16 @@ from numpy.typing import NDArray
 from beliefd.errors import InvalidModelError
 from beliefd_server import limits
 from beliefd_server.formats.common.numbers import NotANumberError, line_of_word, read_numbers
-from beliefd_server.network import Deterministic, Distribution, Network, Table, Transition, Variable
+from beliefd_server.network import (
+    Decision,
+    Deterministic,
+    Distribution,
+    Network,
+    Table,
+    Transition,
+    Utility,
+    Variable,
+)
 from beliefd_server.network.annotations import NO_ANNOTATIONS, Annotations
 from beliefd_server.network.quoting import name_row, quote
 from beliefd_server.network.validation import (
@@ -35,9 +44,10 @@ def fault(line: int, name: str, problem: str) -> InvalidModelError:
 
 
 def unsupported(line: int, name: str, kind: str) -> InvalidModelError:
-    """The error for a node that no discrete Bayesian network has."""
+    """The error for a node that no discrete Bayesian network or influence diagram has."""
     return InvalidModelError(
-        f"line {line}: {quote(name)} is {kind}; only discrete chance variables are supported"
+        f"line {line}: {quote(name)} is {kind}; only discrete chance variables, decisions and "
+        "tables of utilities are supported"
     )
 
 
@@ -85,6 +95,12 @@ class Family(NamedTuple):
         columns = self.numbers(text, prod(self.shape)).reshape(self.shape[-1], -1)
         return Table(columns.T.reshape(self.shape))
 
+    def utility(self, text: str, weight: float = 1.0) -> Utility:
+        """From one number for each joint state of the parents, the last changing fastest."""
+        numbers = self.numbers(text, prod(self.shape[:-1]))
+        with np.errstate(all="ignore"):  # the network refuses what is not a utility
+            return Utility((numbers * weight).reshape(self.shape[:-1]))
+
     def deterministic(self, outcomes: Sequence[str], positions: Mapping[str, int]) -> Deterministic:
         """From one word for each row, and the state that each word stands for."""
         if len(outcomes) != (height := prod(self.shape[:-1])):
@@ -118,15 +134,20 @@ class Draft:
         self._entries = 0
 
     def declare(
-        self, line: int, name: str, states: Sequence[str], edges: Sequence[float] | None = None
+        self,
+        line: int,
+        name: str,
+        states: Sequence[str] | None,
+        edges: Sequence[float] | None = None,
     ) -> None:
+        """For a variable whose value is a number, such as a utility, `states` is None."""
         if name in self.states:
             raise fault(line, name, f"it is declared twice, first on line {self._lines[name]}")
         try:
-            check_names(name, states)
+            check_names(name, states or (), has_states=states is not None)
         except VariableError as error:
             raise _on_line(line, error) from None
-        self.states[name], self._lines[name] = tuple(states), line
+        self.states[name], self._lines[name] = tuple(states or ()), line
         if edges is not None:
             self._edges[name] = tuple(edges)
         check_variable_count(len(self.states))
@@ -144,7 +165,7 @@ class Draft:
             raise _on_line(line, error) from None
         family = Family(name, tuple(parents), shape, line)
         if full_table:
-            self.reserve(family, shape)
+            self.reserve(family, shape if shape[-1] else shape[:-1])
         return family
 
     def reserve(self, family: Family, shape: Sequence[int]) -> None:
@@ -171,6 +192,9 @@ class Draft:
         table, width = family._replace(line=line).table(text), family.shape[-1]
         self.define(family, table, lambda row: line + line_of_word(text, row * width))
 
+    def define_decision(self, line: int, name: str, parents: Sequence[str] = ()) -> None:
+        self.define(self.family(line, name, parents, full_table=False), Decision())
+
     def define_transition(self, family: Family, transition: Transition) -> None:
         self.transitions[family.name] = transition
         self._transition_lines[family.name] = family.line
@@ -186,7 +210,8 @@ class Draft:
 
     def _variable(self, name: str) -> Variable:
         if name not in self._definitions:
-            raise fault(self._lines[name], name, "it has no table of probabilities")
+            numbers = "probabilities" if self.states[name] else "utilities"
+            raise fault(self._lines[name], name, f"it has no table of {numbers}")
         family, distribution, _ = self._definitions[name]
         edges, transition = self._edges.get(name), self.transitions.get(name)
         return Variable(

@@ -3,8 +3,11 @@
 import re
 from collections import Counter
 
+import numpy as np
+from numpy.typing import NDArray
+
 from beliefd.errors import InvalidQueryError
-from beliefd_server.network import Network
+from beliefd_server.network import Network, Utility
 from beliefd_server.network.quoting import quote
 
 _FIRST_CENTRE = (100, 65)
@@ -19,6 +22,13 @@ def cannot_hold(title: str, what: str) -> InvalidQueryError:
 def require_static(network: Network, title: str) -> None:
     if network.is_dynamic:
         raise cannot_hold(title, "a dynamic network")
+
+
+def finite_utilities(name: str, utility: Utility, title: str) -> NDArray[np.float64]:
+    """With at least one axis, as a table's rows have."""
+    if np.isinf(utility.values).any():
+        raise cannot_hold(title, f"the forbidden cases of {quote(name)}")
+    return np.atleast_1d(utility.values)
 
 
 def require_names(network: Network, title: str, variables: str, states: str) -> None:

@@ -1,6 +1,7 @@
 """Hugin's NET language, as Hugin, SamIam, UnBBayes, bnlearn and others write it."""
 
 import re
+from collections.abc import Container
 from itertools import compress
 
 from beliefd.errors import InvalidModelError
@@ -22,8 +23,6 @@ _NODE = re.compile(
 _POTENTIAL = re.compile(r"potential\s*+\(([^|]*)(?:\|(.*))?\)", re.IGNORECASE | re.DOTALL)
 _ITEM = re.compile(rf'{STRING}|[^\s,"]++')
 _UNSUPPORTED = {
-    "decision": "a decision node",
-    "utility": "a utility node",
     "function": "a function node",
     "continuous": "a continuous node",
     "temporal": "a temporal clone",
@@ -33,17 +32,22 @@ _UNSUPPORTED = {
 def read(data: bytes) -> Network:
     sections = _definitions(_GRAMMAR.read(data))
     draft, nodes = Draft(), {}
+    decisions: dict[str, int] = {}
     for section in sections:
         if node := _NODE.fullmatch(section.head):
             _declare(draft, section, node[1].lower().split(), unescape(node[2]))
             nodes[unescape(node[2])] = section
+            if node[1].lower().endswith("decision"):
+                decisions[unescape(node[2])] = section.line
         elif section.keyword not in ("net", "potential"):
             raise InvalidModelError(
                 f"line {section.line}: not valid Hugin net: did not expect {quote(section.head)}"
             )
     draft.annotations = read_annotations(nodes)
     potentials = [section for section in sections if section.keyword == "potential"]
-    names = [_define(draft, potential) for potential in potentials]
+    names = [_define(draft, potential, decisions) for potential in potentials]
+    for name in decisions.keys() - names:
+        draft.define_decision(decisions[name], name)
     notes = []
     if generated := list(compress(names, map(_has_expressions, potentials))):
         notes.append(f"Took the saved tables of {listing(generated)}, and not their expressions.")
@@ -69,6 +73,9 @@ def _declare(draft: Draft, node: Section, kinds: list[str], name: str) -> None:
     for kind in reversed(kinds):
         if kind in _UNSUPPORTED:
             raise unsupported(node.line, name, _UNSUPPORTED[kind])
+    if "utility" in kinds:
+        draft.declare(node.line, name, None)
+        return
     fields = node.attributes("states", "subtype", "state_values", EDGES_ATTRIBUTE)
     texts = {field: value.text.strip().strip('"') for field, value in fields.items()}
     labels = _items(texts.get("states", "").removeprefix("(").removesuffix(")"))
@@ -91,7 +98,7 @@ def _declare(draft: Draft, node: Section, kinds: list[str], name: str) -> None:
     draft.declare(node.line, name, states, edges)
 
 
-def _define(draft: Draft, potential: Section) -> str:
+def _define(draft: Draft, potential: Section, decisions: Container[str]) -> str:
     """Returns the name of the potential's node."""
     header = _POTENTIAL.fullmatch(potential.head)
     children = _items(header[1]) if header else []
@@ -99,15 +106,23 @@ def _define(draft: Draft, potential: Section) -> str:
         raise InvalidModelError(
             f"line {potential.line}: {quote(potential.head)} must read `potential (node | parents)`"
         )
-    family = draft.family(potential.line, children[0], _items(header[2] or ""))
+    name, parents = children[0], _items(header[2] or "")
+    if name in decisions:  # its `data`, if any, is only a policy to start from
+        draft.define_decision(potential.line, name, parents)
+        return name
+    family = draft.family(potential.line, name, parents)
     data = potential.attributes("data").get("data")
-    # Until Hugin fills in a table, it holds nothing but ones.
-    if _has_expressions(potential) and (not data or set(data.flat().split()) <= {"1", "1.0"}):
+    # Until Hugin fills in a table, it holds nothing but ones, or zeros for a utility.
+    unfilled = {"1", "1.0"} if draft.states[name] else {"0", "0.0"}
+    if _has_expressions(potential) and (not data or set(data.flat().split()) <= unfilled):
         raise family.fault("it has expressions in `model_data`, but no table made from them")
     if not data:
         raise family.fault("its potential has no `data`")
-    draft.define_table(family, data.flat(), data.line)
-    return family.name
+    if draft.states[name]:
+        draft.define_table(family, data.flat(), data.line)
+    else:
+        draft.define(family, family._replace(line=data.line).utility(data.flat()))
+    return name
 
 
 def _has_expressions(potential: Section) -> bool:

@@ -3,7 +3,11 @@
 from collections.abc import Iterator
 from math import inf
 
+import numpy as np
+from numpy.typing import NDArray
+
 from beliefd_server.formats.common.export import (
+    finite_utilities,
     require_names,
     require_static,
     write_edges,
@@ -12,9 +16,11 @@ from beliefd_server.formats.common.numbers import write_rows
 from beliefd_server.formats.common.sections import quoted
 from beliefd_server.formats.hugin.annotations import write_annotations
 from beliefd_server.formats.hugin.reader import EDGES_ATTRIBUTE
-from beliefd_server.network import Network, Variable
+from beliefd_server.network import Decision, Network, Utility, Variable
 from beliefd_server.network.tables import full_table
+from beliefd_server.network.types import DIAGRAM
 
+TAKING = DIAGRAM
 _NOT_AN_IDENTIFIER = r"^[0-9]|[^A-Za-z0-9_]"
 
 
@@ -31,8 +37,10 @@ def write(network: Network) -> str:
 
 def _node(variable: Variable, annotations: list[str]) -> Iterator[str]:
     states = " ".join(map(quoted, variable.states))
-    yield from ("", f"node {variable.name}", "{")
-    yield f"    states = ({states});"
+    keyword = variable.distribution.kind if variable.distribution.type in DIAGRAM else "node"
+    yield from ("", f"{keyword} {variable.name}", "{")
+    if states:
+        yield f"    states = ({states});"
     yield from annotations
     if (edges := variable.edges) and -inf < edges[0] <= edges[-1] < inf:
         yield "    subtype = interval;"
@@ -43,10 +51,19 @@ def _node(variable: Variable, annotations: list[str]) -> Iterator[str]:
 
 
 def _potential(network: Network, index: int) -> Iterator[str]:
-    variable, table = network.variables[index], full_table(network, index)
+    variable = network.variables[index]
+    given = f" | {' '.join(variable.parents)}" if variable.parents else ""
+    yield from ("", f"potential ({variable.name}{given})", "{")
+    if isinstance(variable.distribution, Utility):
+        yield _data(finite_utilities(variable.name, variable.distribution, "Hugin net"))
+    elif not isinstance(variable.distribution, Decision):
+        yield _data(full_table(network, index))
+    yield "}"
+
+
+def _data(table: NDArray[np.float64]) -> str:
     lists = [f"({row})" for row in write_rows(table)]
     for size in reversed(table.shape[:-1]):
         groups = (lists[start : start + size] for start in range(0, len(lists), size))
         lists = ["(" + "\n        ".join(group) + ")" for group in groups]
-    given = f" | {' '.join(variable.parents)}" if variable.parents else ""
-    yield from ("", f"potential ({variable.name}{given})", "{", f"    data = {lists[0]};", "}")
+    return f"    data = {lists[0]};"

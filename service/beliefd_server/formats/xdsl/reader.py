@@ -17,9 +17,10 @@ from beliefd_server.formats.common.draft import (
 from beliefd_server.formats.common.reversal import reverse_states
 from beliefd_server.formats.common.xml_tree import Element, parse_xml
 from beliefd_server.formats.xdsl.annotations import read_annotations
+from beliefd_server.formats.xdsl.utilities import utility_weights
 from beliefd_server.network import Distribution, Network, NoisyMax, Transition
 from beliefd_server.network.intervals import fill_names, name_intervals
-from beliefd_server.network.quoting import quote
+from beliefd_server.network.quoting import listing, quote
 
 # Node properties, which GeNIe keeps and ignores, carry what XDSL has no element for.
 EDGES_PROPERTY = "beliefd_edges"
@@ -28,11 +29,9 @@ REVERSED_PROPERTY = "beliefd_reversed"
 
 _LAST_KNOWN_AGRUM = [3, 3, 1]
 _CHANCE = ("cpt", "deterministic", "noisymax")
+_DIAGRAM = ("decision", "utility", "mau")
 _UNSUPPORTED = {
-    "decision": "a decision node",
-    "utility": "a utility node",
-    "mau": "a utility node",
-    "maux": "a utility node",
+    "maux": "a utility given by an expression (maux), not by a table or a weighted sum",
     "equation": "a continuous (equation) node",
 }
 
@@ -46,19 +45,33 @@ def from_tree(root: Element) -> Network:
     if all(_property(node, POSITION_PROPERTY).isdecimal() for node in nodes):
         nodes.sort(key=lambda node: _property(node, POSITION_PROPERTY).rjust(9))
     draft = Draft()
+    sums = [_id(node) for node in nodes if node.tag == "mau"]
     for node in nodes:
         _declare(draft, node)
+    weights = utility_weights({_id(node): node for node in nodes}) if sums else {}
+    _refuse_dynamic_diagram(nodes)
     families, is_backwards = {}, _lists_parents_backwards(root)
     for node in nodes:
         parents = _parents(node)[:: -1 if is_backwards else 1]
+        if node.tag == "mau":
+            continue
+        if node.tag == "decision":
+            draft.define_decision(node.line, _id(node), parents)
+            continue
         family = families[_id(node)] = _family(draft, node, parents)
-        if node.tag == "cpt":
+        if node.tag == "utility":
+            draft.define(
+                family, family.utility(node.text_of("utilities"), weights.get(_id(node), 1))
+            )
+        elif node.tag == "cpt":
             table = node.optional("probabilities") or node
             draft.define_table(family, table.text, table.line)
         else:
             draft.define(family, _distribution(draft, family, node))
     _add_transitions(draft, root, families)
     notes = read_annotations(draft, root)
+    if sums:
+        notes.append(f"Multiplied the weights of {listing(sums)} into the utilities that they sum.")
     network = draft.network(notes=[AGRUM_NOTE] * is_backwards + notes)
     if names := {_id(node) for node in nodes if _property(node, REVERSED_PROPERTY)}:
         return Network(reverse_states(network.variables, names), notes=network.notes)
@@ -97,7 +110,11 @@ def _declare(draft: Draft, node: Element) -> None:
     name = _id(node)
     if node.tag in _UNSUPPORTED:
         raise unsupported(node.line, name, _UNSUPPORTED[node.tag])
-    if node.tag not in _CHANCE:
+    if node.tag in ("utility", "mau"):
+        if node.tag == "utility":
+            draft.declare(node.line, name, None)
+        return
+    if node.tag not in (*_CHANCE, "decision"):
         problem = (
             f"nodes of the kind {quote(node.tag)} are not supported; in GeNIe, make it general"
         )
@@ -106,6 +123,13 @@ def _declare(draft: Draft, node: Element) -> None:
     edges = numbers_of(node.line, name, listed, "intervals")
     states = fill_names([_id(state) for state in node.all("state")], name_intervals(edges))
     draft.declare(node.line, name, states, edges or None)
+
+
+def _refuse_dynamic_diagram(nodes: Sequence[Element]) -> None:
+    if any(node.tag in _DIAGRAM for node in nodes):
+        for node in (node for node in nodes if "dynamic" in node.attributes):
+            problem = "it is in a temporal plate, which a model with decisions or utilities"
+            raise fault(node.line, _id(node), f"{problem} cannot have; in GeNIe, unroll it")
 
 
 def _family(draft: Draft, node: Element, parents: Sequence[str]) -> Family:

@@ -7,15 +7,30 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 import numpy as np
 from numpy.typing import NDArray
 
-from beliefd_server.formats.common.export import cannot_hold, require_names, write_edges
+from beliefd_server.formats.common.export import (
+    cannot_hold,
+    finite_utilities,
+    require_names,
+    write_edges,
+)
 from beliefd_server.formats.common.numbers import write_rows
 from beliefd_server.formats.common.reversal import reverse_states
 from beliefd_server.formats.xdsl.annotations import NOT_IN_XML, write_annotations
 from beliefd_server.formats.xdsl.reader import EDGES_PROPERTY, POSITION_PROPERTY, REVERSED_PROPERTY
-from beliefd_server.network import Deterministic, Network, NoisyMax, Transition, Variable
+from beliefd_server.network import (
+    Decision,
+    Deterministic,
+    Network,
+    NoisyMax,
+    Transition,
+    Utility,
+    Variable,
+)
 from beliefd_server.network.quoting import quote
 from beliefd_server.network.tables import full_table
+from beliefd_server.network.types import DIAGRAM
 
+TAKING = DIAGRAM
 _SMALL_TABLE = 2**12
 
 
@@ -66,6 +81,11 @@ def _node(nodes: Element, network: Network, index: int) -> Element:
     if variable.parents:
         _add(node, "parents", variable.parents)
     match None if variable.transition else variable.distribution:
+        case Decision():
+            node.tag = "decision"
+        case Utility() as utility:
+            node.tag = "utility"
+            _add(node, "utilities", write_rows(finite_utilities(variable.name, utility, "XDSL")))
         case Deterministic(outcomes) if all([state] == state.split() for state in variable.states):
             node.tag = "deterministic"
             _add(node, "resultingstates", (variable.states[at] for at in outcomes.ravel().tolist()))
