@@ -152,10 +152,20 @@ def test_an_ambiguous_or_broken_file_is_refused(text, message):
         read(text)
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
-def test_another_encoding_is_refused(encoding):
-    with pytest.raises(InvalidQueryError, match="UTF-8"):
-        read_rows(CLEAN.encode(encoding))
+@pytest.mark.parametrize("codec", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+def test_a_byte_order_mark_tells_the_encoding(codec):
+    data = ("\ufeff" + CLEAN.replace(",", "\t").replace("\n", "\r\n")).encode(codec)
+    for saved in (data, gzip.compress(data)):
+        assert cells(read_rows(saved, encoding="cp1252").columns) == EXPECTED
+
+
+def test_any_other_encoding_must_be_named():
+    assert cells(read_rows(CLEAN.encode("cp1252"), encoding="cp1252").columns) == EXPECTED
+    with pytest.raises(InvalidQueryError, match=r"not UTF-8 text.*encoding="):
+        read_rows(CLEAN.encode("cp1252"))
+    for name in ("latin-0x", "zlib", "a\0"):
+        with pytest.raises(InvalidQueryError, match="unknown encoding"):
+            read_rows(CLEAN.encode(), encoding=name)
 
 
 def test_limits_hold(monkeypatch):

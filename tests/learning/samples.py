@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from beliefd_server.data.matching import Names
 from beliefd_server.formats import parse_network
-from beliefd_server.learning.dataset.naming import Names
 from beliefd_server.learning.knowledge import Knowledge, rules_from
 from tests.oracle import conditional_table, network_of
 

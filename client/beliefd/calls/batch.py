@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from beliefd.calls.operation import Mode, ModelCaller, operation
-from beliefd.calls.streaming import Progress, answer_rows
+from beliefd.calls.streaming import Progress, answer_rows, blanks_unknown
 from beliefd.encoding.arguments import Names, names
 from beliefd.encoding.evidence import Evidence, add_findings
 from beliefd.v1 import batch_pb2
@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 class BatchQueries(ModelCaller[Mode]):
     """Rows are a data frame, a dict of columns, a list of dicts, or a CSV or Parquet file's path.
 
-    None and NaN are blanks. A row that fails gets its own error; the others are answered.
+    None and NaN are blanks. A row that fails gets its own error; the others are answered. With
+    `unknown="blank"`, a row is answered without any value that the model does not know.
     """
 
     @operation
@@ -30,12 +31,16 @@ class BatchQueries(ModelCaller[Mode]):
         *,
         do: Evidence | None = None,
         conflict: bool = False,
+        unknown: str = "error",
+        encoding: str | None = None,
         progress: Progress | None = None,
         timeout: float | None = None,
     ) -> PosteriorBatch:
         """P(target | row) for each row. A named target's own column is never evidence."""
-        query, allocate = self._posterior_query(targets, do, conflict)
-        return await answer_rows(self._link, query, rows, allocate, progress, timeout)
+        query, allocate = self._posterior_query(targets, do, conflict, unknown)
+        return await answer_rows(
+            self._link, query, rows, allocate, progress, timeout, encoding=encoding
+        )
 
     @operation
     async def stream_posteriors(
@@ -46,12 +51,16 @@ class BatchQueries(ModelCaller[Mode]):
         *,
         do: Evidence | None = None,
         conflict: bool = False,
+        unknown: str = "error",
+        encoding: str | None = None,
         progress: Progress | None = None,
         timeout: float | None = None,
     ) -> None:
         """`posterior_batch` for answers too large to keep: `receive` gets them part by part."""
-        query, allocate = self._posterior_query(targets, do, conflict)
-        await answer_rows(self._link, query, rows, allocate, progress, timeout, receive=receive)
+        query, allocate = self._posterior_query(targets, do, conflict, unknown)
+        await answer_rows(
+            self._link, query, rows, allocate, progress, timeout, receive=receive, encoding=encoding
+        )
 
     @operation
     async def mpe_batch(
@@ -59,18 +68,24 @@ class BatchQueries(ModelCaller[Mode]):
         rows: Rows,
         *,
         do: Evidence | None = None,
+        unknown: str = "error",
+        encoding: str | None = None,
         progress: Progress | None = None,
         timeout: float | None = None,
     ) -> MpeBatch:
         """The most probable explanation of each row."""
         from beliefd.results.batch import MpeBatch
 
-        query = batch_pb2.MpeBatchRequest(model=self.reference)
+        query = batch_pb2.MpeBatchRequest(
+            model=self.reference, blank_unknown=blanks_unknown(unknown)
+        )
         add_findings(query.do, do)
-        return await answer_rows(self._link, query, rows, MpeBatch, progress, timeout)
+        return await answer_rows(
+            self._link, query, rows, MpeBatch, progress, timeout, encoding=encoding
+        )
 
     def _posterior_query(
-        self, targets: Names | None, do: Evidence | None, conflict: bool
+        self, targets: Names | None, do: Evidence | None, conflict: bool, unknown: str
     ) -> tuple[
         batch_pb2.PosteriorBatchRequest, Callable[[batch_pb2.BatchProgress, int], PosteriorBatch]
     ]:
@@ -78,7 +93,10 @@ class BatchQueries(ModelCaller[Mode]):
 
         asked = names(targets)
         query = batch_pb2.PosteriorBatchRequest(
-            model=self.reference, targets=asked, conflict=conflict
+            model=self.reference,
+            targets=asked,
+            conflict=conflict,
+            blank_unknown=blanks_unknown(unknown),
         )
         add_findings(query.do, do)
         return query, lambda first, rows: PosteriorBatch(asked, first, rows, conflict)

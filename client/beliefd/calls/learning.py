@@ -10,7 +10,7 @@ from beliefd.calls.operation import Mode, operation
 from beliefd.calls.streaming import OnProgress, final_response
 from beliefd.encoding import learning as build
 from beliefd.encoding.arguments import Names, choice, names, number, optional_count, refuse_unused
-from beliefd.encoding.learning import Bins, Blanks, Edges, Latent, States
+from beliefd.encoding.learning import Bins, Blanks, Edges, Latent, States, Weights
 from beliefd.errors import InvalidQueryError
 from beliefd.results.learning import (
     Fit,
@@ -29,7 +29,8 @@ class LearningCalls(ModelSource[Mode]):
 
     Each distinct value of a column is a state, unless `states` declares the states, `bins` cuts
     the column into intervals, or `ignore` leaves it out. `blanks` lists values that mean a blank,
-    such as "N/A". The server keeps none of the data.
+    such as "N/A". `weights` says how many cases each row stands for, by a column's name or with a
+    number for each row. `encoding` is that of a CSV file. The server keeps none of the data.
     """
 
     @operation
@@ -48,6 +49,8 @@ class LearningCalls(ModelSource[Mode]):
         bins: Bins | None = None,
         blanks: Blanks | None = None,
         ignore: Names | None = None,
+        weights: Weights | None = None,
+        encoding: str | None = None,
         restarts: int | None = None,
         seed: int = 0,
         tolerance: float | None = None,
@@ -81,10 +84,10 @@ class LearningCalls(ModelSource[Mode]):
             edges=build.edges("edges", edges),
             latent=build.latent(latent),
             restarts=optional_count("restarts", restarts),
-            reading=build.reading(states, bins, blanks, ignore),
+            reading=build.reading(states, bins, blanks, ignore, weights),
             estimation=build.estimation(pseudo_count, seed, tolerance, max_iterations),
         )
-        response = await self._upload(request, data, timeout, progress)
+        response = await self._upload(request, data, timeout, progress, weights, encoding)
         return Fit(response.fit, self._registered(response.fit.registration))
 
     @operation
@@ -108,6 +111,8 @@ class LearningCalls(ModelSource[Mode]):
         bins: Bins | None = None,
         blanks: Blanks | None = None,
         ignore: Names | None = None,
+        weights: Weights | None = None,
+        encoding: str | None = None,
         pseudo_count: float | None = None,
         seed: int = 0,
         tolerance: float | None = None,
@@ -133,7 +138,7 @@ class LearningCalls(ModelSource[Mode]):
         request = pb.LearnStructureRequest(
             destination=build.destination(id, label),
             knowledge=build.knowledge(required, forbidden, tiers, max_parents),
-            reading=build.reading(states, bins, blanks, ignore),
+            reading=build.reading(states, bins, blanks, ignore, weights),
             estimation=build.estimation(pseudo_count, seed, tolerance, max_iterations),
         )
         if choice("method", method, {"search": False, "pc": True}):
@@ -147,7 +152,7 @@ class LearningCalls(ModelSource[Mode]):
         else:
             refuse_unused('method="search"', test=test, alpha=alpha, max_given=max_given)
             request.search.CopyFrom(build.search(score, equivalent_sample_size, restarts))
-        response = await self._upload(request, data, timeout, progress)
+        response = await self._upload(request, data, timeout, progress, weights, encoding)
         return StructureFit(response, self._registered(response.fit.registration))
 
     @operation
@@ -158,14 +163,16 @@ class LearningCalls(ModelSource[Mode]):
         *,
         blanks: Blanks | None = None,
         ignore: Names | None = None,
+        weights: Weights | None = None,
+        encoding: str | None = None,
         timeout: float | None = None,
     ) -> list[ModelScore]:
         """Each model's log-likelihood and BIC on the same data, in the order given."""
         references = map(reference_of, [models] if isinstance(models, str | Model) else models)
         request = pb.CompareModelsRequest(
-            models=references, reading=build.reading(None, None, blanks, ignore)
+            models=references, reading=build.reading(None, None, blanks, ignore, weights)
         )
-        response = await self._upload(request, data, timeout)
+        response = await self._upload(request, data, timeout, None, weights, encoding)
         return [
             ModelScore(
                 model_id=each.model.id,
@@ -192,6 +199,9 @@ class LearningCalls(ModelSource[Mode]):
         states: States | None = None,
         bins: Bins | None = None,
         blanks: Blanks | None = None,
+        ignore: Names | None = None,
+        weights: Weights | None = None,
+        encoding: str | None = None,
         timeout: float | None = None,
     ) -> IndependenceTest:
         """Whether the data shows two columns to be dependent given others, by "g2" or "chi2"."""
@@ -200,9 +210,9 @@ class LearningCalls(ModelSource[Mode]):
             y=str(y),
             given=names(given),
             statistic=choice("test", test, build.STATISTICS),
-            reading=build.reading(states, bins, blanks, None),
+            reading=build.reading(states, bins, blanks, ignore, weights),
         )
-        found = await self._upload(request, data, timeout)
+        found = await self._upload(request, data, timeout, None, weights, encoding)
         return IndependenceTest(
             found.statistic, found.degrees_of_freedom, found.p_value, found.rows, found.reliable
         )
@@ -213,10 +223,12 @@ class LearningCalls(ModelSource[Mode]):
         data: Rows,
         timeout: float | None,
         progress: OnProgress | None = None,
+        weights: Weights | None = None,
+        encoding: str | None = None,
     ) -> Any:
         from beliefd.encoding.rows.source import RowSource  # numpy is slow to import
 
-        source = RowSource(data)
+        source = RowSource(data, encoding, weights=weights)
         return await final_response(
             self._link, type(request), lambda: source.requests(request), progress, timeout
         )

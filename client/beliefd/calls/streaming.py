@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from beliefd.encoding.arguments import choice
 from beliefd.errors import BeliefdError
 from beliefd.results.learning import LearningProgress
 from beliefd.transport.link import Link
@@ -22,7 +22,10 @@ OnProgress = Callable[[LearningProgress], object]
 """Called as learning goes on. If it raises, the work stops and nothing is registered."""
 
 _Result = TypeVar("_Result", bound="Batch")
-_FRAMES_TO_CALLER = 5
+
+
+def blanks_unknown(unknown: str) -> bool:
+    return bool(choice("unknown", unknown, {"error": False, "blank": True}))
 
 
 async def answer_rows(
@@ -36,6 +39,7 @@ async def answer_rows(
     receive: Callable[[_Result], object] | None = None,
     leading: Sequence[Any] = (),
     answers_per_row: int = 1,
+    encoding: str | None = None,
 ) -> _Result:
     """Sends the rows, the first of them with `query`, and fills a result with the answers.
 
@@ -46,10 +50,10 @@ async def answer_rows(
     """
     from beliefd.encoding.rows.source import RowSource  # numpy is slow to import
 
-    source = RowSource(rows)
+    source = RowSource(rows, encoding)
+    index = source.index if answers_per_row == 1 else None
     first: BatchProgress | None = None
     result: _Result | None = None
-    server_warnings: list[str] = []
     answered, total = 0, source.count * answers_per_row
 
     def add(response: Any) -> None:
@@ -57,10 +61,11 @@ async def answer_rows(
         piece = response.progress
         first, total = first or piece, total or piece.total_rows
         source.leave_out(piece.ignored)
-        server_warnings.extend(piece.warnings)
         if receive is not None or result is None:
             result = allocate(first, total if receive is None else piece.rows)
-            result.start = answered
+            result.start = result._first_row = answered
+            is_whole = receive is None or index is None
+            result.index = index if is_whole else index[answered : answered + piece.rows]
         result._add(response)
         answered += piece.rows
         if receive is not None:
@@ -71,8 +76,6 @@ async def answer_rows(
     await link.stream(type(query), lambda: chain(leading, source.requests(query)), add, timeout)
     if result is None or answered != total:
         raise BeliefdError(f"the answer stopped after {answered:,} of {total:,} rows")
-    for warning in server_warnings:
-        warnings.warn(warning, stacklevel=_FRAMES_TO_CALLER)
     return result
 
 

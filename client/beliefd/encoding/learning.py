@@ -24,6 +24,8 @@ States = Mapping[str, Iterable[Any]]
 Bins = int | Mapping[str, int | Iterable[float]]
 """By column, a number of bins or their edges; or one number for every measurement."""
 Blanks = str | Iterable[Any]
+Weights = str | Iterable[float]
+"""How many cases each row stands for: the name of a column, or a number for each row."""
 Latent = Mapping[str, int | Iterable[Any]]
 """By hidden variable, its number of states or their names."""
 
@@ -40,9 +42,13 @@ def destination(id: str, label: str | None) -> pb.Destination:
 
 
 def reading(
-    states: States | None, bins: Bins | None, blanks: Blanks | None, ignore: Names | None
+    states: States | None,
+    bins: Bins | None,
+    blanks: Blanks | None,
+    ignore: Names | None,
+    weights: Weights | None = None,
 ) -> pb.Reading:
-    message = pb.Reading(ignore=names(ignore))
+    message = pb.Reading(ignore=names(ignore), weights=weights_column(weights))
     if blanks is not None:
         message.blanks.CopyFrom(
             pb.Blanks(
@@ -61,6 +67,11 @@ def reading(
         else:
             message.bins.add(column=str(column), count=whole_number(what, binning, 2))
     return message
+
+
+def weights_column(weights: Weights | None) -> str | None:
+    """Numbers that come apart from the table travel as one more column of it."""
+    return weights if weights is None or isinstance(weights, str) else "(weights)"
 
 
 def estimation(

@@ -16,11 +16,11 @@ def byte_pieces(data: bytes) -> Iterator[bytes]:
     return (data[start : start + PIECE_BYTES] for start in range(0, len(data) or 1, PIECE_BYTES))
 
 
-def file_pieces(path: Path) -> Iterator[rows_pb2.FilePiece]:
+def file_pieces(path: Path, encoding: str | None = None) -> Iterator[rows_pb2.FilePiece]:
     """At least one piece, even of an empty file. The server learns the name, not the folder."""
     name = path.name.encode(errors="replace").decode()
     with (path.expanduser() if path.parts[:1] == ("~",) else path).open("rb") as file:
-        yield rows_pb2.FilePiece(name=name, data=file.read(PIECE_BYTES))
+        yield rows_pb2.FilePiece(name=name, data=file.read(PIECE_BYTES), encoding=encoding)
         while data := file.read(PIECE_BYTES):
             yield rows_pb2.FilePiece(data=data)
 

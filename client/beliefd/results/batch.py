@@ -1,6 +1,7 @@
 """The answers to `posterior_batch` and `mpe_batch`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from itertools import accumulate
 from typing import Any
 
@@ -29,6 +30,26 @@ class Batch(RowsOfVariables):
         """The columns that were not used as evidence."""
         self.start = 0
         """In a part of a streamed batch, the rows before it. Its own positions count from 0."""
+        self._first_row = 0
+        self.index: Any = None
+        """The index of the pandas frame that the rows came in, which `to_pandas` gives back."""
+        self._blanked: list[tuple[str, list[int]]] = []
+
+    @cached_property
+    def blanked(self) -> dict[int, list[str]]:
+        """By position, the variables whose unknown value a row was answered without."""
+        variables: dict[int, list[str]] = {}
+        for variable, rows in self._blanked:
+            for row in rows:
+                if row not in self.errors:
+                    variables.setdefault(row, []).append(variable)
+        return dict(sorted(variables.items()))
+
+    def to_pandas(self) -> Any:
+        frame = super().to_pandas()
+        if self.index is not None:
+            frame.index = self.index
+        return frame
 
     def __repr__(self) -> str:
         failed = f"{len(self):,} rows, {len(self.errors):,} failed"
@@ -43,20 +64,29 @@ class Batch(RowsOfVariables):
         failed: dict[int, BeliefdError] = {}
         for each in progress.errors:
             error = from_reason(each.reason, each.message, each.findings)
-            failed.update((row - self.start, error) for row in each.rows)
+            failed.update((row - self._first_row, error) for row in each.rows)
         self.errors.update(sorted(failed.items()))
+        for blanked in progress.blanked:
+            self._blanked.append(
+                (blanked.variable, [row - self._first_row for row in blanked.rows])
+            )
         self.ignored += progress.ignored
         self._rows += progress.rows
         return slice(self._rows - progress.rows, self._rows)
 
-    def _error_column(self) -> list[tuple[str, StateColumn]]:
-        if not self.errors:
-            return []
-        messages = dict.fromkeys(map(str, self.errors.values()))
-        code_of = {message: code for code, message in enumerate(messages, 1)}
+    def _remarks(self) -> list[tuple[str, StateColumn]]:
+        """The columns `blanked` and `error`, each only if some row has one."""
+        remarks = {
+            "blanked": {row: ", ".join(names) for row, names in self.blanked.items()},
+            "error": {row: str(error) for row, error in self.errors.items()},
+        }
+        return [(name, self._sparse_column(texts)) for name, texts in remarks.items() if texts]
+
+    def _sparse_column(self, texts: Mapping[int, str]) -> StateColumn:
+        code_of = {text: code for code, text in enumerate(dict.fromkeys(texts.values()), 1)}
         codes = np.zeros(len(self), np.uint32)
-        codes[list(self.errors)] = [code_of[str(error)] for error in self.errors.values()]
-        return [("error", StateColumn(list(messages), codes))]
+        codes[list(texts)] = [code_of[text] for text in texts.values()]
+        return StateColumn(list(code_of), codes)
 
 
 class ProbabilityRows(Batch):
@@ -132,7 +162,7 @@ class PosteriorBatch(ProbabilityRows):
             self._probability_columns(),
             [("log_evidence", self.log_evidence)],
             [] if self.conflict is None else [("conflict", self.conflict)],
-            self._error_column(),
+            self._remarks(),
         )
 
 
@@ -156,9 +186,7 @@ class MpeBatch(StateRows):
         self.log_joint[rows] = unpack_doubles(response.log_joint)
 
     def _columns(self) -> dict[str, Any]:
-        return side_by_side(
-            self._state_columns(), [("log_joint", self.log_joint)], self._error_column()
-        )
+        return side_by_side(self._state_columns(), [("log_joint", self.log_joint)], self._remarks())
 
 
 def _find(state: str, states: Sequence[str]) -> int:

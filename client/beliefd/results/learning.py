@@ -43,8 +43,10 @@ class Fit(Answer, Generic[Handle]):
         self.log_likelihood = message.log_likelihood
         """ln P(data | model)."""
         self.bic = message.bic
-        """The log-likelihood less ln(rows) / 2 for each free parameter: higher is better."""
+        """The log-likelihood less ln(cases) / 2 for each free parameter: higher is better."""
         self.rows = message.rows
+        self.cases = message.cases
+        """The rows' total weight."""
         self.blanks = message.blanks
         """Blank cells, not counting those of hidden variables."""
         self.converged = message.converged
@@ -122,7 +124,7 @@ class ModelScore:
     log_likelihood: float
     """ln P(data | model); minus infinity if a row is impossible."""
     bic: float
-    """The log-likelihood less ln(rows) / 2 for each free parameter: higher is better."""
+    """The log-likelihood less ln(cases) / 2 for each free parameter: higher is better."""
     free_parameters: int
     rows: int
     impossible_rows: int

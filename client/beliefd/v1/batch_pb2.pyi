@@ -9,18 +9,20 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class PosteriorBatchRequest(_message.Message):
-    __slots__ = ("model", "targets", "do", "conflict", "rows")
+    __slots__ = ("model", "targets", "do", "conflict", "rows", "blank_unknown")
     MODEL_FIELD_NUMBER: _ClassVar[int]
     TARGETS_FIELD_NUMBER: _ClassVar[int]
     DO_FIELD_NUMBER: _ClassVar[int]
     CONFLICT_FIELD_NUMBER: _ClassVar[int]
     ROWS_FIELD_NUMBER: _ClassVar[int]
+    BLANK_UNKNOWN_FIELD_NUMBER: _ClassVar[int]
     model: str
     targets: _containers.RepeatedScalarFieldContainer[str]
     do: _containers.RepeatedCompositeFieldContainer[_evidence_pb2.Finding]
     conflict: bool
     rows: _rows_pb2.Rows
-    def __init__(self, model: _Optional[str] = ..., targets: _Optional[_Iterable[str]] = ..., do: _Optional[_Iterable[_Union[_evidence_pb2.Finding, _Mapping]]] = ..., conflict: bool = ..., rows: _Optional[_Union[_rows_pb2.Rows, _Mapping]] = ...) -> None: ...
+    blank_unknown: bool
+    def __init__(self, model: _Optional[str] = ..., targets: _Optional[_Iterable[str]] = ..., do: _Optional[_Iterable[_Union[_evidence_pb2.Finding, _Mapping]]] = ..., conflict: bool = ..., rows: _Optional[_Union[_rows_pb2.Rows, _Mapping]] = ..., blank_unknown: bool = ...) -> None: ...
 
 class PosteriorBatchResponse(_message.Message):
     __slots__ = ("progress", "probabilities", "log_evidence", "conflict")
@@ -35,14 +37,16 @@ class PosteriorBatchResponse(_message.Message):
     def __init__(self, progress: _Optional[_Union[BatchProgress, _Mapping]] = ..., probabilities: _Optional[bytes] = ..., log_evidence: _Optional[bytes] = ..., conflict: _Optional[bytes] = ...) -> None: ...
 
 class MpeBatchRequest(_message.Message):
-    __slots__ = ("model", "do", "rows")
+    __slots__ = ("model", "do", "rows", "blank_unknown")
     MODEL_FIELD_NUMBER: _ClassVar[int]
     DO_FIELD_NUMBER: _ClassVar[int]
     ROWS_FIELD_NUMBER: _ClassVar[int]
+    BLANK_UNKNOWN_FIELD_NUMBER: _ClassVar[int]
     model: str
     do: _containers.RepeatedCompositeFieldContainer[_evidence_pb2.Finding]
     rows: _rows_pb2.Rows
-    def __init__(self, model: _Optional[str] = ..., do: _Optional[_Iterable[_Union[_evidence_pb2.Finding, _Mapping]]] = ..., rows: _Optional[_Union[_rows_pb2.Rows, _Mapping]] = ...) -> None: ...
+    blank_unknown: bool
+    def __init__(self, model: _Optional[str] = ..., do: _Optional[_Iterable[_Union[_evidence_pb2.Finding, _Mapping]]] = ..., rows: _Optional[_Union[_rows_pb2.Rows, _Mapping]] = ..., blank_unknown: bool = ...) -> None: ...
 
 class MpeBatchResponse(_message.Message):
     __slots__ = ("progress", "codes", "log_joint")
@@ -55,7 +59,7 @@ class MpeBatchResponse(_message.Message):
     def __init__(self, progress: _Optional[_Union[BatchProgress, _Mapping]] = ..., codes: _Optional[bytes] = ..., log_joint: _Optional[bytes] = ...) -> None: ...
 
 class BatchProgress(_message.Message):
-    __slots__ = ("model", "variables", "rows", "errors", "ignored", "warnings", "total_rows")
+    __slots__ = ("model", "variables", "rows", "errors", "ignored", "warnings", "total_rows", "blanked", "steps")
     MODEL_FIELD_NUMBER: _ClassVar[int]
     VARIABLES_FIELD_NUMBER: _ClassVar[int]
     ROWS_FIELD_NUMBER: _ClassVar[int]
@@ -63,6 +67,8 @@ class BatchProgress(_message.Message):
     IGNORED_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
     TOTAL_ROWS_FIELD_NUMBER: _ClassVar[int]
+    BLANKED_FIELD_NUMBER: _ClassVar[int]
+    STEPS_FIELD_NUMBER: _ClassVar[int]
     model: _reference_pb2.ModelVersion
     variables: _containers.RepeatedCompositeFieldContainer[_reference_pb2.Domain]
     rows: int
@@ -70,7 +76,17 @@ class BatchProgress(_message.Message):
     ignored: _containers.RepeatedScalarFieldContainer[str]
     warnings: _containers.RepeatedScalarFieldContainer[str]
     total_rows: int
-    def __init__(self, model: _Optional[_Union[_reference_pb2.ModelVersion, _Mapping]] = ..., variables: _Optional[_Iterable[_Union[_reference_pb2.Domain, _Mapping]]] = ..., rows: _Optional[int] = ..., errors: _Optional[_Iterable[_Union[RowError, _Mapping]]] = ..., ignored: _Optional[_Iterable[str]] = ..., warnings: _Optional[_Iterable[str]] = ..., total_rows: _Optional[int] = ...) -> None: ...
+    blanked: _containers.RepeatedCompositeFieldContainer[Blanked]
+    steps: bytes
+    def __init__(self, model: _Optional[_Union[_reference_pb2.ModelVersion, _Mapping]] = ..., variables: _Optional[_Iterable[_Union[_reference_pb2.Domain, _Mapping]]] = ..., rows: _Optional[int] = ..., errors: _Optional[_Iterable[_Union[RowError, _Mapping]]] = ..., ignored: _Optional[_Iterable[str]] = ..., warnings: _Optional[_Iterable[str]] = ..., total_rows: _Optional[int] = ..., blanked: _Optional[_Iterable[_Union[Blanked, _Mapping]]] = ..., steps: _Optional[bytes] = ...) -> None: ...
+
+class Blanked(_message.Message):
+    __slots__ = ("variable", "rows")
+    VARIABLE_FIELD_NUMBER: _ClassVar[int]
+    ROWS_FIELD_NUMBER: _ClassVar[int]
+    variable: str
+    rows: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, variable: _Optional[str] = ..., rows: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class RowError(_message.Message):
     __slots__ = ("rows", "reason", "message", "findings")

@@ -28,18 +28,20 @@ STATISTIC_G2: Statistic
 STATISTIC_CHI2: Statistic
 
 class Reading(_message.Message):
-    __slots__ = ("states", "bins", "default_bins", "ignore", "blanks")
+    __slots__ = ("states", "bins", "default_bins", "ignore", "blanks", "weights")
     STATES_FIELD_NUMBER: _ClassVar[int]
     BINS_FIELD_NUMBER: _ClassVar[int]
     DEFAULT_BINS_FIELD_NUMBER: _ClassVar[int]
     IGNORE_FIELD_NUMBER: _ClassVar[int]
     BLANKS_FIELD_NUMBER: _ClassVar[int]
+    WEIGHTS_FIELD_NUMBER: _ClassVar[int]
     states: _containers.RepeatedCompositeFieldContainer[_reference_pb2.Domain]
     bins: _containers.RepeatedCompositeFieldContainer[Binning]
     default_bins: int
     ignore: _containers.RepeatedScalarFieldContainer[str]
     blanks: Blanks
-    def __init__(self, states: _Optional[_Iterable[_Union[_reference_pb2.Domain, _Mapping]]] = ..., bins: _Optional[_Iterable[_Union[Binning, _Mapping]]] = ..., default_bins: _Optional[int] = ..., ignore: _Optional[_Iterable[str]] = ..., blanks: _Optional[_Union[Blanks, _Mapping]] = ...) -> None: ...
+    weights: str
+    def __init__(self, states: _Optional[_Iterable[_Union[_reference_pb2.Domain, _Mapping]]] = ..., bins: _Optional[_Iterable[_Union[Binning, _Mapping]]] = ..., default_bins: _Optional[int] = ..., ignore: _Optional[_Iterable[str]] = ..., blanks: _Optional[_Union[Blanks, _Mapping]] = ..., weights: _Optional[str] = ...) -> None: ...
 
 class Blanks(_message.Message):
     __slots__ = ("values",)
@@ -142,7 +144,7 @@ class LearningProgress(_message.Message):
     def __init__(self, stage: _Optional[str] = ..., done: _Optional[int] = ..., total: _Optional[int] = ..., objective: _Optional[float] = ...) -> None: ...
 
 class Fit(_message.Message):
-    __slots__ = ("registration", "log_likelihood", "bic", "rows", "blanks", "converged", "iterations", "history", "hidden", "ignored", "unseen")
+    __slots__ = ("registration", "log_likelihood", "bic", "rows", "blanks", "converged", "iterations", "history", "hidden", "ignored", "unseen", "cases")
     REGISTRATION_FIELD_NUMBER: _ClassVar[int]
     LOG_LIKELIHOOD_FIELD_NUMBER: _ClassVar[int]
     BIC_FIELD_NUMBER: _ClassVar[int]
@@ -154,6 +156,7 @@ class Fit(_message.Message):
     HIDDEN_FIELD_NUMBER: _ClassVar[int]
     IGNORED_FIELD_NUMBER: _ClassVar[int]
     UNSEEN_FIELD_NUMBER: _ClassVar[int]
+    CASES_FIELD_NUMBER: _ClassVar[int]
     registration: _models_pb2.Registration
     log_likelihood: float
     bic: float
@@ -165,7 +168,8 @@ class Fit(_message.Message):
     hidden: _containers.RepeatedScalarFieldContainer[str]
     ignored: _containers.RepeatedScalarFieldContainer[str]
     unseen: _containers.RepeatedCompositeFieldContainer[Unseen]
-    def __init__(self, registration: _Optional[_Union[_models_pb2.Registration, _Mapping]] = ..., log_likelihood: _Optional[float] = ..., bic: _Optional[float] = ..., rows: _Optional[int] = ..., blanks: _Optional[int] = ..., converged: bool = ..., iterations: _Optional[int] = ..., history: _Optional[_Iterable[float]] = ..., hidden: _Optional[_Iterable[str]] = ..., ignored: _Optional[_Iterable[str]] = ..., unseen: _Optional[_Iterable[_Union[Unseen, _Mapping]]] = ...) -> None: ...
+    cases: float
+    def __init__(self, registration: _Optional[_Union[_models_pb2.Registration, _Mapping]] = ..., log_likelihood: _Optional[float] = ..., bic: _Optional[float] = ..., rows: _Optional[int] = ..., blanks: _Optional[int] = ..., converged: bool = ..., iterations: _Optional[int] = ..., history: _Optional[_Iterable[float]] = ..., hidden: _Optional[_Iterable[str]] = ..., ignored: _Optional[_Iterable[str]] = ..., unseen: _Optional[_Iterable[_Union[Unseen, _Mapping]]] = ..., cases: _Optional[float] = ...) -> None: ...
 
 class Unseen(_message.Message):
     __slots__ = ("variable", "parents", "count", "states")

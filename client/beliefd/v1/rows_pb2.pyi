@@ -43,9 +43,11 @@ class Column(_message.Message):
     def __init__(self, name: _Optional[str] = ..., texts: _Optional[_Iterable[str]] = ..., numbers: _Optional[_Iterable[float]] = ..., codes: _Optional[bytes] = ..., declared: bool = ..., has_nan: bool = ..., uncertain: _Optional[_Iterable[_Union[_evidence_pb2.Finding, _Mapping]]] = ...) -> None: ...
 
 class FilePiece(_message.Message):
-    __slots__ = ("name", "data")
+    __slots__ = ("name", "data", "encoding")
     NAME_FIELD_NUMBER: _ClassVar[int]
     DATA_FIELD_NUMBER: _ClassVar[int]
+    ENCODING_FIELD_NUMBER: _ClassVar[int]
     name: str
     data: bytes
-    def __init__(self, name: _Optional[str] = ..., data: _Optional[bytes] = ...) -> None: ...
+    encoding: str
+    def __init__(self, name: _Optional[str] = ..., data: _Optional[bytes] = ..., encoding: _Optional[str] = ...) -> None: ...

@@ -28,33 +28,35 @@ from beliefd.v1 import learning_pb2 as beliefd_dot_v1_dot_learning__pb2
 from beliefd.v1 import rows_pb2 as beliefd_dot_v1_dot_rows__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x62\x65liefd/v1/sequences.proto\x12\nbeliefd.v1\x1a\x16\x62\x65liefd/v1/batch.proto\x1a\x19\x62\x65liefd/v1/evidence.proto\x1a\x19\x62\x65liefd/v1/learning.proto\x1a\x15\x62\x65liefd/v1/rows.proto\"\x80\x01\n\rFilterRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\x0f\n\x07targets\x18\x02 \x03(\t\x12\x1f\n\x02\x64o\x18\x03 \x03(\x0b\x32\x13.beliefd.v1.Finding\x12\x0e\n\x06resume\x18\x04 \x01(\t\x12\x1e\n\x04rows\x18\x05 \x01(\x0b\x32\x10.beliefd.v1.Rows\"\xa9\x01\n\x0e\x46ilterResponse\x12+\n\x08progress\x18\x01 \x01(\x0b\x32\x19.beliefd.v1.BatchProgress\x12\x15\n\rprobabilities\x18\x02 \x01(\x0c\x12\x19\n\x11step_log_evidence\x18\x03 \x01(\x0c\x12\x14\n\x0clog_evidence\x18\x04 \x01(\x01\x12\x0e\n\x06resume\x18\x05 \x01(\t\x12\x12\n\nfirst_step\x18\x06 \x01(\x04\"p\n\rSmoothRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\x0f\n\x07targets\x18\x02 \x03(\t\x12\x1f\n\x02\x64o\x18\x03 \x03(\x0b\x32\x13.beliefd.v1.Finding\x12\x1e\n\x04rows\x18\x04 \x01(\x0b\x32\x10.beliefd.v1.Rows\"\x85\x01\n\x0eSmoothResponse\x12+\n\x08progress\x18\x01 \x01(\x0b\x32\x19.beliefd.v1.BatchProgress\x12\x15\n\rprobabilities\x18\x02 \x01(\x0c\x12\x19\n\x11step_log_evidence\x18\x03 \x01(\x0c\x12\x14\n\x0clog_evidence\x18\x04 \x01(\x01\"u\n\x15MostLikelyPathRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\x0c\n\x04over\x18\x02 \x03(\t\x12\x1f\n\x02\x64o\x18\x03 \x03(\x0b\x32\x13.beliefd.v1.Finding\x12\x1e\n\x04rows\x18\x04 \x01(\x0b\x32\x10.beliefd.v1.Rows\"}\n\x16MostLikelyPathResponse\x12+\n\x08progress\x18\x01 \x01(\x0b\x32\x19.beliefd.v1.BatchProgress\x12\r\n\x05\x63odes\x18\x02 \x01(\x0c\x12\x11\n\tlog_joint\x18\x03 \x01(\x01\x12\x14\n\x0clog_evidence\x18\x04 \x01(\x01\"\x93\x01\n\x16SampleSequencesRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\r\x12\x11\n\x04seed\x18\x03 \x01(\x04H\x00\x88\x01\x01\x12\x1f\n\x02\x64o\x18\x04 \x03(\x0b\x32\x13.beliefd.v1.Finding\x12\x1e\n\x04rows\x18\x05 \x01(\x0b\x32\x10.beliefd.v1.RowsB\x07\n\x05_seed\"U\n\x17SampleSequencesResponse\x12+\n\x08progress\x18\x01 \x01(\x0b\x32\x19.beliefd.v1.BatchProgress\x12\r\n\x05\x63odes\x18\x02 \x01(\x0c\"\x82\x02\n\x15LearnSequencesRequest\x12,\n\x0b\x64\x65stination\x18\x01 \x01(\x0b\x32\x17.beliefd.v1.Destination\x12\x0c\n\x04like\x18\x02 \x01(\t\x12\x0e\n\x06tables\x18\x03 \x01(\r\x12\n\n\x02\x62y\x18\x04 \x01(\t\x12\r\n\x05\x66ixed\x18\x05 \x03(\t\x12\x12\n\nkeep_zeros\x18\x06 \x01(\x08\x12\x15\n\x08restarts\x18\x07 \x01(\rH\x00\x88\x01\x01\x12*\n\nestimation\x18\x08 \x01(\x0b\x32\x16.beliefd.v1.Estimation\x12\x1e\n\x04rows\x18\t \x01(\x0b\x32\x10.beliefd.v1.RowsB\x0b\n\t_restarts\"f\n\x16LearnSequencesResponse\x12.\n\x08progress\x18\x01 \x01(\x0b\x32\x1c.beliefd.v1.LearningProgress\x12\x1c\n\x03\x66it\x18\x02 \x01(\x0b\x32\x0f.beliefd.v1.Fit2\xb5\x03\n\x0fSequenceService\x12\x43\n\x06\x46ilter\x12\x19.beliefd.v1.FilterRequest\x1a\x1a.beliefd.v1.FilterResponse(\x01\x30\x01\x12\x43\n\x06Smooth\x12\x19.beliefd.v1.SmoothRequest\x1a\x1a.beliefd.v1.SmoothResponse(\x01\x30\x01\x12[\n\x0eMostLikelyPath\x12!.beliefd.v1.MostLikelyPathRequest\x1a\".beliefd.v1.MostLikelyPathResponse(\x01\x30\x01\x12^\n\x0fSampleSequences\x12\".beliefd.v1.SampleSequencesRequest\x1a#.beliefd.v1.SampleSequencesResponse(\x01\x30\x01\x12[\n\x0eLearnSequences\x12!.beliefd.v1.LearnSequencesRequest\x1a\".beliefd.v1.LearnSequencesResponse(\x01\x30\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x62\x65liefd/v1/sequences.proto\x12\nbeliefd.v1\x1a\x16\x62\x65liefd/v1/batch.proto\x1a\x19\x62\x65liefd/v1/evidence.proto\x1a\x19\x62\x65liefd/v1/learning.proto\x1a\x15\x62\x65liefd/v1/rows.proto\"L\n\x0bStepReading\x12\x0f\n\x02\x62y\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x0e\n\x06ignore\x18\x02 \x03(\t\x12\x15\n\rblank_unknown\x18\x03 \x01(\x08\x42\x05\n\x03_by\"\xaa\x01\n\rFilterRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\x0f\n\x07targets\x18\x02 \x03(\t\x12\x1f\n\x02\x64o\x18\x03 \x03(\x0b\x32\x13.beliefd.v1.Finding\x12\x0e\n\x06resume\x18\x04 \x01(\t\x12\x1e\n\x04rows\x18\x05 \x01(\x0b\x32\x10.beliefd.v1.Rows\x12(\n\x07reading\x18\x06 \x01(\x0b\x32\x17.beliefd.v1.StepReading\"\xa9\x01\n\x0e\x46ilterResponse\x12+\n\x08progress\x18\x01 \x01(\x0b\x32\x19.beliefd.v1.BatchProgress\x12\x15\n\rprobabilities\x18\x02 \x01(\x0c\x12\x19\n\x11step_log_evidence\x18\x03 \x01(\x0c\x12\x14\n\x0clog_evidence\x18\x04 \x01(\x01\x12\x0e\n\x06resume\x18\x05 \x01(\t\x12\x12\n\nfirst_step\x18\x06 \x01(\x04\"\x9a\x01\n\rSmoothRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\x0f\n\x07targets\x18\x02 \x03(\t\x12\x1f\n\x02\x64o\x18\x03 \x03(\x0b\x32\x13.beliefd.v1.Finding\x12\x1e\n\x04rows\x18\x04 \x01(\x0b\x32\x10.beliefd.v1.Rows\x12(\n\x07reading\x18\x05 \x01(\x0b\x32\x17.beliefd.v1.StepReading\"\x85\x01\n\x0eSmoothResponse\x12+\n\x08progress\x18\x01 \x01(\x0b\x32\x19.beliefd.v1.BatchProgress\x12\x15\n\rprobabilities\x18\x02 \x01(\x0c\x12\x19\n\x11step_log_evidence\x18\x03 \x01(\x0c\x12\x14\n\x0clog_evidence\x18\x04 \x01(\x01\"\x9f\x01\n\x15MostLikelyPathRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\x0c\n\x04over\x18\x02 \x03(\t\x12\x1f\n\x02\x64o\x18\x03 \x03(\x0b\x32\x13.beliefd.v1.Finding\x12\x1e\n\x04rows\x18\x04 \x01(\x0b\x32\x10.beliefd.v1.Rows\x12(\n\x07reading\x18\x05 \x01(\x0b\x32\x17.beliefd.v1.StepReading\"}\n\x16MostLikelyPathResponse\x12+\n\x08progress\x18\x01 \x01(\x0b\x32\x19.beliefd.v1.BatchProgress\x12\r\n\x05\x63odes\x18\x02 \x01(\x0c\x12\x11\n\tlog_joint\x18\x03 \x01(\x01\x12\x14\n\x0clog_evidence\x18\x04 \x01(\x01\"\xbd\x01\n\x16SampleSequencesRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\r\x12\x11\n\x04seed\x18\x03 \x01(\x04H\x00\x88\x01\x01\x12\x1f\n\x02\x64o\x18\x04 \x03(\x0b\x32\x13.beliefd.v1.Finding\x12\x1e\n\x04rows\x18\x05 \x01(\x0b\x32\x10.beliefd.v1.Rows\x12(\n\x07reading\x18\x06 \x01(\x0b\x32\x17.beliefd.v1.StepReadingB\x07\n\x05_seed\"U\n\x17SampleSequencesResponse\x12+\n\x08progress\x18\x01 \x01(\x0b\x32\x19.beliefd.v1.BatchProgress\x12\r\n\x05\x63odes\x18\x02 \x01(\x0c\"\xa8\x02\n\x15LearnSequencesRequest\x12,\n\x0b\x64\x65stination\x18\x01 \x01(\x0b\x32\x17.beliefd.v1.Destination\x12\x0c\n\x04like\x18\x02 \x01(\t\x12\x0e\n\x06tables\x18\x03 \x01(\r\x12\n\n\x02\x62y\x18\x04 \x01(\t\x12\r\n\x05\x66ixed\x18\x05 \x03(\t\x12\x12\n\nkeep_zeros\x18\x06 \x01(\x08\x12\x15\n\x08restarts\x18\x07 \x01(\rH\x00\x88\x01\x01\x12*\n\nestimation\x18\x08 \x01(\x0b\x32\x16.beliefd.v1.Estimation\x12\x1e\n\x04rows\x18\t \x01(\x0b\x32\x10.beliefd.v1.Rows\x12$\n\x07reading\x18\n \x01(\x0b\x32\x13.beliefd.v1.ReadingB\x0b\n\t_restarts\"f\n\x16LearnSequencesResponse\x12.\n\x08progress\x18\x01 \x01(\x0b\x32\x1c.beliefd.v1.LearningProgress\x12\x1c\n\x03\x66it\x18\x02 \x01(\x0b\x32\x0f.beliefd.v1.Fit2\xb5\x03\n\x0fSequenceService\x12\x43\n\x06\x46ilter\x12\x19.beliefd.v1.FilterRequest\x1a\x1a.beliefd.v1.FilterResponse(\x01\x30\x01\x12\x43\n\x06Smooth\x12\x19.beliefd.v1.SmoothRequest\x1a\x1a.beliefd.v1.SmoothResponse(\x01\x30\x01\x12[\n\x0eMostLikelyPath\x12!.beliefd.v1.MostLikelyPathRequest\x1a\".beliefd.v1.MostLikelyPathResponse(\x01\x30\x01\x12^\n\x0fSampleSequences\x12\".beliefd.v1.SampleSequencesRequest\x1a#.beliefd.v1.SampleSequencesResponse(\x01\x30\x01\x12[\n\x0eLearnSequences\x12!.beliefd.v1.LearnSequencesRequest\x1a\".beliefd.v1.LearnSequencesResponse(\x01\x30\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'beliefd.v1.sequences_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_FILTERREQUEST']._serialized_start=144
-  _globals['_FILTERREQUEST']._serialized_end=272
-  _globals['_FILTERRESPONSE']._serialized_start=275
-  _globals['_FILTERRESPONSE']._serialized_end=444
-  _globals['_SMOOTHREQUEST']._serialized_start=446
-  _globals['_SMOOTHREQUEST']._serialized_end=558
-  _globals['_SMOOTHRESPONSE']._serialized_start=561
-  _globals['_SMOOTHRESPONSE']._serialized_end=694
-  _globals['_MOSTLIKELYPATHREQUEST']._serialized_start=696
-  _globals['_MOSTLIKELYPATHREQUEST']._serialized_end=813
-  _globals['_MOSTLIKELYPATHRESPONSE']._serialized_start=815
-  _globals['_MOSTLIKELYPATHRESPONSE']._serialized_end=940
-  _globals['_SAMPLESEQUENCESREQUEST']._serialized_start=943
-  _globals['_SAMPLESEQUENCESREQUEST']._serialized_end=1090
-  _globals['_SAMPLESEQUENCESRESPONSE']._serialized_start=1092
-  _globals['_SAMPLESEQUENCESRESPONSE']._serialized_end=1177
-  _globals['_LEARNSEQUENCESREQUEST']._serialized_start=1180
-  _globals['_LEARNSEQUENCESREQUEST']._serialized_end=1438
-  _globals['_LEARNSEQUENCESRESPONSE']._serialized_start=1440
-  _globals['_LEARNSEQUENCESRESPONSE']._serialized_end=1542
-  _globals['_SEQUENCESERVICE']._serialized_start=1545
-  _globals['_SEQUENCESERVICE']._serialized_end=1982
+  _globals['_STEPREADING']._serialized_start=143
+  _globals['_STEPREADING']._serialized_end=219
+  _globals['_FILTERREQUEST']._serialized_start=222
+  _globals['_FILTERREQUEST']._serialized_end=392
+  _globals['_FILTERRESPONSE']._serialized_start=395
+  _globals['_FILTERRESPONSE']._serialized_end=564
+  _globals['_SMOOTHREQUEST']._serialized_start=567
+  _globals['_SMOOTHREQUEST']._serialized_end=721
+  _globals['_SMOOTHRESPONSE']._serialized_start=724
+  _globals['_SMOOTHRESPONSE']._serialized_end=857
+  _globals['_MOSTLIKELYPATHREQUEST']._serialized_start=860
+  _globals['_MOSTLIKELYPATHREQUEST']._serialized_end=1019
+  _globals['_MOSTLIKELYPATHRESPONSE']._serialized_start=1021
+  _globals['_MOSTLIKELYPATHRESPONSE']._serialized_end=1146
+  _globals['_SAMPLESEQUENCESREQUEST']._serialized_start=1149
+  _globals['_SAMPLESEQUENCESREQUEST']._serialized_end=1338
+  _globals['_SAMPLESEQUENCESRESPONSE']._serialized_start=1340
+  _globals['_SAMPLESEQUENCESRESPONSE']._serialized_end=1425
+  _globals['_LEARNSEQUENCESREQUEST']._serialized_start=1428
+  _globals['_LEARNSEQUENCESREQUEST']._serialized_end=1724
+  _globals['_LEARNSEQUENCESRESPONSE']._serialized_start=1726
+  _globals['_LEARNSEQUENCESRESPONSE']._serialized_end=1828
+  _globals['_SEQUENCESERVICE']._serialized_start=1831
+  _globals['_SEQUENCESERVICE']._serialized_end=2268
 # @@protoc_insertion_point(module_scope)

@@ -9,19 +9,31 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class StepReading(_message.Message):
+    __slots__ = ("by", "ignore", "blank_unknown")
+    BY_FIELD_NUMBER: _ClassVar[int]
+    IGNORE_FIELD_NUMBER: _ClassVar[int]
+    BLANK_UNKNOWN_FIELD_NUMBER: _ClassVar[int]
+    by: str
+    ignore: _containers.RepeatedScalarFieldContainer[str]
+    blank_unknown: bool
+    def __init__(self, by: _Optional[str] = ..., ignore: _Optional[_Iterable[str]] = ..., blank_unknown: bool = ...) -> None: ...
+
 class FilterRequest(_message.Message):
-    __slots__ = ("model", "targets", "do", "resume", "rows")
+    __slots__ = ("model", "targets", "do", "resume", "rows", "reading")
     MODEL_FIELD_NUMBER: _ClassVar[int]
     TARGETS_FIELD_NUMBER: _ClassVar[int]
     DO_FIELD_NUMBER: _ClassVar[int]
     RESUME_FIELD_NUMBER: _ClassVar[int]
     ROWS_FIELD_NUMBER: _ClassVar[int]
+    READING_FIELD_NUMBER: _ClassVar[int]
     model: str
     targets: _containers.RepeatedScalarFieldContainer[str]
     do: _containers.RepeatedCompositeFieldContainer[_evidence_pb2.Finding]
     resume: str
     rows: _rows_pb2.Rows
-    def __init__(self, model: _Optional[str] = ..., targets: _Optional[_Iterable[str]] = ..., do: _Optional[_Iterable[_Union[_evidence_pb2.Finding, _Mapping]]] = ..., resume: _Optional[str] = ..., rows: _Optional[_Union[_rows_pb2.Rows, _Mapping]] = ...) -> None: ...
+    reading: StepReading
+    def __init__(self, model: _Optional[str] = ..., targets: _Optional[_Iterable[str]] = ..., do: _Optional[_Iterable[_Union[_evidence_pb2.Finding, _Mapping]]] = ..., resume: _Optional[str] = ..., rows: _Optional[_Union[_rows_pb2.Rows, _Mapping]] = ..., reading: _Optional[_Union[StepReading, _Mapping]] = ...) -> None: ...
 
 class FilterResponse(_message.Message):
     __slots__ = ("progress", "probabilities", "step_log_evidence", "log_evidence", "resume", "first_step")
@@ -40,16 +52,18 @@ class FilterResponse(_message.Message):
     def __init__(self, progress: _Optional[_Union[_batch_pb2.BatchProgress, _Mapping]] = ..., probabilities: _Optional[bytes] = ..., step_log_evidence: _Optional[bytes] = ..., log_evidence: _Optional[float] = ..., resume: _Optional[str] = ..., first_step: _Optional[int] = ...) -> None: ...
 
 class SmoothRequest(_message.Message):
-    __slots__ = ("model", "targets", "do", "rows")
+    __slots__ = ("model", "targets", "do", "rows", "reading")
     MODEL_FIELD_NUMBER: _ClassVar[int]
     TARGETS_FIELD_NUMBER: _ClassVar[int]
     DO_FIELD_NUMBER: _ClassVar[int]
     ROWS_FIELD_NUMBER: _ClassVar[int]
+    READING_FIELD_NUMBER: _ClassVar[int]
     model: str
     targets: _containers.RepeatedScalarFieldContainer[str]
     do: _containers.RepeatedCompositeFieldContainer[_evidence_pb2.Finding]
     rows: _rows_pb2.Rows
-    def __init__(self, model: _Optional[str] = ..., targets: _Optional[_Iterable[str]] = ..., do: _Optional[_Iterable[_Union[_evidence_pb2.Finding, _Mapping]]] = ..., rows: _Optional[_Union[_rows_pb2.Rows, _Mapping]] = ...) -> None: ...
+    reading: StepReading
+    def __init__(self, model: _Optional[str] = ..., targets: _Optional[_Iterable[str]] = ..., do: _Optional[_Iterable[_Union[_evidence_pb2.Finding, _Mapping]]] = ..., rows: _Optional[_Union[_rows_pb2.Rows, _Mapping]] = ..., reading: _Optional[_Union[StepReading, _Mapping]] = ...) -> None: ...
 
 class SmoothResponse(_message.Message):
     __slots__ = ("progress", "probabilities", "step_log_evidence", "log_evidence")
@@ -64,16 +78,18 @@ class SmoothResponse(_message.Message):
     def __init__(self, progress: _Optional[_Union[_batch_pb2.BatchProgress, _Mapping]] = ..., probabilities: _Optional[bytes] = ..., step_log_evidence: _Optional[bytes] = ..., log_evidence: _Optional[float] = ...) -> None: ...
 
 class MostLikelyPathRequest(_message.Message):
-    __slots__ = ("model", "over", "do", "rows")
+    __slots__ = ("model", "over", "do", "rows", "reading")
     MODEL_FIELD_NUMBER: _ClassVar[int]
     OVER_FIELD_NUMBER: _ClassVar[int]
     DO_FIELD_NUMBER: _ClassVar[int]
     ROWS_FIELD_NUMBER: _ClassVar[int]
+    READING_FIELD_NUMBER: _ClassVar[int]
     model: str
     over: _containers.RepeatedScalarFieldContainer[str]
     do: _containers.RepeatedCompositeFieldContainer[_evidence_pb2.Finding]
     rows: _rows_pb2.Rows
-    def __init__(self, model: _Optional[str] = ..., over: _Optional[_Iterable[str]] = ..., do: _Optional[_Iterable[_Union[_evidence_pb2.Finding, _Mapping]]] = ..., rows: _Optional[_Union[_rows_pb2.Rows, _Mapping]] = ...) -> None: ...
+    reading: StepReading
+    def __init__(self, model: _Optional[str] = ..., over: _Optional[_Iterable[str]] = ..., do: _Optional[_Iterable[_Union[_evidence_pb2.Finding, _Mapping]]] = ..., rows: _Optional[_Union[_rows_pb2.Rows, _Mapping]] = ..., reading: _Optional[_Union[StepReading, _Mapping]] = ...) -> None: ...
 
 class MostLikelyPathResponse(_message.Message):
     __slots__ = ("progress", "codes", "log_joint", "log_evidence")
@@ -88,18 +104,20 @@ class MostLikelyPathResponse(_message.Message):
     def __init__(self, progress: _Optional[_Union[_batch_pb2.BatchProgress, _Mapping]] = ..., codes: _Optional[bytes] = ..., log_joint: _Optional[float] = ..., log_evidence: _Optional[float] = ...) -> None: ...
 
 class SampleSequencesRequest(_message.Message):
-    __slots__ = ("model", "count", "seed", "do", "rows")
+    __slots__ = ("model", "count", "seed", "do", "rows", "reading")
     MODEL_FIELD_NUMBER: _ClassVar[int]
     COUNT_FIELD_NUMBER: _ClassVar[int]
     SEED_FIELD_NUMBER: _ClassVar[int]
     DO_FIELD_NUMBER: _ClassVar[int]
     ROWS_FIELD_NUMBER: _ClassVar[int]
+    READING_FIELD_NUMBER: _ClassVar[int]
     model: str
     count: int
     seed: int
     do: _containers.RepeatedCompositeFieldContainer[_evidence_pb2.Finding]
     rows: _rows_pb2.Rows
-    def __init__(self, model: _Optional[str] = ..., count: _Optional[int] = ..., seed: _Optional[int] = ..., do: _Optional[_Iterable[_Union[_evidence_pb2.Finding, _Mapping]]] = ..., rows: _Optional[_Union[_rows_pb2.Rows, _Mapping]] = ...) -> None: ...
+    reading: StepReading
+    def __init__(self, model: _Optional[str] = ..., count: _Optional[int] = ..., seed: _Optional[int] = ..., do: _Optional[_Iterable[_Union[_evidence_pb2.Finding, _Mapping]]] = ..., rows: _Optional[_Union[_rows_pb2.Rows, _Mapping]] = ..., reading: _Optional[_Union[StepReading, _Mapping]] = ...) -> None: ...
 
 class SampleSequencesResponse(_message.Message):
     __slots__ = ("progress", "codes")
@@ -110,7 +128,7 @@ class SampleSequencesResponse(_message.Message):
     def __init__(self, progress: _Optional[_Union[_batch_pb2.BatchProgress, _Mapping]] = ..., codes: _Optional[bytes] = ...) -> None: ...
 
 class LearnSequencesRequest(_message.Message):
-    __slots__ = ("destination", "like", "tables", "by", "fixed", "keep_zeros", "restarts", "estimation", "rows")
+    __slots__ = ("destination", "like", "tables", "by", "fixed", "keep_zeros", "restarts", "estimation", "rows", "reading")
     DESTINATION_FIELD_NUMBER: _ClassVar[int]
     LIKE_FIELD_NUMBER: _ClassVar[int]
     TABLES_FIELD_NUMBER: _ClassVar[int]
@@ -120,6 +138,7 @@ class LearnSequencesRequest(_message.Message):
     RESTARTS_FIELD_NUMBER: _ClassVar[int]
     ESTIMATION_FIELD_NUMBER: _ClassVar[int]
     ROWS_FIELD_NUMBER: _ClassVar[int]
+    READING_FIELD_NUMBER: _ClassVar[int]
     destination: _learning_pb2.Destination
     like: str
     tables: int
@@ -129,7 +148,8 @@ class LearnSequencesRequest(_message.Message):
     restarts: int
     estimation: _learning_pb2.Estimation
     rows: _rows_pb2.Rows
-    def __init__(self, destination: _Optional[_Union[_learning_pb2.Destination, _Mapping]] = ..., like: _Optional[str] = ..., tables: _Optional[int] = ..., by: _Optional[str] = ..., fixed: _Optional[_Iterable[str]] = ..., keep_zeros: bool = ..., restarts: _Optional[int] = ..., estimation: _Optional[_Union[_learning_pb2.Estimation, _Mapping]] = ..., rows: _Optional[_Union[_rows_pb2.Rows, _Mapping]] = ...) -> None: ...
+    reading: _learning_pb2.Reading
+    def __init__(self, destination: _Optional[_Union[_learning_pb2.Destination, _Mapping]] = ..., like: _Optional[str] = ..., tables: _Optional[int] = ..., by: _Optional[str] = ..., fixed: _Optional[_Iterable[str]] = ..., keep_zeros: bool = ..., restarts: _Optional[int] = ..., estimation: _Optional[_Union[_learning_pb2.Estimation, _Mapping]] = ..., rows: _Optional[_Union[_rows_pb2.Rows, _Mapping]] = ..., reading: _Optional[_Union[_learning_pb2.Reading, _Mapping]] = ...) -> None: ...
 
 class LearnSequencesResponse(_message.Message):
     __slots__ = ("progress", "fit")

@@ -10,9 +10,10 @@ from beliefd_server.analysis.divergence import without_rounding
 from beliefd_server.engine import Engine
 from beliefd_server.engine.dense.semiring import SMALLEST_TRUSTED
 from beliefd_server.engine.factors.tables import logarithms
-from beliefd_server.engine.model.findings import Findings, likelihoods_of
+from beliefd_server.engine.model.findings import Findings
 from beliefd_server.engine.queries.marginals import Posterior
 from beliefd_server.jit.arrays import Floats, Integers
+from beliefd_server.network.findings import likelihoods_of
 from beliefd_server.network.names import find_variable
 from beliefd_server.resources.job import Job
 

@@ -5,12 +5,11 @@ from collections.abc import Container, Sequence, Set
 from unicodedata import normalize
 
 from beliefd.errors import InvalidQueryError
-from beliefd_server.data.columns import Value
+from beliefd_server.data.columns import Cell
+from beliefd_server.network.blanks import Blanks
 from beliefd_server.network.quoting import quote
 
-Cell = Value | None
-
-_BLANKS = ("", "NA", "?")
+_BLANKS = Blanks(["NA"])  # R writes it, and a file has no other way to tell it from text
 _NUMBER = re.compile(r"[-+]?(?:[0-9]++[.,]?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
 _FORMULA_START = re.compile(r"[\t\r]|\s*+[-+=@＝＋－＠]")
@@ -43,7 +42,7 @@ def loosely(text: str) -> str:
 def value_of(text: str, states: Container[str]) -> str | None:
     """The name that a cell holds, or None for a blank."""
     name = text if text.isascii() and text.isalnum() else tidy(text, states)
-    return None if name in _BLANKS and name not in states else name
+    return None if name not in states and name in _BLANKS else name
 
 
 def with_decimal_points(name: str, values: Sequence[Cell], states: Set[str]) -> Sequence[Cell]:

@@ -1,23 +1,14 @@
 """A table of cases, column by column: each column's distinct values, and a code for each row."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from beliefd.errors import InvalidQueryError
-from beliefd_server.network.names import find_state
+from beliefd_server.network.blanks import as_number
 from beliefd_server.network.quoting import quote
-from beliefd_server.network.variable import Variable
-
-BLANK = -1
-UNMATCHED = -2
-
-# The texts that pandas.read_csv turns into NaN unless told otherwise.
-READ_AS_NAN = {"None", "NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NULL", "null", "NaN", "nan"}
 
 Codes = NDArray[np.unsignedinteger[Any]]
 
@@ -31,6 +22,7 @@ class Likelihoods(dict[str, float]):
 
 Uncertain = frozenset[str] | Likelihoods
 Value = str | float | Uncertain
+Cell = Value | None
 
 
 def is_uncertain(value: Value) -> bool:
@@ -48,84 +40,35 @@ class Column:
     has_nan: bool = False
     """Whether some blanks were NaN, which is what pandas makes of a text such as "None"."""
 
+    def take(self, rows: slice | NDArray[Any]) -> "Column":
+        return replace(self, codes=self.codes[rows])
 
-@dataclass(frozen=True, eq=False)
-class StateCodes:
-    states: NDArray[np.int32]
-    """For each row: the position of its state, BLANK or UNMATCHED."""
-    errors: dict[int, InvalidQueryError]
-    """Why a value matches no state, by its code. Only for values that occur in a row."""
+    def recoded(self, meanings: Sequence[Cell]) -> "Column":
+        """With each value replaced by its meaning. None is a blank, and equal meanings merge."""
+        if tuple(meanings) == self.values:
+            return self
+        values = tuple(dict.fromkeys(meaning for meaning in meanings if meaning is not None))
+        code_of: dict[Cell, int] = {value: code for code, value in enumerate((None, *values))}
+        codes = np.array([0, *map(code_of.get, meanings)], self.codes.dtype).take(self.codes)
+        return replace(self, values=values, codes=codes)
 
+    def counts(self, weights: NDArray[np.float64] | None = None) -> NDArray[Any]:
+        """How many rows have each value, or how much weight."""
+        return np.bincount(self.codes, weights, minlength=len(self.values) + 1)[1:]
 
-@dataclass(frozen=True, eq=False)
-class StateTable:
-    """What a column's codes mean for one variable. An uncertain value is UNMATCHED."""
+    def numbers(self) -> NDArray[np.float64]:
+        """By code: NaN for the blank, and for a value that is no number."""
+        if set(map(type, self.values)) <= {int, float}:
+            return np.array((np.nan, *self.values), np.float64)
+        return np.array([np.nan, *map(as_number, self.values)])
 
-    state_of_code: NDArray[np.int32]
-    errors: dict[int, InvalidQueryError]
-    """Why a value matches no state, by its code."""
-
-    @staticmethod
-    def of(
-        variable: Variable, values: Sequence[Value], check: Callable[[], None] = lambda: None
-    ) -> "StateTable":
-        """`check` may raise to stop it: explaining thousands of unknown values takes seconds."""
-        states, errors = np.full(len(values) + 1, UNMATCHED, np.int32), {}
-        states[0] = BLANK
-        pending: Iterable[int] = range(1, len(states))
-        if variable.edges and len(values) > len(variable.edges):
-            _place_measurements(variable, values, states[1:])
-            pending = np.flatnonzero(states == UNMATCHED).tolist()
-        for code in pending:
-            try:
-                states[code] = _find_one_state(variable, values[code - 1])
-            except InvalidQueryError as error:
-                errors[code] = error.with_traceback(None)
-                check()
-        return StateTable(states, errors)
-
-    @cached_property
-    def _is_in_state_order(self) -> bool:
-        return list(range(BLANK, len(self.state_of_code) - 1)) == list(self.state_of_code.tolist())
-
-    def look_up(self, codes: Codes, states: NDArray[np.int32]) -> None:
-        """Writes each code's state. The codes must be in range."""
-        if self._is_in_state_order:
-            np.subtract(codes, 1, out=states, dtype=np.int32, casting="unsafe")
-        else:
-            self.state_of_code.take(codes, out=states, mode="clip")
+    def locate(self, is_at_fault: NDArray[np.bool_]) -> str:
+        """The first such cell, as a message names it."""
+        return f"{row_name(int(is_at_fault.argmax()))}, column {quote(self.name)}"
 
 
-def state_codes(variable: Variable, column: Column) -> StateCodes:
-    """Reads a whole column as a variable's states."""
-    table = StateTable.of(variable, column.values)
-    errors = table.errors
-    if errors:
-        occurrences = np.bincount(column.codes, minlength=len(table.state_of_code))
-        errors = {code: error for code, error in errors.items() if occurrences[code]}
-    return StateCodes(table.state_of_code.take(column.codes), errors)
-
-
-def _place_measurements(
-    variable: Variable, values: Sequence[Value], states: NDArray[np.int32]
-) -> None:
-    """Numbers strictly between the same two edges share a state, so one look-up serves them all."""
-    edges = np.sort(variable.edges or ())
-    numbers = np.array([value if type(value) in (int, float) else np.nan for value in values])
-    gaps = edges.searchsorted(numbers)
-    inside = (gaps > 0) & (gaps < len(edges)) & ~np.isin(numbers, edges)
-    example = np.full(len(edges), np.nan)
-    example[gaps[inside]] = numbers[inside]
-    found = [UNMATCHED if np.isnan(each) else find_state(variable, each) for each in example]
-    states[inside] = np.take(found, gaps[inside])
-
-
-def _find_one_state(variable: Variable, value: Value) -> int:
-    if is_uncertain(value):
-        raise InvalidQueryError(
-            f"{quote(variable.name)} needs one state here, not a set of states or likelihoods"
-        )
-    return find_state(variable, value)
+def row_name(index: int) -> str:
+    return f"row {index + 1} (index {index})"
 
 
 def concatenate(pieces: Sequence[Column]) -> Column:

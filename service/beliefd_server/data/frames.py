@@ -10,11 +10,11 @@ from beliefd_server import limits
 from beliefd_server.data.columns import Column
 
 
-def check_size(rows: int, columns: int) -> None:
+def check_size(rows: int, columns: int, used: int) -> None:
     for count, limit, unit in (
         (rows, limits.MAX_ROWS, "rows"),
         (columns, limits.MAX_VARIABLES, "columns"),
-        (rows * columns, limits.MAX_DATA_CELLS, "cells"),
+        (rows * used, limits.MAX_DATA_CELLS, "cells"),
     ):
         if count > limit:
             raise InvalidQueryError(f"the file has more than {limit:,} {unit}, which is the limit")

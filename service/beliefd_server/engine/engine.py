@@ -20,7 +20,14 @@ from beliefd_server.engine.model.findings import Findings, read_findings
 from beliefd_server.engine.ordering.orders import OrderCache
 from beliefd_server.engine.ordering.policy import find_plan
 from beliefd_server.engine.planning.cost import cost_of
-from beliefd_server.engine.planning.problem import COUNTED, MAXIMISED, TARGET, whole_problem
+from beliefd_server.engine.planning.problem import (
+    COUNTED,
+    FREE,
+    MAXIMISED,
+    SOFT,
+    TARGET,
+    whole_problem,
+)
 from beliefd_server.engine.planning.recycling import recycled
 from beliefd_server.engine.queries.batch import Batch, BatchRun
 from beliefd_server.engine.queries.impossible_evidence import impossible
@@ -186,16 +193,24 @@ class Engine:
         targets: Iterable[str] | None,
         variables: ArrayLike,
         states: ArrayLike,
+        log_likelihoods: ArrayLike = (),
         *,
         job: Job = _UNSHARED,
     ) -> Batch:
-        """`states` has a line for each of `variables` and a column for each row; -1 is a blank."""
+        """`states` and `log_likelihoods` are an evidence matrix, as in `data/evidence.py`."""
         asked = list(self._own) if targets is None else self._distinct(targets)
-        rows = self._rows(variables, states)
+        rows = self._rows(variables, states, log_likelihoods=log_likelihoods)
         return BatchRun(self.static_model(), rows, TARGET, asked, job).run()
 
-    def mpe_batch(self, variables: ArrayLike, states: ArrayLike, *, job: Job = _UNSHARED) -> Batch:
-        rows = self._rows(variables, states)
+    def mpe_batch(
+        self,
+        variables: ArrayLike,
+        states: ArrayLike,
+        log_likelihoods: ArrayLike = (),
+        *,
+        job: Job = _UNSHARED,
+    ) -> Batch:
+        rows = self._rows(variables, states, log_likelihoods=log_likelihoods)
         return BatchRun(self.static_model(_MAXIMA), rows, MAXIMISED, list(self._own), job).run()
 
     def expected_counts(
@@ -222,15 +237,23 @@ class Engine:
             indices[index] = None
         return list(indices)
 
-    def _rows(self, variables: ArrayLike, states: ArrayLike, weights: ArrayLike = 1.0) -> Rows:
+    def _rows(
+        self,
+        variables: ArrayLike,
+        states: ArrayLike,
+        weights: ArrayLike = 1.0,
+        log_likelihoods: ArrayLike = (),
+    ) -> Rows:
         """Kernels check no bounds, and compile anew for a strided or read-only array."""
         indices, codes = np.array(variables, np.int64), np.require(states, np.int32, ["C", "W"])
         cardinality = self._models[_SUMS].graph.cardinality[indices]
         if codes.ndim != 2 or not len(codes) == len(indices) == len(set(indices.tolist())):
             raise ValueError("each variable needs one line of states")
-        if codes.size and (codes.min() < -1 or (codes.max(axis=1) >= cardinality).any()):
+        logs = np.require(log_likelihoods, np.float64, ["C", "W"])
+        lowest = np.minimum(SOFT + cardinality - len(logs), FREE)
+        if codes.size and ((codes.min(axis=1) < lowest) | (codes.max(axis=1) >= cardinality)).any():
             raise ValueError("a state is out of its variable's range")
-        return Rows(indices, codes, np.full(codes.shape[1], weights, np.float64))
+        return Rows(indices, codes, np.full(codes.shape[1], weights, np.float64), logs)
 
 
 class _Derived(Engine):

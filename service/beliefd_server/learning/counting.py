@@ -12,7 +12,7 @@ from numba import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from beliefd_server.jit.arrays import Integers
+from beliefd_server.jit.arrays import Floats, Integers
 from beliefd_server.jit.compiler import inlined, kernel, routine
 from beliefd_server.jit.intrinsics import pointer
 
@@ -30,6 +30,12 @@ class Cases(NamedTuple):
 
     codes: NDArray[np.uint16]
     """(variables, rows): 0 is a blank, and i is state i - 1."""
+    weights: Integers
+    """Each row's in units, so that sums are exact. Empty if all are 1; bitsets need that."""
+    unit: float
+    """The cases that a count of 1 stands for."""
+    total: float
+    """The cases in all rows."""
     sizes: Integers
     """Each variable's number of states."""
     is_complete: NDArray[np.bool_]
@@ -91,7 +97,9 @@ def count_against(cases: Cases, context: Integers, variable: int) -> None:
 
 
 @kernel
-def count_family(codes: NDArray[np.uint16], family: Integers, sizes: Integers, out: Any) -> None:
+def count_family(
+    codes: NDArray[np.uint16], weights: Floats, family: Integers, sizes: Integers, out: Any
+) -> None:
     """Adds each row with no blank in the family to its cell of a flat table, of any size."""
     for row in range(codes.shape[1]):
         cell, is_filled = 0, True
@@ -100,7 +108,7 @@ def count_family(codes: NDArray[np.uint16], family: Integers, sizes: Integers, o
             cell = cell * sizes[member] + code - 1
             is_filled &= codes[member, row] > 0
         if is_filled:
-            out[cell] += 1
+            out[cell] += weights[row] if len(weights) else 1.0
 
 
 @inlined
@@ -163,8 +171,10 @@ def _count_rows(cases: Cases, variable: int) -> None:
     # Blanks are counted too, into an extra state and an extra cell: a branch would cost more.
     for entry in range((size + 1) * (cells + 1)):
         counts[entry] = 0
+    weights, has_weights = pointer(cases.weights, 0), len(cases.weights) > 0
     for row in range(len(cases.row_cells)):
-        counts[np.int64(codes[row]) * (cells + 1) + row_cells[row]] += 1
+        entry = np.int64(codes[row]) * (cells + 1) + row_cells[row]
+        counts[entry] += weights[row] if has_weights else 1
     for state in range(size):
         for cell in range(cells):
             counts[state * cells + cell] = counts[(state + 1) * (cells + 1) + cell]

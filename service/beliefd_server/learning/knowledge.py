@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beliefd.errors import InvalidQueryError
-from beliefd_server.learning.dataset.naming import Names
+from beliefd_server.data.matching import Names
 from beliefd_server.network.quoting import listing, quote
 
 Edge = tuple[str, str]

@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 
 from beliefd.errors import InvalidQueryError
 from beliefd.text.spelling import loosely
+from beliefd_server.network.blanks import Blanks
 from beliefd_server.network.network import Network
 from beliefd_server.network.quoting import CHARACTERS_SHOWN, listing, quote
 from beliefd_server.network.types import wrong_type
@@ -30,6 +31,7 @@ class _Spellings:
 
 
 _SPELLINGS: WeakKeyDictionary[Network | Variable, _Spellings] = WeakKeyDictionary()
+_BLANKS: WeakKeyDictionary[Variable, Blanks] = WeakKeyDictionary()
 
 
 def match_name(index: Mapping[str, int], name: str) -> int | None:
@@ -40,17 +42,47 @@ def match_name(index: Mapping[str, int], name: str) -> int | None:
     return position
 
 
-def find_variable(network: Network, name: str) -> int:
+def match_variable(network: Network, name: str) -> int | None:
     if (index := network.index.get(name)) is not None:
         return index
-    if (index := _spellings(network, network.index).loose.get(loosely(str(name)))) is not None:
+    return _spellings(network, network.index).loose.get(loosely(str(name)))
+
+
+def find_variable(network: Network, name: str) -> int:
+    if (index := match_variable(network, name)) is not None:
         return index
     raise InvalidQueryError(
         f"unknown variable {quote(name)}; {suggest(str(name), network.index, 'the variables')}"
     )
 
 
+def means_blank(variable: Variable, value: object) -> bool:
+    """As in the data that it was learned from. Empty text does so only in a table."""
+    if (blanks := _BLANKS.get(variable)) is None:
+        blanks = _BLANKS[variable] = Blanks(variable.provenance.blanks, variable.states)
+    return value in blanks and value != ""
+
+
 def find_state(variable: Variable, value: object) -> int:
+    """As `match_state`, but raises where that finds none, and for a value that means a blank."""
+    if variable.provenance.blanks and means_blank(variable, value):
+        raise InvalidQueryError(
+            f"{quote(value)} means that {quote(variable.name)} is not observed; name a state here"
+        )
+    if (state := match_state(variable, value)) is not None:
+        return state
+    if variable.edges and (number := _as_number(str(value))) is not None:
+        raise InvalidQueryError(
+            f"{number:g} is outside every interval of {quote(variable.name)}, "
+            f"which run from {min(variable.edges):g} to {max(variable.edges):g}"
+        )
+    raise InvalidQueryError(
+        f"{quote(variable.name)} has no state {quote(str(value))}; "
+        + suggest(str(value), variable.states, "its states")
+    )
+
+
+def match_state(variable: Variable, value: object) -> int | None:
     """The position of the state that a value names or, if a number, whose interval holds it.
 
     Text is first a name, then a measurement. A number is first a measurement, then a name.
@@ -59,7 +91,7 @@ def find_state(variable: Variable, value: object) -> int:
         raise wrong_type(variable.name, variable.distribution.type)
     is_number = isinstance(value, Real) and not isinstance(value, bool)
     if variable.edges and is_number:
-        return _find_interval(variable, variable.edges, float(value))  # type: ignore[arg-type]
+        return _find_interval(variable.edges, float(value))  # type: ignore[arg-type]
     name = str(value)
     spellings = _spellings(variable, variable.states)
     if (state := spellings.exact.get(name)) is not None:
@@ -68,16 +100,11 @@ def find_state(variable: Variable, value: object) -> int:
         return state
     number = _as_number(name)
     if variable.edges and number is not None:
-        return _find_interval(variable, variable.edges, number)
+        return _find_interval(variable.edges, number)
     # pandas saves a column of whole numbers as 1.0 once it has a blank. 01 stays a name.
     if number is not None and (is_number or "." in name):
-        state = spellings.numbers.get(number)
-    if state is not None:
-        return state
-    raise InvalidQueryError(
-        f"{quote(variable.name)} has no state {quote(name)}; "
-        + suggest(name, variable.states, "its states")
-    )
+        return spellings.numbers.get(number)
+    return None
 
 
 def suggest(wanted: str, names: Collection[str], plural: str) -> str:
@@ -110,16 +137,13 @@ def _as_number(text: str) -> float | None:
         return None
 
 
-def _find_interval(variable: Variable, edges: tuple[float, ...], number: float) -> int:
+def _find_interval(edges: tuple[float, ...], number: float) -> int | None:
     """An interval holds its lower bound, and the highest its upper one too. A point wins."""
     descending = edges[0] > edges[-1]
     ascending = edges[::-1] if descending else edges
     if not ascending[0] <= number <= ascending[-1]:
-        raise InvalidQueryError(
-            f"{number:g} is outside every interval of {quote(variable.name)}, "
-            f"which run from {ascending[0]:g} to {ascending[-1]:g}"
-        )
-    last = len(variable.states) - 1
+        return None
+    last = len(edges) - 2
     first, end = bisect_left(ascending, number), bisect_right(ascending, number)
     position = first if end - first > 1 else min(end - 1, last)
     return last - position if descending else position

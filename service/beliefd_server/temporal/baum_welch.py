@@ -69,6 +69,7 @@ def learn(template: Template, data: Sequences, fitting: Fitting, job: Job, repor
         network=_with_tables(template, estimate.tables, hidden),
         estimate=estimate,
         rows=len(steps),
+        cases=len(steps),
         blanks=int(np.count_nonzero(steps.codes == BLANK)),
         hidden=tuple(network.variables[index].name for index in hidden),
         ignored=data.ignored,

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from beliefd.encoding.learning import Weights, weights_column
 from beliefd.encoding.pieces import file_pieces, with_more_flag
-from beliefd.encoding.rows.tables import Table, read_table
-from beliefd.errors import QueryTooLargeError
+from beliefd.encoding.rows.tables import Table, read_table, with_column
+from beliefd.errors import InvalidQueryError, QueryTooLargeError
 from beliefd.v1 import rows_pb2
 
 Rows = Any
@@ -20,9 +21,18 @@ _LARGEST_PIECE = 3 * 2**20  # bytes; leaves room under gRPC's 4 MiB for the rest
 class RowSource:
     """Encodes a piece at a time, and can start over for a retry."""
 
-    def __init__(self, rows: Rows) -> None:
+    def __init__(
+        self, rows: Rows, encoding: str | None = None, *, weights: Weights | None = None
+    ) -> None:
         self._path = Path(rows) if isinstance(rows, str | os.PathLike) else None
+        self._encoding = encoding
         table = Table({}, 0) if self._path else read_table(rows)
+        if weights is not None and not isinstance(weights, str):
+            if self._path:
+                raise InvalidQueryError("with a file, weights is the name of one of its columns")
+            table = with_column(table, str(weights_column(weights)), weights)
+        self.index = table.index
+        """A pandas frame's own, or None."""
         self._columns, self._cells_at_once = table.columns, table.cells_at_once
         self.count = table.rows
         """How many rows there are; 0 for a file, which only the server reads."""
@@ -39,7 +49,8 @@ class RowSource:
     def pieces(self) -> Iterator[rows_pb2.Rows]:
         """At least one, even of no rows."""
         if self._path:
-            return with_more_flag(rows_pb2.Rows(file=piece) for piece in file_pieces(self._path))
+            pieces = file_pieces(self._path, self._encoding)
+            return with_more_flag(rows_pb2.Rows(file=piece) for piece in pieces)
         return self._column_pieces()
 
     def leave_out(self, names: Iterable[str]) -> None:

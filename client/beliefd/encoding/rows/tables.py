@@ -16,6 +16,8 @@ class Table(NamedTuple):
     rows: int
     cells_at_once: int = 2**21
     """How many cells to encode for one message."""
+    index: Any = None
+    """The labels that pandas has for the rows, which answers get too."""
 
 
 def read_table(rows: Any) -> Table:
@@ -25,7 +27,7 @@ def read_table(rows: Any) -> Table:
     if library == "polars" and hasattr(rows, "collect"):
         rows = rows.collect()
     if getattr(rows, "shape", ())[1:] == (0,):
-        return Table({}, rows.shape[0])  # a data frame has rows even without columns
+        return Table({}, rows.shape[0], index=_index_of(rows))  # it has rows without columns
     if library == "polars" and hasattr(rows, "get_columns"):
         return _from_columns([(column.name, column) for column in rows.get_columns()])
     if library == "pyarrow" and hasattr(rows, "column_names"):
@@ -37,6 +39,13 @@ def read_table(rows: Any) -> Table:
     if isinstance(rows, Iterable):
         return _from_records(list(rows))
     raise InvalidQueryError(f"{_FORMS}; got {type(rows).__name__}")
+
+
+def with_column(table: Table, name: str, column: Any) -> Table:
+    if not _is_column(column) or len(column) != table.rows:
+        raise InvalidQueryError(f"{name} needs a value for each of the {table.rows:,} rows")
+    _shared_index([("the table", table.index), (name, _index_of(column))])
+    return table._replace(columns={**table.columns, name: encoder_for(column)})
 
 
 def _from_columns(columns: list[tuple[Any, Any]]) -> Table:
@@ -52,7 +61,27 @@ def _from_columns(columns: list[tuple[Any, Any]]) -> Table:
                 f"but column {columns[0][0]!r} has {len(columns[0][1]):,}"
             )
     count = len(columns[0][1]) if columns else 0
-    return Table(_by_name([(name, encoder_for(column)) for name, column in columns]), count)
+    encoders = _by_name([(name, encoder_for(column)) for name, column in columns])
+    index = _shared_index([(f"column {name!r}", _index_of(column)) for name, column in columns])
+    return Table(encoders, count, index=index)
+
+
+def _index_of(value: Any) -> Any:
+    return getattr(value, "index", None) if library_of(value) == "pandas" else None
+
+
+def _shared_index(indexes: list[tuple[str, Any]]) -> Any:
+    """Columns are joined by position, so they must not have the same labels in another order."""
+    labelled = [(name, index) for name, index in indexes if index is not None]
+    first, shared = labelled[0] if labelled else ("", None)
+    others = [(name, index) for name, index in labelled if not index.equals(shared)]
+    for name, index in others:
+        if index.isin(shared).any():
+            raise InvalidQueryError(
+                f"{first} and {name} label their rows differently; put them in one data frame, "
+                "or call to_numpy() to join them by position"
+            )
+    return None if others else shared
 
 
 def _is_column(column: Any) -> bool:

@@ -3,18 +3,19 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from io import StringIO
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from beliefd.errors import InvalidQueryError
 from beliefd_server.data.cells import is_number, loosely, value_of
+from beliefd_server.data.csv.dialect import QuoteError, standard_separator, standardise
 from beliefd_server.network.quoting import listing
 
 _SEPARATORS = ",;\t|"
 _SEPARATOR_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)  # what Excel reads
-_QUOTED_THEN_PADDED = re.compile(r'("[^"]*+")(?: ++(?=[,;\t|\n]|$))?')
 _ROWS_SAMPLED = 200
 _ROWS_SUSPECTED = 5
 _ROWS_THAT_SHOW_A_PATTERN = 20
@@ -37,29 +38,6 @@ class Layout(NamedTuple):
     """How many of the header's cells are names that the caller expects."""
 
 
-def parse_records(
-    lines: Iterable[str], separator: str, lines_before: int = 0, *, strict: bool = True
-) -> Iterator[Record]:
-    reader = csv.reader(
-        map(_unpad, lines), delimiter=separator, skipinitialspace=True, strict=strict
-    )
-    start = lines_before + 1
-    try:
-        for cells in reader:
-            yield Record(lines_before + reader.line_num, cells)
-            start = lines_before + reader.line_num + 1
-    except csv.Error as error:
-        raise InvalidQueryError(
-            f"line {start}: a quote is out of place, or a cell is too long ({error})"
-        ) from None
-
-
-def _unpad(line: str) -> str:
-    if not line.strip(" \n"):
-        return "\n"
-    return _QUOTED_THEN_PADDED.sub(r"\1", line) if '" ' in line else line
-
-
 def find_layout(lines: Sequence[str], expected: Collection[str]) -> Layout:
     """`expected` are names that the header may hold. They settle what the shape leaves open."""
     if not any(line.strip(_SEPARATORS + ' "\n') for line in lines):
@@ -69,12 +47,18 @@ def find_layout(lines: Sequence[str], expected: Collection[str]) -> Layout:
     separators = hint[1] if hint else _SEPARATORS + " "
     readings = [_Reading(lines, each, names, skipped=bool(hint)) for each in separators]
     # Spaces separate columns only where the names say so: they are common within cells.
-    readings = [each for each in readings if hint or each.separator != " " or each.recognised > 1]
+    others_know = max([1, *(each.recognised for each in readings[:-1])])
+    by_spaces = readings.pop() if not hint and readings[-1].recognised <= others_know else None
     best, *others = sorted(readings, key=_Reading.rank, reverse=True)
     if others and others[0].rank() == best.rank() and best.width > 1:
         raise InvalidQueryError(
             f"cannot tell whether {best.separator!r} or {others[0].separator!r} separates the "
             f"columns; add the first line sep={best.separator}"
+        )
+    if by_spaces and not best.recognised and best.width == 1 and by_spaces.is_a_table():
+        raise InvalidQueryError(
+            "cannot tell whether spaces separate the columns; if so, add the first line "
+            '"sep= " with a space after the =, and if there is one column, the line sep=,'
         )
     if not best.recognised:
         best.refuse_doubtful_header()
@@ -88,9 +72,9 @@ class _Reading:
         self, lines: Sequence[str], separator: str, names: set[str], *, skipped: bool
     ) -> None:
         self.separator = separator
-        records = parse_records(lines[skipped:], separator, skipped, strict=False)
+        records = _parse_records(lines, separator, skipped)
         self.records: list[Record] = []
-        with suppress(InvalidQueryError):  # under the wrong separator, a line is one long cell
+        with suppress(csv.Error):  # under the wrong separator, a line is one long cell
             self.records.extend(islice((each for each in records if each.filled), _ROWS_SAMPLED))
         self.records = self.records or [Record(1, [""])]
         widths = Counter(len(record.cells) for record in self.records)
@@ -100,19 +84,39 @@ class _Reading:
     def rank(self) -> tuple[int, bool, int, int]:
         return self.recognised, self.width > 1, self._regular, self.width
 
+    def is_a_table(self) -> bool:
+        rows = self.records[self.header :]
+        regular = sum(len(row.cells) == self.width for row in rows)
+        return self.width > 1 and regular > max(1, 0.9 * len(rows)) and not self._has_text_above()
+
+    def _has_text_above(self) -> bool:
+        """Whether the line right above the header may be the name of a single column."""
+        above, header = self.records[self.header - 1], self.records[self.header]
+        return above.line == header.line - 1 and len(above.cells) == 1
+
+    def _count_comments(self) -> int:
+        """The first records, if they start with # and an empty line sets them off."""
+        gaps = [below.line - above.line > 1 for above, below in pairwise(self.records)]
+        count = 0
+        for at, record in enumerate(self.records[:-1]):
+            if not record.cells[0].startswith("#") or (len(gaps) > 1 and all(gaps)):
+                break
+            count = at + 1 if gaps[at] else count
+        return count
+
     def _find_header(self, names: set[str]) -> tuple[int, int]:
         """The record with most expected names, else the first that heads every column in use."""
         regular = [record.filled for record in self.records if len(record.cells) == self.width]
         in_use = set().union(*regular) - {0}  # pandas and R leave their row labels unnamed
-        best, most, first_full = 0, 0, None
+        best, most, first_full, comments = 0, 0, None, self._count_comments()
         for position, record in enumerate(self.records):
             is_full = in_use <= record.filled and max(record.filled, default=0) < self.width
-            if is_full and first_full is None:
+            if is_full and first_full is None and position >= comments:
                 first_full = position
             recognised = len(names.intersection(map(loosely, record.cells)))
             if recognised > most:
                 best, most = position, recognised
-            if is_full and (most or not names):
+            if is_full and (most or not (names or first_full is None)):
                 break
         return (best, most) if most else (first_full or 0, 0)
 
@@ -133,12 +137,27 @@ class _Reading:
                 f"line {header.line} should name the columns, but its cells recur as values: "
                 f"{listing(header.cells)}; the file needs exactly one header row"
             )
-        for row in rows[:_ROWS_SUSPECTED]:
-            if _is_heading(row, columns, len(rows)):
-                raise InvalidQueryError(
-                    f"line {header.line} looks like the header, but so does line {row.line}: "
-                    f"{listing(row.cells)}; keep one row of names, and no units, above the data"
-                )
+        rivals = [row for row in rows[:_ROWS_SUSPECTED] if _is_heading(row, columns, len(rows))]
+        rivals += [row for row in rows if _nearly_repeats(row, header, columns)]
+        if len(rows) > 1 and _is_title(header, rows, columns):
+            rivals.append(rows[0])
+        if rivals:
+            raise InvalidQueryError(
+                f"line {header.line} looks like the header, but so does line {rivals[0].line}: "
+                f"{listing(rivals[0].cells)}; keep one row of names, and no units, above the data"
+            )
+
+
+def _parse_records(lines: Sequence[str], separator: str, start: int) -> Iterator[Record]:
+    """The records of `lines[start:]`, up to a quote that is out of place, unless in a title."""
+    try:
+        text = standardise("".join(lines[start:]).removesuffix("\n") + "\n", separator).decode()
+    except QuoteError as error:
+        at = start + error.lines_before
+        rest = [lines[at].replace('"', ""), *lines[at + 1 :]] if at < _ROWS_SUSPECTED else []
+        return _parse_records([*lines[:at], *rest], separator, start)
+    reader = csv.reader(StringIO(text), delimiter=standard_separator(separator))
+    return (Record(start + reader.line_num, cells) for cells in reader)
 
 
 def _is_data(header: Record, columns: Sequence[Counter[str]]) -> bool:
@@ -146,6 +165,26 @@ def _is_data(header: Record, columns: Sequence[Counter[str]]) -> bool:
     if cells == [str(position) for position in range(len(cells))]:
         return False  # what pandas calls columns that have no names
     return all(cell in column for cell, column in zip(cells, columns, strict=False))
+
+
+def _nearly_repeats(row: Record, header: Record, columns: Sequence[Counter[str]]) -> bool:
+    """Whether half of its cells are their columns' names, which no other row has."""
+    same = sum(
+        loosely(cell) == loosely(name) and column[cell.strip()] == 1 and not is_number(cell)
+        for cell, name, column in zip(row.cells, header.cells, columns, strict=False)
+        if cell.strip()
+    )
+    return 2 * same >= len(header.filled)
+
+
+def _is_title(header: Record, rows: Sequence[Record], columns: Sequence[Counter[str]]) -> bool:
+    """Whether it is marked or set off as a comment is, above a row of words that never recur."""
+    first, second = rows[:2]
+    is_set_off = first.line - header.line > 1 and second.line - first.line == 1
+    return (is_set_off or header.cells[0].startswith("#")) and all(
+        column[cell.strip()] == 1 and not re.search(r"\d", cell)
+        for cell, column in zip(first.cells, columns, strict=True)
+    )
 
 
 def _is_heading(row: Record, columns: Sequence[Counter[str]], height: int) -> bool:

@@ -1,28 +1,26 @@
-"""The rows of a CSV file, a block of lines at a time.
-
-polars reads a block in which every line is a full row. It pads short rows without a word, and
-knows no padding around quotes, so any other block goes through Python's stricter `csv` module.
-"""
+"""The rows of a CSV file, a block of lines at a time, parsed by polars."""
 
 from collections.abc import Collection, Iterator, Sequence
-from io import StringIO
-from itertools import chain
 from typing import IO
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from beliefd.errors import InvalidQueryError
 from beliefd_server import limits
-from beliefd_server.data.cells import tidy
+from beliefd_server.data.cells import loosely, tidy
 from beliefd_server.data.columns import Column
-from beliefd_server.data.csv.layout import Record, find_layout, parse_records
-from beliefd_server.data.frames import check_size, coded_columns
-from beliefd_server.network.quoting import listing
+from beliefd_server.data.csv.dialect import QuoteError, standard_separator, standardise
+from beliefd_server.data.csv.layout import find_layout
+from beliefd_server.data.csv.shape import Shape, find_shape, record_ends
+from beliefd_server.data.frames import coded_columns
+from beliefd_server.network.quoting import quote
 
 _BLOCK_CHARACTERS = 2**22
 _SAMPLE_CHARACTERS = 2**16
 _SAMPLE_LINES = 30
+_TOTAL = r"(?i)^\s*(?:grand )?(?:totals?|sum):?\s*$"
 
 
 class CsvFile:
@@ -31,17 +29,65 @@ class CsvFile:
         self._sample = self._read_sample()
         self.layout = find_layout(self._sample, expected)
         self.names = [tidy(cell, expected) for cell in self.layout.header.cells]
-        check_size(0, len(self.names))
-        self._schema = {str(position): pl.String for position in range(len(self.names))}
+        self._separator = standard_separator(self.layout.separator)
         self._lines_read = self.layout.header.line
+        self._is_filled: list[NDArray[np.bool_]] = []
+        self._totals, self._last_label = 0, ""
+        self.filled_cells = np.zeros(len(self.names), np.intp)
+        """In each column, so far."""
 
-    def pieces(self) -> Iterator[list[Column]]:
-        """Consecutive rows, those of bare separators too. There is always one piece."""
+    def pieces(self, used: Sequence[int]) -> Iterator[list[Column]]:
+        """These columns in consecutive rows, empty rows too. There is always one piece."""
+        schema = {str(position): pl.String for position in range(len(self.names))}
+        # The header of our own keeps polars from taking the first bytes for a gzip signature.
+        header = (self._separator.join(schema) + "\n").encode()
         block = "".join(self._sample[self._lines_read :]) + self._read_block()
         while True:
-            yield self._read_quickly(block) or self._read_carefully(block)
+            data = self._standardise(block)
+            shape = find_shape(data, self._separator, len(self.names))
+            self._refuse_ragged(data, shape)
+            frame = pl.read_csv(
+                header + data,
+                separator=self._separator,
+                schema=schema,
+                columns=sorted({0, *used}),
+                truncate_ragged_lines=True,
+            )
+            self._note_labels(frame["0"].filter(pl.Series(shape.is_filled)))
+            is_row = shape.is_filled | (shape.widths == len(self.names))
+            self._is_filled.append(shape.is_filled[is_row])
+            self.filled_cells += shape.filled_cells
+            self._lines_read += data.count(b"\n")
+            frame = frame if is_row.all() else frame.filter(pl.Series(is_row))
+            yield coded_columns(
+                frame if 0 in used else frame.drop("0"), [self.names[at] for at in used]
+            )
             if not (block := self._read_block()):
                 return
+
+    def rows_to_keep(self, keep_gaps: bool) -> NDArray[np.bool_]:
+        """Bare separators are a spreadsheet's empty row, or a case in which nothing was observed.
+
+        They are taken for a case if they come before the end, and every column has other blanks.
+        """
+        is_filled = np.concatenate(self._is_filled)
+        if keep_gaps or self.filled_cells.max() < is_filled.sum():
+            return np.logical_or.accumulate(is_filled[::-1])[::-1]
+        return is_filled
+
+    def refuse_totals(self, first_states: Collection[str]) -> None:
+        label, is_alone = self._last_label, sum(map(len, self._is_filled)) == 1
+        is_state = loosely(label) in map(loosely, first_states)
+        if label and self._totals == 1 and not (is_alone or is_state):
+            raise InvalidQueryError(
+                f"the last row starts with {quote(label)}, so it seems to hold totals; delete it"
+            )
+
+    def _note_labels(self, first_cells: pl.Series) -> None:
+        is_total = first_cells.str.contains(_TOTAL)
+        self._totals += int(is_total.sum())
+        if len(first_cells):
+            self._last_label = first_cells[-1] if is_total[-1] else ""
 
     def _read_sample(self) -> list[str]:
         lines: list[str] = []
@@ -66,66 +112,30 @@ class CsvFile:
             )
         return line
 
-    def _read_quickly(self, block: str) -> list[Column] | None:
-        separator, data = self.layout.separator, block.encode()
-        if separator == " " or not separator.isascii():
-            return None
-        lines = _count(data, "\n") + (not data.endswith(b"\n"))
-        separators = _count(data, separator) - lines * (len(self.names) - 1)
-        has_quotes = b'"' in data
-        if separators < 0 or (has_quotes and _count(data, '"') % 2):
-            return None
-        try:
-            # The header of our own keeps polars from taking the first bytes for a gzip signature.
-            header = separator.join(self._schema) + "\n"
-            frame = pl.read_csv(header.encode() + data, separator=separator, schema=self._schema)
-        except (pl.exceptions.PolarsError, ValueError):
-            return None
-        columns = coded_columns(frame, self.names)
-        if frame.height != lines or (has_quotes and any(map(_holds_a_quote, columns))):
-            return None
-        if separators != (sum(map(self._separators_within, columns)) if has_quotes else 0):
-            return None
-        self._lines_read += lines
-        return columns
+    def _standardise(self, block: str) -> bytes:
+        """The block, and as much more as a quoted cell at its end needs."""
+        while True:
+            try:
+                return standardise(block and block.removesuffix("\n") + "\n", self.layout.separator)
+            except QuoteError as error:
+                may_go_on = error.is_open and len(block) < 2 * limits.MAX_LINE_CHARACTERS
+                if not (may_go_on and (more := self._read_block())):
+                    raise InvalidQueryError(
+                        f"line {self._lines_read + error.lines_before + 1}: a quote is out of "
+                        "place; a quoted cell ends with one, and doubles any within it"
+                    ) from None
+                block += more
 
-    def _separators_within(self, column: Column) -> int:
-        counts = [str(value).count(self.layout.separator) for value in column.values]
-        return int(np.array([0, *counts]).take(column.codes).sum()) if any(counts) else 0
-
-    def _read_carefully(self, block: str) -> list[Column]:
-        lines = StringIO(block).readlines()
-        last_line = self._lines_read + len(lines)
-        source = chain(lines, iter(self._read_line, ""))  # a quoted cell may run past the block
-        rows: list[Sequence[str | None]] = []
-        width = len(self.names)
-        for record in parse_records(source, self.layout.separator, self._lines_read):
-            if len(record.cells) == width:
-                rows.append(record.cells)
-            elif record.filled:
-                rows.append(self._fitted(record, width))
-            elif width == 1:
-                rows.append([None])
-            self._lines_read = record.line
-            if record.line >= last_line:
-                break
-        return coded_columns(pl.DataFrame(rows, schema=self._schema, orient="row"), self.names)
-
-    def _fitted(self, record: Record, width: int) -> list[str]:
+    def _refuse_ragged(self, data: bytes, shape: Shape) -> None:
         """A row may differ in length from the header only by empty cells under no name."""
-        cells = record.cells
-        if max(record.filled) >= width or any(self.names[len(cells) :]):
+        named = max((at + 1 for at, name in enumerate(self.names) if name), default=0)
+        is_ragged = shape.is_overfilled | (shape.is_filled & (shape.widths < named))
+        if is_ragged.any():
+            record = int(is_ragged.argmax())
+            start, end = np.append(-1, record_ends(data, self._separator))[record : record + 2]
+            line = self._lines_read + data.count(b"\n", 0, end) + 1
+            text = data[start + 1 : end].decode().replace(self._separator, self.layout.separator)
             raise InvalidQueryError(
-                f"line {record.line} has {len(cells):,} cells, but the header on line "
-                f"{self.layout.header.line} has {width:,}: {listing(cells)}"
+                f"line {line} has {shape.widths[record]:,} cells, but the header on line "
+                f"{self.layout.header.line} has {len(self.names):,}: {quote(text)}"
             )
-        return cells[:width] + [""] * (width - len(cells))
-
-
-def _count(data: bytes, character: str) -> int:
-    """Several times as fast as `bytes.count`."""
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(character)))
-
-
-def _holds_a_quote(column: Column) -> bool:
-    return '"' in "".join(map(str, column.values))

@@ -12,7 +12,12 @@ from beliefd_server.engine.dense.traceback import trace_best
 from beliefd_server.engine.factors.graph import FactorGraph
 from beliefd_server.engine.planning.plan import NO_TENSOR, Plan
 from beliefd_server.engine.planning.planner import build_plan
-from beliefd_server.engine.planning.problem import FROM_LIKELIHOODS, FROM_TABLES, prune_and_slice
+from beliefd_server.engine.planning.problem import (
+    FROM_LIKELIHOODS,
+    FROM_TABLES,
+    SOFT,
+    prune_and_slice,
+)
 from beliefd_server.jit.arrays import Floats, Integers, Stop, integer
 from beliefd_server.jit.compiler import kernel, routine
 from beliefd_server.jit.intrinsics import is_stopped, pointer
@@ -24,9 +29,14 @@ _ONE_BY_ONE = cast(bool, np.False_)
 class Rows(NamedTuple):
     variables: Integers
     states: NDArray[np.int32]
-    """One line for each of `variables`, one column for each row; -1 is a blank."""
+    """One line for each of `variables`, one column for each row.
+
+    FREE is a blank, and SOFT minus an offset is a finding whose log-likelihoods start there.
+    """
     weights: Floats
     """How much each row adds to the counts."""
+    log_likelihoods: Floats = np.empty(0)
+    """None is above zero."""
 
 
 class Task(NamedTuple):
@@ -75,11 +85,11 @@ def answer_rows(
     for first in range(0, len(answers.log_totals), task.lanes):
         if is_stopped(stop):
             return
-        if task.lanes > 1:
+        if task.lanes > 1 or len(rows.log_likelihoods):
             _set_likelihoods(task, rows, first, likelihoods)
-        else:
+        if task.lanes == 1:
             for line, variable in enumerate(rows.variables):
-                observed[variable] = rows.states[line, first]
+                observed[variable] = max(rows.states[line, first], SOFT)
             problem = prune_and_slice(task.graph, observed, task.roles, task.order[:0], integer(0))
             plan = build_plan(problem, task.order, _ONE_BY_ONE)
             if plan.entries > len(arena) - 2 * block:
@@ -119,6 +129,10 @@ def _set_likelihoods(task: Task, rows: Rows, first: int, likelihoods: Floats) ->
             into = pointer(likelihoods, (task.graph.state_start[variable] + state) * task.lanes)
             for lane in range(count):
                 into[lane] = allowed if (seen[lane] == state) | (seen[lane] < 0) else ruled_out
+            for lane in range(count if len(rows.log_likelihoods) else 0):
+                if seen[lane] <= SOFT:
+                    given = rows.log_likelihoods[SOFT - seen[lane] + state]
+                    into[lane] = given if task.maximises else math.exp(given)
 
 
 @routine

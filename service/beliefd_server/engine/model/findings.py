@@ -1,8 +1,7 @@
 """From findings in names to the arrays that kernels read."""
 
 import math
-from collections.abc import Mapping, Set
-from numbers import Real
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -12,10 +11,11 @@ from beliefd_server.engine.factors.tables import logarithms
 from beliefd_server.engine.model.compiled import Model
 from beliefd_server.engine.model.evidence import Evidence
 from beliefd_server.engine.planning.problem import FREE, SOFT
-from beliefd_server.jit.arrays import Floats, Integers
+from beliefd_server.jit.arrays import Integers
 from beliefd_server.network import Variable
-from beliefd_server.network.names import find_state, find_variable
-from beliefd_server.network.quoting import listing, quote
+from beliefd_server.network.findings import likelihoods_of
+from beliefd_server.network.names import find_variable, means_blank
+from beliefd_server.network.quoting import quote
 
 Findings = Mapping[str, Any]
 """For each variable a state, a set of states of which one holds, likelihoods by state, or None."""
@@ -43,9 +43,12 @@ def read_findings(model: Model, findings: Findings) -> Evidence:
 
 
 def observing(model: Model, base: Evidence, variables: Integers | int, states: Any) -> Evidence:
-    """The evidence with these variables in these states, in place of what it said of them."""
+    """The evidence with these variables in these states, in place of what it said of them.
+
+    A state below SOFT counts as SOFT, as a batch's codes do.
+    """
     observed = base.observed.copy()
-    observed[variables] = states
+    observed[variables] = np.maximum(states, SOFT)
     if model.has_helpers:
         _observe_helpers(model, observed)
     return Evidence(observed, *base[1:])
@@ -67,6 +70,8 @@ def _read_unusual(model: Model, evidence: Evidence, findings: list[tuple[str, An
         if index in seen or (observed[index] != FREE and not is_forced):
             raise InvalidQueryError(f"the evidence names {quote(variable.name)} twice")
         seen.add(index)
+        if means_blank(variable, value):
+            continue
         given = likelihoods_of(variable, value)
         if is_forced:
             given[np.arange(len(given)) != observed[index]] = 0
@@ -83,43 +88,6 @@ def _read_unusual(model: Model, evidence: Evidence, findings: list[tuple[str, An
     return Evidence(observed, likelihoods, log_likelihoods, log_scale)
 
 
-def likelihoods_of(variable: Variable, finding: Any) -> Floats:
-    """Any kind of finding, as one non-negative number for each state, not all of them zero."""
-    likelihoods = np.zeros(len(variable.states))
-    if isinstance(finding, Mapping):
-        likelihoods = _read_likelihoods(variable, finding)
-    elif isinstance(finding, Set | list | tuple):
-        likelihoods[[find_state(variable, value) for value in finding]] = 1
-    else:
-        likelihoods[find_state(variable, finding)] = 1
-    if not likelihoods.any():
-        raise InvalidQueryError(
-            f"the evidence on {quote(variable.name)} allows no state: "
-            "give at least one state, or one likelihood above zero"
-        )
-    return likelihoods
-
-
 def contradicts_intervention(variable: Variable) -> ImpossibleEvidenceError:
     message = f"the evidence on {quote(variable.name)} rules out the state that `do` sets it to"
     return ImpossibleEvidenceError(message, [variable.name])
-
-
-def _read_likelihoods(variable: Variable, given: Mapping[Any, Any]) -> Floats:
-    likelihoods = np.full(len(variable.states), np.nan)
-    for value, likelihood in given.items():
-        state = find_state(variable, value)
-        where = f"the likelihood of {quote(variable.name)} = {quote(variable.states[state])}"
-        if not (isinstance(likelihood, Real) and 0 <= float(likelihood) < math.inf):
-            raise InvalidQueryError(
-                f"{where} is {quote(likelihood)}, and must be a finite number, zero or more"
-            )
-        if not np.isnan(likelihoods[state]):
-            raise InvalidQueryError(f"{where} is given twice")
-        likelihoods[state] = likelihood
-    if missing := [variable.states[at] for at in np.flatnonzero(np.isnan(likelihoods))]:
-        raise InvalidQueryError(
-            f"the likelihoods of {quote(variable.name)} leave out {listing(missing)}: "
-            "give one for every state, with 0 for a state that is ruled out"
-        )
-    return likelihoods

@@ -21,6 +21,7 @@ from beliefd_server.engine.planning.problem import (
     COUNTED,
     FROM_TABLES,
     MAXIMISED,
+    SOFT,
     TARGET,
 )
 from beliefd_server.engine.queries.impossible_evidence import describe_conflict, find_conflict
@@ -89,7 +90,8 @@ class BatchRun:
             return rows
         weights = rows.weights.copy()
         weights[list(self._errors)] = 0  # a failed row adds nothing to the counts
-        return Rows(rows.variables[~is_forced], rows.states[~is_forced], weights)
+        free = ~is_forced
+        return Rows(rows.variables[free], rows.states[free], weights, rows.log_likelihoods)
 
     def _answer_in_kernel(self, route: routing.BatchRoute) -> None:
         model, (plan, lanes, cost, _) = self._model, route
@@ -105,7 +107,7 @@ class BatchRun:
 
     def _with_helpers(self) -> Rows:
         """The rows with a column for each helper, which is absent where its noisy variable is."""
-        variables, states, weights = self._rows
+        variables, states, weights, logs = self._rows
         owners, absent = self._model.helpers
         line_of = np.full(self._model.count, -1)
         line_of[variables] = np.arange(len(variables))
@@ -115,7 +117,7 @@ class BatchRun:
         lines = states[line_of[owners[seen]]]
         lines[lines != absent[seen, None]] = -1
         helpers = self._model.count - len(owners) + seen
-        return Rows(np.append(variables, helpers), np.vstack([states, lines]), weights)
+        return Rows(np.append(variables, helpers), np.vstack([states, lines]), weights, logs)
 
     def _answer_singly(self, pending: Integers) -> None:
         """Rows that underflowed, or that need an order of their own, or that are impossible."""
@@ -123,8 +125,7 @@ class BatchRun:
         for position, row in enumerate(pending.tolist()):
             if row in self._errors:
                 continue
-            model, rows = self._model, self._rows
-            evidence = observing(model, model.blank, rows.variables, rows.states[:, row])
+            evidence = self._evidence(row)
             try:
                 self._answers.log_totals[row] = self._answer_one(row, evidence)
             except QueryTooLargeError as error:
@@ -133,6 +134,18 @@ class BatchRun:
                 conflicts += 1
                 self._fail_alike(evidence, pending[position:], conflicts <= _CONFLICTS_EXPLAINED)
             self._job.check()
+
+    def _evidence(self, row: int) -> Evidence:
+        model, rows = self._model, self._rows
+        codes = rows.states[:, row]
+        evidence = observing(model, model.blank, rows.variables, codes)
+        if not (is_soft := codes <= SOFT).any():
+            return evidence
+        logs = evidence.log_likelihoods.copy()
+        for variable, code in zip(rows.variables[is_soft], codes[is_soft], strict=True):
+            start, stop = model.state_start[variable : variable + 2]
+            logs[start:stop] = rows.log_likelihoods[SOFT - code :][: stop - start]
+        return evidence._replace(likelihoods=np.exp(logs), log_likelihoods=logs)
 
     def _answer_one(self, row: int, evidence: Evidence) -> float:
         model, answers, job = self._model, self._answers, self._job
@@ -152,7 +165,7 @@ class BatchRun:
 
     def _refuse_alike(self, error: QueryTooLargeError, rows: Integers) -> None:
         """Refuse the first of the rows, and with it all those that have the same blanks."""
-        shapes = np.minimum(self._with_helpers().states[:, rows], 0)
+        shapes = self._with_helpers().states[:, rows].clip(SOFT, 0)
         for row in rows[(shapes == shapes[:, :1]).all(axis=0)].tolist():
             self._errors.setdefault(row, error)
 

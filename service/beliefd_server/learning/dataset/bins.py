@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from beliefd_server.network.intervals import name_number
 
 
-def choose_cuts(values: NDArray[np.float64], counts: NDArray[np.int64], bins: int) -> list[float]:
+def choose_cuts(values: NDArray[np.float64], counts: NDArray[np.float64], bins: int) -> list[float]:
     """Cuts that give about as many rows to each bin. `values` are distinct and ascending.
 
     A value that would fill a bin alone gets one, as narrow as the values were recorded: most
@@ -34,7 +34,7 @@ def interval_names(cuts: Sequence[float]) -> tuple[str, ...]:
     return tuple(f"{'(' if low == '-inf' else '['}{low}, {high})" for low, high in pairwise(bounds))
 
 
-def _dominant(counts: NDArray[np.int64], bins: int) -> list[int]:
+def _dominant(counts: NDArray[np.float64], bins: int) -> list[int]:
     """The most frequent values that each fill a bin, as long as the bins go round."""
     chosen: list[int] = []
     for at in np.argsort(-counts, kind="stable")[:bins].tolist():
@@ -50,7 +50,7 @@ def _stretches_between(dominant: list[int], size: int) -> list[slice]:
     return [slice(a + 1, b) for a, b in pairwise([-1, *dominant, size]) if a + 1 < b]
 
 
-def _share_out(bins: int, stretches: list[NDArray[np.int64]]) -> list[int]:
+def _share_out(bins: int, stretches: list[NDArray[np.float64]]) -> list[int]:
     """One bin for each stretch, then each further bin to the stretch whose bins are fullest."""
     rows = np.array([stretch.sum() for stretch in stretches])
     most = np.array([len(stretch) for stretch in stretches])
@@ -60,7 +60,7 @@ def _share_out(bins: int, stretches: list[NDArray[np.int64]]) -> list[int]:
     return [int(share) for share in shares]
 
 
-def _quantiles(counts: NDArray[np.int64], bins: int) -> list[int]:
+def _quantiles(counts: NDArray[np.float64], bins: int) -> list[int]:
     """Where each bin but the first starts. A heavy value shifts the later cuts, and loses none."""
     rows_before = np.concatenate([[0], np.cumsum(counts)])
     starts = [0]

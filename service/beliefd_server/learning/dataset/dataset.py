@@ -10,18 +10,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beliefd.errors import InvalidQueryError
+from beliefd.text.spelling import loosely
 from beliefd_server import limits
-from beliefd_server.data.columns import UNMATCHED, Column, state_codes
-from beliefd_server.learning.counting import count_family
-from beliefd_server.learning.dataset.blanks import (
-    locate,
+from beliefd_server.data.blanks import (
     refuse_doubtful_states,
     refuse_lost_states,
-    with_blanks,
+    texts_that_pandas_loses,
+    without_blanks,
 )
+from beliefd_server.data.columns import Column
+from beliefd_server.data.evidence import BLANK, Codebook
+from beliefd_server.data.matching import ColumnMatcher, Names
+from beliefd_server.data.weights import COUNT_NAMES, read_weights, refuse_counts
+from beliefd_server.learning.counting import count_family
 from beliefd_server.learning.dataset.domains import Binning, Domain, Values
 from beliefd_server.learning.dataset.intervals import edges_of
-from beliefd_server.learning.dataset.naming import Names
 from beliefd_server.network import Network
 from beliefd_server.network.quoting import listing, quote
 from beliefd_server.resources.job import Job
@@ -31,6 +34,9 @@ Codes = NDArray[np.uint16]
 
 Data = Sequence[Column]
 """A table of cases as it arrived."""
+
+Weights = NDArray[np.float64] | None
+"""How many cases each row stands for. None counts each once."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +50,31 @@ class Reading:
     ignore: Collection[str] = ()
     blanks: Collection[str] | None = None
     """Further values that mean a blank. With None, one that may do so is an error."""
+    weights: str | None = None
+    """The column that says how many cases each row stands for."""
+    variables: Collection[str] = ()
+    """Columns that the caller has named as variables, whatever they may look like."""
+
+    def divide(self, data: Data) -> tuple[list[Column], Weights]:
+        """The columns that may be variables, and the rows' weights."""
+        names = Names.of(data)
+        left_out = {names.find(name) for name in self.ignore}
+        weights = None
+        if self.weights is not None:
+            left_out.add(at := names.find(self.weights))
+            weights = read_weights(data[at])
+        return [column for at, column in enumerate(data) if at not in left_out], weights
+
+    def refuse_counts(self, suspects: Data, columns: Data) -> None:
+        """Raises if one of the suspects seems to hold weights, and the caller has not said."""
+        named = Names([*self.states, *self.bins, *self.variables])
+        for column in suspects if self.weights is None else ():
+            if loosely(column.name) in COUNT_NAMES and named.match(column.name) is None:
+                refuse_counts(column, [other for other in columns if other is not column])
+
+    def unused(self, data: Data, used: Collection[str]) -> tuple[str, ...]:
+        weights = self.weights and Names.of(data).spelling(self.weights)
+        return tuple(each.name for each in data if each.name not in used and each.name != weights)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,10 +84,16 @@ class Dataset:
     """(variables, rows)"""
     ignored: tuple[str, ...] = ()
     """The columns that are no variable."""
+    weights: Weights = None
 
     @property
     def rows(self) -> int:
         return int(self.codes.shape[1])
+
+    @cached_property
+    def cases(self) -> float:
+        """The rows' total weight."""
+        return float(self.rows if self.weights is None else self.weights.sum())
 
     @cached_property
     def names(self) -> Names:
@@ -71,13 +108,23 @@ class Dataset:
         return np.asarray(~self.codes.any(axis=1))
 
     def select(self, variables: Sequence[int]) -> "Dataset":
-        return Dataset(tuple(self.domains[at] for at in variables), self.codes[list(variables)])
+        domains = tuple(self.domains[at] for at in variables)
+        return Dataset(domains, self.codes[list(variables)], weights=self.weights)
+
+    def require_counts(self, way_out: str = "") -> None:
+        """For what weighs the data against a prior or against chance: shares have no size."""
+        if self.rows > 1 and self.cases < 1.01:
+            raise InvalidQueryError(
+                f"the weights add up to {self.cases:.3g}, but each counts cases; multiply them by "
+                f"the size of the sample{way_out}"
+            )
 
     def count(self, family: Sequence[int]) -> NDArray[np.float64]:
-        """The rows in each joint state of these variables. A row with a blank there is in none."""
+        """The cases in each joint state of these variables. A row with a blank there is in none."""
         shape = self.sizes[list(family)].tolist()
         counts = np.zeros(prod(shape))
-        count_family(self.codes, np.array(family, np.int64), self.sizes, counts)
+        weights = np.empty(0) if self.weights is None else self.weights
+        count_family(self.codes, weights, np.array(family, np.int64), self.sizes, counts)
         return counts.reshape(shape)
 
 
@@ -87,8 +134,7 @@ def read_dataset(
 ) -> Iterator[Dataset]:
     """Every column that is not ignored becomes a variable. Holds the memory until left."""
     names = Names.of(data)
-    ignored = {names.spelling(name) for name in reading.ignore}
-    columns = [column for column in data if column.name not in ignored]
+    columns, weights = reading.divide(data)
     if not columns:
         raise InvalidQueryError("the data has no columns to learn from")
     reading = replace(
@@ -98,9 +144,11 @@ def read_dataset(
     )
     if both := reading.states.keys() & reading.bins.keys():
         raise InvalidQueryError(f"{listing(sorted(both))} cannot have both states and bins")
+    reading.refuse_counts(columns, columns)
     with _blank_codes(len(columns) + len(hidden), data, job) as codes:
-        domains = _code_columns(columns, reading, codes, job)
-        yield Dataset((*domains, *hidden), codes, tuple(name for name in names if name in ignored))
+        domains = _code_columns(columns, reading, weights, codes, job)
+        ignored = reading.unused(data, {column.name for column in columns})
+        yield Dataset((*domains, *hidden), codes, ignored, weights)
 
 
 @contextmanager
@@ -108,28 +156,20 @@ def read_dataset_for(network: Network, data: Data, reading: Reading, job: Job) -
     """The network's variables, in its order. One that has no column is blank throughout."""
     if reading.states or reading.bins or reading.default_bins:
         raise InvalidQueryError("the model declares the states, so omit states= and bins=")
-    domains = tuple(Domain(each.name, each.states, each.edges) for each in network.variables)
-    variables, names = Names(network.index), Names.of(data)
-    ignored = {names.find(name) for name in reading.ignore}
-    column_of: dict[int, str] = {}
-    for name in (name for at, name in enumerate(names) if at not in ignored):
-        variable = variables.match(name)
-        if variable is not None and column_of.setdefault(variable, name) != name:
-            raise InvalidQueryError(
-                f"the columns {quote(column_of[variable])} and {quote(name)} both match the "
-                f"variable {quote(variables[variable])}; ignore one"
-            )
-    if not column_of:
-        raise InvalidQueryError(
-            f"no column is a variable of the model: the columns are {listing(names)}, and the "
-            f"variables are {listing(variables)}"
-        )
+    columns, weights = reading.divide(data)
+    matcher = ColumnMatcher(network)
+    matched = matcher.match(columns)
+    matcher.require_evidence("Head each column with its variable's name")
+    used = {column.name for column in matched.values()}
+    reading.refuse_counts([column for column in columns if column.name not in used], columns)
+    domains = tuple(
+        Domain(each.name, each.states, each.edges, each.provenance.blanks).blank_at(reading.blanks)
+        for each in network.variables
+    )
     with _blank_codes(len(domains), data, job) as codes:
-        for variable, name in column_of.items():
-            job.check()
-            codes[variable] = _declared_codes(domains[variable], data[names.find(name)], reading)
-        used = set(column_of.values())
-        yield Dataset(domains, codes, tuple(name for name in names if name not in used))
+        for at, column in matched.items():
+            codes[at] = _declared_codes(domains[at], column, reading, job)
+        yield Dataset(domains, codes, reading.unused(data, used), weights)
 
 
 def declare(name: str, states: Sequence[str]) -> tuple[str, ...]:
@@ -144,49 +184,62 @@ def declare(name: str, states: Sequence[str]) -> tuple[str, ...]:
 def _blank_codes(variables: int, data: Data, job: Job) -> Iterator[Codes]:
     if not (rows := len(data[0].codes)):
         raise InvalidQueryError("the data has no rows")
-    with job.hold(sum(column.codes.nbytes for column in data) + 2 * variables * rows):
+    with job.hold(
+        sum(column.codes.nbytes for column in data if column.values) + 2 * variables * rows
+    ):
         yield np.zeros((variables, rows), np.uint16)
 
 
-def _code_columns(columns: Data, reading: Reading, codes: Codes, job: Job) -> list[Domain]:
+def _code_columns(
+    columns: Data, reading: Reading, weights: Weights, codes: Codes, job: Job
+) -> list[Domain]:
     """Fills `codes`. One error names all the columns that need the user's decision."""
     domains, measurements, ids = [], {}, {}
+    kept_texts = texts_that_pandas_loses(each for each in columns if each.name in reading.states)
     for column, out in zip(columns, codes, strict=False):
         job.check()
         if column.name in reading.states:
             states = tuple(reading.states[column.name])
-            domains.append(Domain(column.name, states, edges_of(states)))
-            out[:] = _declared_codes(domains[-1], column, reading)
+            refuse_lost_states(column, states, kept_texts)
+            domains.append(Domain(column.name, states, edges_of(states)).blank_at(reading.blanks))
+            out[:] = _declared_codes(domains[-1], column, reading, job)
             continue
-        column = with_blanks(column, reading.blanks or (), ())
+        column = without_blanks(column, reading.blanks or ())
         if reading.blanks is None:
             refuse_doubtful_states(column)
-        values = Values(column)
+        values = Values(column, weights)
         binning = reading.bins.get(column.name)
-        if binning is None and values.look_like_a_measurement():
-            if (binning := reading.default_bins) is None:
-                measurements[column.name] = values.distinct
-        elif binning is None and values.look_like_an_id():
+        if binning is None and reading.default_bins and values.look_like_amounts():
+            binning = reading.default_bins
+        elif binning is None and values.look_like_a_measurement():
+            measurements[column.name] = values.distinct
+        elif binning is None and values.look_like_an_id(is_alone=len(columns) == 1):
             ids[column.name] = values.distinct
         if not (measurements or ids):
             domain, positions = values.categories() if binning is None else values.binned(binning)
             _check_found(domain, values)
             np.concatenate([[0], positions + 1]).astype(np.uint16).take(column.codes, out=out)
-            domains.append(domain)
+            domains.append(domain.blank_at(reading.blanks))
     if measurements or ids:
         raise InvalidQueryError(_explain_unusable(measurements, ids))
     return domains
 
 
-def _declared_codes(domain: Domain, column: Column, reading: Reading) -> NDArray[np.int32]:
-    refuse_lost_states(column, domain.states)
-    column = with_blanks(column, reading.blanks or (), domain.states)
-    found = state_codes(domain.variable((), np.empty(0)), column)
-    if found.errors:
-        is_unmatched = found.states == UNMATCHED
-        error = found.errors[int(column.codes[is_unmatched.argmax()])]
-        raise InvalidQueryError(f"{locate(column, is_unmatched)}: {error}")
-    return found.states + 1
+def _declared_codes(
+    domain: Domain, column: Column, reading: Reading, job: Job
+) -> NDArray[np.int32]:
+    if reading.blanks:  # even one that is a state
+        column = without_blanks(column, reading.blanks, domain.states)
+    book = Codebook(domain.variable((), np.empty(0)), column, job)
+    codes = book.column.codes
+    is_unusable = book.entries < BLANK
+    is_unusable[list(book.errors)] = True
+    if is_unusable.any() and (rows := is_unusable.take(codes)).any():
+        error = book.errors.get(codes[rows.argmax()]) or (
+            f"{quote(domain.name)} needs one state here, not a set of states or likelihoods"
+        )
+        raise InvalidQueryError(f"{column.locate(rows)}: {error}")
+    return (book.entries + 1).take(codes)
 
 
 def _check_found(domain: Domain, values: Values) -> None:

@@ -1,9 +1,9 @@
 """Deciding what states a column has, where nobody has declared them."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
-from math import inf, isnan, nan
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from math import inf, isnan
 from unicodedata import normalize
 
 import numpy as np
@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 from beliefd.errors import InvalidQueryError
 from beliefd_server.data.columns import Column
 from beliefd_server.learning.dataset.bins import choose_cuts, interval_names
-from beliefd_server.learning.dataset.blanks import locate
 from beliefd_server.learning.dataset.intervals import edges_of, read_interval
 from beliefd_server.network import Table, Variable
+from beliefd_server.network.blanks import Blanks, as_number
 from beliefd_server.network.intervals import name_number
+from beliefd_server.network.provenance import Provenance
 from beliefd_server.network.quoting import quote
 
 MAX_BINS = 1_000
@@ -39,15 +40,27 @@ class Domain:
     name: str
     states: tuple[str, ...]
     edges: tuple[float, ...] | None = None
+    blanks: tuple[str, ...] = ()
+
+    def blank_at(self, markers: Iterable[str] | None) -> "Domain":
+        """With these values remembered as blanks too, unless they name a state."""
+        if not markers:
+            return self
+        pairs = ((marker, Blanks([marker], ["?"])) for marker in markers if marker.strip())
+        new = [marker for marker, rule in pairs if not any(each in rule for each in self.states)]
+        return replace(self, blanks=tuple(dict.fromkeys([*self.blanks, *new])))
 
     def variable(self, parents: Sequence[str], table: NDArray[np.float64]) -> Variable:
-        return Variable(self.name, self.states, tuple(parents), Table(table), self.edges)
+        learned = Provenance(blanks=self.blanks)
+        return Variable(
+            self.name, self.states, tuple(parents), Table(table), self.edges, provenance=learned
+        )
 
 
 class Values:
     """What a column holds. Each array has an entry for each of `column.values`."""
 
-    def __init__(self, column: Column) -> None:
+    def __init__(self, column: Column, weights: NDArray[np.float64] | None = None) -> None:
         self.column = column
         self.values = [value for value in column.values if isinstance(value, str | int | float)]
         if len(self.values) < len(column.values):
@@ -55,8 +68,9 @@ class Values:
                 f"the column {quote(column.name)} holds sets of states or likelihoods; learning "
                 "needs one value or a blank in each cell"
             )
-        self.counts = np.bincount(column.codes, minlength=len(column.values) + 1)[1:]
-        self.numbers = np.array([_as_number(value) for value in self.values], np.float64)
+        self.counts = column.counts()
+        self.cases = self.counts if weights is None else column.counts(weights)
+        self.numbers = column.numbers()[1:]
         self.distinct = int(np.count_nonzero(self.counts))
 
     def look_like_a_measurement(self) -> bool:
@@ -66,9 +80,25 @@ class Values:
             return False
         return numeric > MAX_NUMERIC_STATES or self._seldom_repeat()
 
-    def look_like_an_id(self) -> bool:
+    def look_like_amounts(self) -> bool:
+        """A measurement, or numbers that new rows are likely to add to: as Good and Turing found,
+        new values are about as common as those seen once. Codes and ratings lie close together.
+        """
+        numbers, is_rare = self.numbers[self.counts > 0], (self.cases == 1).any()
+        if self.look_like_a_measurement():
+            return True
+        if self.column.declared or self.distinct < 2 or not np.isfinite(numbers).all():
+            return False
+        are_scattered = bool((numbers % 1).any() or np.ptp(numbers) > 3 * self.distinct)
+        return (
+            (are_scattered or is_rare) if self.distinct > _FEW_STATES else are_scattered and is_rare
+        )
+
+    def look_like_an_id(self, *, is_alone: bool = False) -> bool:
+        """Beside other columns, a value for each row is an ID whatever the rows weigh."""
         is_open_ended = self.distinct > MAX_TEXT_STATES and not self.column.declared
-        return is_open_ended or self._seldom_repeat()
+        is_unique = _FEW_STATES < self.distinct == self.counts.sum() and not is_alone
+        return is_open_ended or is_unique or self._seldom_repeat()
 
     def categories(self) -> tuple[Domain, NDArray[np.int64]]:
         """The states, and each value's position among them: -1 for one that no row has."""
@@ -80,14 +110,16 @@ class Values:
             _refuse_near_duplicates(self.column.name, states)
         position = {state: at for at, state in enumerate(states)}
         positions = np.array([position.get(name, -1) for name in names], np.int64)
-        return Domain(self.column.name, tuple(states), edges_of(states)), positions
+        edges = edges_of(states)
+        unbounded = edges and (-inf, *edges[1:-1], inf)  # new rows may lie beyond what these show
+        return Domain(self.column.name, tuple(states), unbounded), positions
 
     def binned(self, binning: Binning) -> tuple[Domain, NDArray[np.int64]]:
         """The intervals, and each value's position among them."""
         name = self.column.name
         for at in np.flatnonzero(np.isnan(self.numbers) & (self.counts > 0)):
             raise InvalidQueryError(
-                f"{locate(self.column, self.column.codes == at + 1)}: {quote(self.values[at])} is "
+                f"{self.column.locate(self.column.codes == at + 1)}: {quote(self.values[at])} is "
                 "not a number such as 1234.5, so it cannot go in a bin; if it marks a blank, list "
                 "it in blanks="
             )
@@ -107,12 +139,14 @@ class Values:
             raise InvalidQueryError(
                 f"{quote(self.column.name)} can have 2 to {MAX_BINS:,} bins, not {bins}"
             )
-        is_used = np.isfinite(self.numbers) & (self.counts > 0)
+        is_used = np.isfinite(self.numbers) & (self.cases > 0)
         values, which = np.unique(self.numbers[is_used], return_inverse=True)
-        return choose_cuts(values, np.bincount(which, self.counts[is_used]).astype(np.int64), bins)
+        return choose_cuts(values, np.bincount(which, self.cases[is_used]), bins)
 
     def _seldom_repeat(self) -> bool:
-        return self.distinct > _FEW_STATES and 2 * self.distinct > int(self.counts.sum())
+        return self.distinct > _FEW_STATES and 2 * self.distinct > max(
+            self.counts.sum(), self.cases.sum()
+        )
 
 
 def _state_names(values: Sequence[str | float], is_used: NDArray[np.bool_]) -> list[str]:
@@ -151,13 +185,6 @@ def _refuse_near_duplicates(column: str, states: Sequence[str]) -> None:
 def _natural_order(state: str) -> tuple[bool, float, str]:
     """Numbers by value and intervals by their lower bound, then other text."""
     interval = read_interval(state)
-    number = interval.start if interval else _as_number(state)
+    number = interval.start if interval else as_number(state)
     is_number = not isnan(number)
     return not is_number, number if is_number else 0.0, state
-
-
-def _as_number(value: str | float) -> float:
-    try:
-        return nan if isinstance(value, str) and "_" in value else float(value)
-    except ValueError:
-        return nan

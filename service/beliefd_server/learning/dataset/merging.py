@@ -15,7 +15,7 @@ _CELLS_PER_CHUNK = 2**22
 class DistinctRows:
     codes: Codes
     weights: NDArray[np.float64]
-    """How often each occurs."""
+    """How many cases each stands for, which is more than none."""
     first_rows: NDArray[np.intp]
     """Where each first occurs."""
 
@@ -37,7 +37,12 @@ def distinct_rows(dataset: Dataset) -> DistinctRows:
         keys *= size + 1
         keys += column
         bound *= size + 1
-    _, first_rows, weights = np.unique(keys, return_index=True, return_counts=True)
+    if dataset.weights is None:
+        _, first_rows, weights = np.unique(keys, return_index=True, return_counts=True)
+    else:
+        rows = np.flatnonzero(dataset.weights)
+        _, firsts, which = np.unique(keys[rows], return_index=True, return_inverse=True)
+        first_rows, weights = rows[firsts], np.bincount(which, dataset.weights[rows])
     return DistinctRows(dataset.codes.take(first_rows, axis=1), weights.astype(float), first_rows)
 
 

@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 
 from beliefd.errors import InvalidQueryError
+from beliefd_server.data.matching import Names
 from beliefd_server.engine import Engine
 from beliefd_server.learning.dataset.dataset import Data, Dataset, Reading, read_dataset_for
 from beliefd_server.learning.dataset.intervals import edges_of
 from beliefd_server.learning.dataset.merging import bytes_to_merge, distinct_rows
-from beliefd_server.learning.dataset.naming import Names
 from beliefd_server.learning.parameters.expectation import raise_failure
 from beliefd_server.learning.parameters.fitting import bic
 from beliefd_server.network.description import describe
@@ -54,14 +55,14 @@ def _score(engine: Engine, dataset: Dataset, job: Job) -> Score:
         found = engine.posterior_batch([], columns, states[columns], job=job)
         raise_failure(found)
         total += float(np.sum(distinct.weights[rows] * found.log_evidence))
-        impossible += int(distinct.weights[rows][np.isneginf(found.log_evidence)].sum())
+        impossible += ceil(distinct.weights[rows][np.isneginf(found.log_evidence)].sum())
     parameters = describe(engine.network).free_parameters
-    return Score(total, bic(total, parameters, dataset.rows), parameters, dataset.rows, impossible)
+    return Score(total, bic(total, parameters, dataset.cases), parameters, dataset.rows, impossible)
 
 
 def _cuts(dataset: Dataset, columns: Names) -> Cuts:
-    used = [column for column in columns if column not in dataset.ignored]
-    domains = {column: dataset.domains[dataset.names.find(column)] for column in used}
+    places = {each: dataset.names.match(each) for each in set(columns) - set(dataset.ignored)}
+    domains = {column: dataset.domains[at] for column, at in places.items() if at is not None}
     return {
         column: frozenset((domain.edges or edges_of(domain.states) or ())[1:-1])
         for column, domain in domains.items()

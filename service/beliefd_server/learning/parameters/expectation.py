@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from beliefd.errors import ImpossibleEvidenceError, QueryTooLargeError
+from beliefd_server.data.columns import row_name
 from beliefd_server.engine import Engine
 from beliefd_server.engine.queries.batch import Batch
-from beliefd_server.learning.dataset.blanks import row_name
 from beliefd_server.learning.dataset.dataset import Dataset
 from beliefd_server.learning.dataset.merging import distinct_rows
 from beliefd_server.learning.parameters.em import Expectation
@@ -27,11 +27,12 @@ class ExpectedCounts:
 
     def __init__(self, dataset: Dataset, parents: Parents, observed: Tables, job: Job) -> None:
         self._observed, self._job = observed, job
-        self._open = {at for at, counts in enumerate(observed) if counts.sum() < dataset.rows}
+        is_full = dataset.codes.all(axis=1)
+        self._open = {at for at, own in enumerate(parents) if not is_full[[*own, at]].all()}
         roots = {parent for child in self._open for parent in parents[child]} - self._open
         self._members = sorted(self._open | roots)
         self._uniform = {at: uniform([dataset.sizes[at]]) for at in roots}
-        self._log_uniform = -dataset.rows * float(np.log(dataset.sizes[sorted(roots)]).sum())
+        self._log_uniform = -dataset.cases * float(np.log(dataset.sizes[sorted(roots)]).sum())
         self._rows = distinct_rows(dataset.select(self._members))
         variables = []
         for at in self._members:

@@ -71,6 +71,8 @@ class Fit:
     network: Network
     estimate: Estimate
     rows: int
+    cases: float
+    """The rows' total weight."""
     blanks: int
     """Cells, not counting hidden variables'."""
     hidden: tuple[str, ...]
@@ -80,12 +82,12 @@ class Fit:
 
     @property
     def bic(self) -> float:
-        return bic(self.estimate.log_likelihood, describe(self.network).free_parameters, self.rows)
+        return bic(self.estimate.log_likelihood, describe(self.network).free_parameters, self.cases)
 
 
-def bic(log_likelihood: float, free_parameters: int, rows: int) -> float:
+def bic(log_likelihood: float, free_parameters: int, cases: float) -> float:
     """On the scale of the log-likelihood: higher is better."""
-    return log_likelihood - free_parameters * log(rows) / 2
+    return log_likelihood - free_parameters * log(max(cases, 1)) / 2
 
 
 def fit_tables(
@@ -96,6 +98,8 @@ def fit_tables(
     report: Report,
     beliefs: Beliefs | None = None,
 ) -> Fit:
+    if fitting.pseudo_count is None:
+        dataset.require_counts(", or pass pseudo_count=0")
     families = [[*parents[child], child] for child in range(len(parents))]
     blanks = dataset.codes.size - int(np.count_nonzero(dataset.codes))
     needed = 8 * _COPIES_OF_TABLES * _count_entries(dataset, families)
@@ -123,6 +127,7 @@ def fit_tables(
             network=_network(dataset, parents, estimate.tables, beliefs),
             estimate=estimate,
             rows=dataset.rows,
+            cases=dataset.cases,
             blanks=blanks - len(hidden) * dataset.rows,
             hidden=hidden,
             ignored=dataset.ignored,

@@ -1,12 +1,13 @@
 """Learning the tables of a graph that the user gives, as edges or as an existing model."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from beliefd.errors import InvalidQueryError
 from beliefd_server import limits
+from beliefd_server.data.matching import Names
 from beliefd_server.engine import Engine
 from beliefd_server.learning.dataset.dataset import (
     Data,
@@ -17,7 +18,6 @@ from beliefd_server.learning.dataset.dataset import (
     read_dataset_for,
 )
 from beliefd_server.learning.dataset.domains import Domain
-from beliefd_server.learning.dataset.naming import Names
 from beliefd_server.learning.knowledge import Edge, refuse_cycles
 from beliefd_server.learning.parameters.expectation import raise_failure
 from beliefd_server.learning.parameters.fitting import Beliefs, Fit, Fitting, fit_tables
@@ -67,6 +67,7 @@ def learn_with_edges(
     hidden = [_hidden_domain(name, states) for name, states in latent.items()]
     for name in latent.keys() & set(Names.of(data)) - set(reading.ignore):
         raise _not_hidden(name)
+    reading = replace(reading, variables=[name for edge in edges for name in edge])
     with read_dataset(data, reading, job, hidden) as dataset:
         parents: list[list[int]] = [[] for _ in dataset.domains]
         pairs = [[_find_end(dataset.names, name) for name in edge] for edge in edges]

@@ -1,6 +1,6 @@
 """Lays a dataset out for the counting kernels."""
 
-from math import prod
+from math import frexp, prod
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,12 +19,15 @@ _WORDS_PER_VECTOR = 32
 
 def bytes_to_count(sizes: NDArray[np.int64], rows: int) -> int:
     bitsets = int(sizes[sizes <= MAX_BITSET_STATES].sum()) + MAX_BITSET_CELLS
-    return bitsets * _words(rows) * 8 + 4 * rows + 8 * 4 * MAX_CELLS
+    return bitsets * _words(rows) * 8 + 12 * rows + 8 * 4 * MAX_CELLS
 
 
-def arrange(codes: NDArray[np.uint16], sizes: NDArray[np.int64]) -> Cases:
+def arrange(
+    codes: NDArray[np.uint16], sizes: NDArray[np.int64], weights: NDArray[np.float64] | None = None
+) -> Cases:
     rows = codes.shape[1]
-    bitset_counts = np.where(sizes <= MAX_BITSET_STATES, sizes, 0)
+    units, unit = (np.empty(0, np.int64), 1.0) if weights is None else _in_units(weights)
+    bitset_counts = np.where((sizes <= MAX_BITSET_STATES) & (weights is None), sizes, 0)
     first_bitset = np.where(bitset_counts, np.cumsum(bitset_counts) - bitset_counts, -1)
     bitsets = _aligned((int(bitset_counts.sum()), _words(rows)))
     as_bytes = bitsets.view(np.uint8)[:, : -(-rows // 8)]
@@ -34,6 +37,9 @@ def arrange(codes: NDArray[np.uint16], sizes: NDArray[np.int64]) -> Cases:
     small = np.arange(min(rows + 1, _TABULATED_COUNTS))
     return Cases(
         codes=codes,
+        weights=units,
+        unit=unit,
+        total=float(rows if weights is None else weights.sum()),
         sizes=sizes,
         is_complete=np.asarray(codes.all(axis=1)),
         first_bitset=first_bitset,
@@ -46,6 +52,12 @@ def arrange(codes: NDArray[np.uint16], sizes: NDArray[np.int64]) -> Cases:
         counts=np.zeros(2 * MAX_CELLS + 2, np.int64),
         margins=np.zeros(2 * int(sizes.max()), np.int64),
     )
+
+
+def _in_units(weights: NDArray[np.float64]) -> tuple[NDArray[np.int64], float]:
+    """Fixed point, with as many digits as their sum has as a double."""
+    unit = 2.0 ** (frexp(weights.sum())[1] - 53) if (weights % 1).any() else 1.0
+    return np.rint(weights / unit).astype(np.int64), unit
 
 
 def _words(rows: int) -> int:

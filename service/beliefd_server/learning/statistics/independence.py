@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from scipy.special import chdtrc
 
 from beliefd.errors import InvalidQueryError, QueryTooLargeError
+from beliefd_server.data.matching import Names
 from beliefd_server.jit.arrays import Integers
 from beliefd_server.learning.counting import MAX_CELLS, Cases
 from beliefd_server.learning.dataset.dataset import Data, Reading, read_dataset
-from beliefd_server.learning.dataset.naming import Names
 from beliefd_server.learning.statistics.cases import arrange, bytes_to_count
 from beliefd_server.learning.statistics.scores import run_tests
 from beliefd_server.network.quoting import listing
@@ -32,7 +32,7 @@ class Outcomes:
     statistics: NDArray[np.float64]
     degrees_of_freedom: NDArray[np.float64]
     rows: NDArray[np.float64]
-    """Those with no blank in any variable of the test."""
+    """The cases with no blank in any variable of the test."""
     p_values: NDArray[np.float64]
 
     @property
@@ -68,15 +68,21 @@ def run_one(
     names = [columns.spelling(name) for name in (*given, y, x)]
     if len(set(names)) < len(names):
         raise InvalidQueryError("x, y and given must all be different columns")
+    reading = replace(reading, variables=names)
+    candidates, _ = reading.divide(data)
+    reading.refuse_counts(candidates, candidates)
     others = [name for name in columns if name not in names]
     with read_dataset(data, replace(reading, ignore=others), job) as dataset:
+        dataset.require_counts()
         if prod(dataset.sizes.tolist()) > MAX_CELLS:
             raise QueryTooLargeError(
                 f"{listing(names)} have more than {MAX_CELLS:,} joint states; give fewer columns"
             )
         test = np.array([[dataset.names.find(name) for name in names]], np.int64)
         with job.hold(bytes_to_count(dataset.sizes, dataset.rows)):
-            outcomes = run(arrange(dataset.codes, dataset.sizes), test, statistic, job)
+            outcomes = run(
+                arrange(dataset.codes, dataset.sizes, dataset.weights), test, statistic, job
+            )
     if not outcomes.rows[0]:
         raise InvalidQueryError(f"no row has a value for each of {listing(names)}")
     return outcomes

@@ -23,8 +23,8 @@ class Shape(NamedTuple):
 
 
 @routine
-def information(cases: Cases, shape: Shape) -> tuple[float, int]:
-    """The gain in log-likelihood from letting the two depend, which is G²/2; and the rows."""
+def information(cases: Cases, shape: Shape) -> tuple[float, float]:
+    """The gain in log-likelihood from letting the two depend, which is G²/2; and the cases."""
     gain, rows = 0.0, 0
     for stratum in range(shape.strata):
         total = _sum_margins(cases, shape, stratum)
@@ -38,12 +38,12 @@ def information(cases: Cases, shape: Shape) -> tuple[float, int]:
             counts = _line(cases, shape, first, stratum)
             for second in range(shape.second):
                 gain += _n_log_n(cases, counts[second])
-    return gain, rows
+    return gain * cases.unit, rows * cases.unit
 
 
 @routine
-def bayes_factor(cases: Cases, shape: Shape, prior_rows: float) -> tuple[float, int]:
-    """The gain in the second's BDeu score from having the first as a parent; and the rows."""
+def bayes_factor(cases: Cases, shape: Shape, prior_rows: float) -> tuple[float, float]:
+    """The gain in the second's BDeu score from having the first as a parent; and the cases."""
     coarse = prior_rows / shape.strata
     fine = coarse / shape.first
     gain, rows = 0.0, 0
@@ -52,18 +52,20 @@ def bayes_factor(cases: Cases, shape: Shape, prior_rows: float) -> tuple[float, 
         if total == 0:
             continue
         rows += total
-        gain -= _log_marginal(pointer(cases.margins, shape.first), shape.second, total, coarse)
+        gain -= _log_marginal(
+            cases.unit, pointer(cases.margins, shape.first), shape.second, total, coarse
+        )
         for first in range(shape.first):
             counts = _line(cases, shape, first, stratum)
-            gain += _log_marginal(counts, shape.second, cases.margins[first], fine)
-    return gain, rows
+            gain += _log_marginal(cases.unit, counts, shape.second, cases.margins[first], fine)
+    return gain, rows * cases.unit
 
 
 @kernel
 def run_tests(
     cases: Cases, tests: Integers, is_pearson: bool, results: NDArray[np.float64], stop: Any
 ) -> None:
-    """For each test (*given, y, x): its statistic, degrees of freedom and rows.
+    """For each test (*given, y, x): its statistic, degrees of freedom and cases.
 
     Consecutive tests that differ only in x share their context.
     """
@@ -94,10 +96,10 @@ def _pearson(cases: Cases, shape: Shape) -> float:
         for first in range(shape.first):
             counts = _line(cases, shape, first, stratum)
             for second in range(shape.second):
-                expected = cases.margins[first] * cases.margins[shape.first + second] / total
+                expected = cases.margins[first] / total * cases.margins[shape.first + second]
                 if expected > 0:
                     statistic += (counts[second] - expected) ** 2 / expected
-    return statistic
+    return statistic * cases.unit
 
 
 @inlined
@@ -133,15 +135,15 @@ def _sum_margins(cases: Cases, shape: Shape, stratum: int) -> int:
 
 
 @inlined
-def _log_marginal(counts: Any, size: int, total: int, weight: float) -> float:
+def _log_marginal(unit: float, counts: Any, size: int, total: int, weight: float) -> float:
     """ln P(counts) under a symmetric Dirichlet prior whose parameters sum to `weight`."""
     if total == 0:
         return 0.0
     each = weight / size
-    result = lgamma(weight) - lgamma(weight + total)
+    result = lgamma(weight) - lgamma(weight + total * unit)
     for state in range(size):
         if counts[state]:
-            result += lgamma(each + counts[state]) - lgamma(each)
+            result += lgamma(each + counts[state] * unit) - lgamma(each)
     return result
 
 

@@ -153,7 +153,7 @@ def _worth(cases: Cases, graph: Graph, context: Integers, parent: int) -> float:
         return -np.inf
     count_against(cases, context, parent)
     shape = Shape(cases.sizes[parent], cells // size, size)
-    all_rows = cases.codes.shape[1]
+    all_rows = cases.total
     if graph.prior_rows:
         gain, rows = bayes_factor(cases, shape, graph.prior_rows)
     else:

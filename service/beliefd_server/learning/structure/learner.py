@@ -7,9 +7,9 @@ from math import prod
 import numpy as np
 
 from beliefd.errors import QueryTooLargeError
+from beliefd_server.data.matching import Names
 from beliefd_server.learning.counting import MAX_CELLS, Cases
 from beliefd_server.learning.dataset.dataset import Data, Dataset, Reading, read_dataset
-from beliefd_server.learning.dataset.naming import Names
 from beliefd_server.learning.knowledge import Edge, Knowledge, Rules, rules_from
 from beliefd_server.learning.parameters.fitting import Fit, Fitting, fit_tables
 from beliefd_server.learning.progress import Report
@@ -54,7 +54,8 @@ def learn_structure(
 ) -> tuple[Fit, Structure]:
     if len(data) - len(reading.ignore) > MAX_COLUMNS:
         raise QueryTooLargeError(f"a graph can be learned for at most {MAX_COLUMNS:,} columns")
-    with read_dataset(data, reading, job) as dataset:
+    named = [name for names in (*knowledge.required, *knowledge.tiers) for name in names]
+    with read_dataset(data, replace(reading, variables=named), job) as dataset:
         structure = _find_structure(dataset, method, knowledge, fitting.seed, job, report)
         parents: list[list[int]] = [[] for _ in dataset.domains]
         for parent, child in structure.edges:
@@ -72,7 +73,8 @@ def _find_structure(
         # Every tie is broken by position, so positions follow the names and not the columns.
         dataset = dataset.select(sorted(range(size), key=dataset.names.__getitem__))
         rules = rules_from(knowledge, dataset.names)
-        cases = arrange(dataset.codes, dataset.sizes)
+        dataset.require_counts()
+        cases = arrange(dataset.codes, dataset.sizes, dataset.weights)
         if isinstance(method, Pc):
             return _by_tests(cases, dataset.names, rules, method, job, report)
         edges = search(cases, rules, method, seed, job, report)

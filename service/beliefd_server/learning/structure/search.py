@@ -105,8 +105,11 @@ def _edge_toll(cases: Cases) -> float:
 
     That dwarfs any score's own penalty, and a denser graph has more chances to be lucky.
     """
-    filled = np.count_nonzero(cases.codes) / cases.codes.size
-    return 1.5 * sqrt(cases.codes.shape[1] * (1 - filled))
+    if not len(cases.weights):
+        blanks = float(cases.codes.size - np.count_nonzero(cases.codes))
+    else:
+        blanks = sum(float(cases.weights[line == 0].sum()) for line in cases.codes) * cases.unit
+    return 1.5 * sqrt(blanks / len(cases.codes))
 
 
 def _rounds(

@@ -31,7 +31,7 @@ def read_reading(message: pb.Reading) -> Reading:
         },
         ignore=tuple(message.ignore),
         blanks=tuple(message.blanks.values) if message.HasField("blanks") else None,
-        **_those_set(message, "default_bins"),
+        **_those_set(message, "default_bins", "weights"),
     )
 
 
@@ -80,6 +80,7 @@ def fit_message(fit: Fit, model: LoadedModel) -> pb.Fit:
         log_likelihood=fit.estimate.log_likelihood,
         bic=fit.bic,
         rows=fit.rows,
+        cases=fit.cases,
         blanks=fit.blanks,
         converged=fit.estimate.converged,
         iterations=fit.estimate.iterations,

@@ -2,15 +2,17 @@
 
 from collections.abc import Collection, Generator, Iterable, Mapping
 from contextlib import ExitStack, closing
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from beliefd.encoding.arrays import unpack_codes
 from beliefd.errors import InvalidQueryError, QueryTooLargeError
-from beliefd.v1 import rows_pb2
+from beliefd.v1 import batch_pb2, rows_pb2
 from beliefd_server import limits
 from beliefd_server.data.columns import Column, Value, concatenate
+from beliefd_server.data.selection import EVERY_COLUMN, Selection
 from beliefd_server.network import Network
 from beliefd_server.network.quoting import quote
 from beliefd_server.resources.job import Job
@@ -35,7 +37,8 @@ class Block(NamedTuple):
 
     @property
     def nbytes(self) -> int:
-        return sum(each.codes.nbytes + _BYTES_PER_VALUE * len(each.values) for each in self.columns)
+        filled = (each for each in self.columns if each.values)
+        return sum(each.codes.nbytes + _BYTES_PER_VALUE * len(each.values) for each in filled)
 
 
 def read_blocks(
@@ -44,15 +47,23 @@ def read_blocks(
     model: Model = None,
     *,
     keep_gaps: bool = False,
+    selection: Selection = EVERY_COLUMN,
 ) -> Generator[Block, None, None]:
     """A block for each piece as it arrives, or one for a whole file. Always at least one.
 
     In a file, `NA` and `?` are blanks unless `model` has a state of that name, and with
-    `keep_gaps` a row of empty cells always counts.
+    `keep_gaps` a row of empty cells always counts. A file's columns outside `selection` are blank.
     """
     first, pieces = peek(whole(pieces, job))
     if first.HasField("file"):
-        block = _read_file(pieces, job, model, keep_gaps)
+        block = _read_file(
+            pieces,
+            job,
+            model,
+            keep_gaps=keep_gaps,
+            encoding=first.file.encoding or None,
+            selection=selection,
+        )
         with job.hold(block.nbytes):
             yield block
         return
@@ -71,9 +82,12 @@ def read_all(
     model: Model = None,
     *,
     keep_gaps: bool = False,
+    selection: Selection = EVERY_COLUMN,
 ) -> Block:
     """All the rows as one block, unless they would not fit in the job's memory."""
-    with closing(read_blocks(pieces, job, model, keep_gaps=keep_gaps)) as blocks:
+    with closing(
+        read_blocks(pieces, job, model, keep_gaps=keep_gaps, selection=selection)
+    ) as blocks:
         return join_blocks(blocks, job)
 
 
@@ -93,6 +107,17 @@ def join_blocks(arriving: Iterable[Block], job: Job) -> Block:
                 holds.enter_context(job.hold(size - held))
                 held = size
         return blocks[0] if len(blocks) == 1 else _concatenate(blocks, names)
+
+
+def report_blanked(
+    progress: batch_pb2.BatchProgress,
+    network: Network,
+    blanked: Mapping[int, NDArray[np.intp]],
+    rows_before: int,
+) -> None:
+    for index, rows in blanked.items():
+        positions = (rows + rows_before).tolist()
+        progress.blanked.add(variable=network.variables[index].name, rows=positions)
 
 
 def _concatenate(blocks: list[Block], names: Iterable[str]) -> Block:
@@ -133,7 +158,7 @@ def _read_column(message: rows_pb2.Column, rows: int) -> Column:
     return Column(message.name, tuple(values), codes, message.declared, message.has_nan)
 
 
-def _read_file(pieces: Iterable[rows_pb2.Rows], job: Job, model: Model, keep_gaps: bool) -> Block:
+def _read_file(pieces: Iterable[rows_pb2.Rows], job: Job, model: Model, **options: Any) -> Block:
     from beliefd_server.data.files import read_rows  # polars is slow to import
 
     states = (
@@ -144,7 +169,7 @@ def _read_file(pieces: Iterable[rows_pb2.Rows], job: Job, model: Model, keep_gap
     with spool() as file:
         size = write_file(map(_file_bytes, pieces), file, QueryTooLargeError)
         with DATA_FILES.take(size, job):
-            data = read_rows(file, states, keep_gaps=keep_gaps)
+            data = read_rows(file, states, **options)
             return Block(data.count, data.columns, is_file=True)
 
 

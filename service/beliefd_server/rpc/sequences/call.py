@@ -7,11 +7,11 @@ from beliefd.encoding.arrays import pack_codes, pack_doubles
 from beliefd.v1 import evidence_pb2, rows_pb2
 from beliefd.v1.batch_pb2 import BatchProgress
 from beliefd_server.data.columns import Column
+from beliefd_server.data.matching import ColumnMatcher
 from beliefd_server.engine.sequence.forward import Posteriors
 from beliefd_server.engine.sequence.steps import Steps
 from beliefd_server.registry import LoadedModel
 from beliefd_server.resources.job import Job
-from beliefd_server.rpc.batch.matching import ColumnMatcher
 from beliefd_server.rpc.codecs.messages import (
     domains,
     engine_for,
@@ -59,7 +59,8 @@ class SequenceCall:
         """Of the next response, with all that the caller has not been told yet."""
         progress, self._news = self._news, BatchProgress()
         progress.rows, progress.total_rows = steps, self.total_rows
-        self._matcher.report(progress)
+        progress.ignored.extend(self._matcher.ignored)
+        self._matcher.ignored.clear()
         return progress
 
     def posteriors(self, block: Posteriors) -> dict[str, Any]:

@@ -8,14 +8,13 @@ import numpy as np
 
 from beliefd.errors import DeadlineExceededError, InvalidQueryError
 from beliefd.v1 import rows_pb2
-from beliefd.v1.batch_pb2 import BatchProgress
 from beliefd_server.data.columns import Column
+from beliefd_server.data.matching import ColumnMatcher
 from beliefd_server.jit.arrays import Integers
 from beliefd_server.network import Network
 from beliefd_server.network.names import match_name
 from beliefd_server.network.quoting import listing, quote
 from beliefd_server.resources.job import Job
-from beliefd_server.rpc.batch.matching import ColumnMatcher
 from beliefd_server.rpc.codecs.rows import Block, join_blocks, read_all
 from beliefd_server.temporal.baum_welch import Sequences
 from beliefd_server.temporal.reading import Timeline, read_steps
@@ -44,17 +43,16 @@ def read_sequences(
     whole = join_blocks(blocks(), job)
     if not whole.rows:
         raise InvalidQueryError("there is no step to learn from")
-    matcher, news = ColumnMatcher(network, ()), BatchProgress()
+    matcher = ColumnMatcher(network)
     columns = matcher.match(whole.columns)
     matcher.require_evidence("Head each column with its variable's name")
-    matcher.report(news)
     starts = np.zeros(whole.rows, np.bool_)
     starts[np.cumsum(lengths) - lengths] = True
     timeline = Timeline(starts, sequences=names)
     steps = read_steps(network, columns, timeline, job)
     if not len(steps.variables):
         raise InvalidQueryError("every step is blank, so there is nothing to learn from")
-    return Sequences(steps, timeline, tuple(news.ignored)), list(news.warnings)
+    return Sequences(steps, timeline, tuple(matcher.ignored)), []
 
 
 def _tables(pieces: Iterator[rows_pb2.Rows]) -> Iterator[Iterator[rows_pb2.Rows]]:

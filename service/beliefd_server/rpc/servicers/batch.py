@@ -6,13 +6,15 @@ from typing import TypeVar
 
 from beliefd.v1 import batch_pb2 as pb
 from beliefd.v1 import evidence_pb2, rows_pb2
+from beliefd_server.data.evidence import EvidenceColumns, EvidenceMatrix
+from beliefd_server.data.matching import ColumnMatcher
+from beliefd_server.data.selection import Selection
 from beliefd_server.network import Network
 from beliefd_server.network.names import find_variable
 from beliefd_server.network.static import require_static
 from beliefd_server.registry import LoadedModel
 from beliefd_server.rpc.batch.answers import answer_explanations, answer_posteriors
-from beliefd_server.rpc.batch.matching import ColumnMatcher
-from beliefd_server.rpc.batch.tasks import CodedRows, split
+from beliefd_server.rpc.batch.tasks import split
 from beliefd_server.rpc.batch.threads import in_parallel
 from beliefd_server.rpc.call import Call
 from beliefd_server.rpc.codecs.messages import (
@@ -22,7 +24,7 @@ from beliefd_server.rpc.codecs.messages import (
     read_targets,
     version_of,
 )
-from beliefd_server.rpc.codecs.rows import read_blocks
+from beliefd_server.rpc.codecs.rows import read_blocks, report_blanked
 from beliefd_server.rpc.servicer import Servicer
 from beliefd_server.rpc.streams import peek
 
@@ -48,6 +50,7 @@ class BatchServicer(Servicer):
             call,
             answered=answered,
             excluded={*(answered if targets else ()), *_intervened(network, query.do)},
+            lenient=query.blank_unknown,
             answer_bytes=8 * (2 + sum(len(network.variables[each].states) for each in answered)),
         )
 
@@ -65,6 +68,7 @@ class BatchServicer(Servicer):
             call,
             answered=find_targets(network, None),
             excluded=_intervened(network, query.do),
+            lenient=query.blank_unknown,
             answer_bytes=8 + 2 * len(network.variables),
         )
 
@@ -72,11 +76,12 @@ class BatchServicer(Servicer):
 def _answer_rows(
     model: LoadedModel,
     pieces: Iterable[rows_pb2.Rows],
-    answer: Callable[[CodedRows], _Response],
+    answer: Callable[[EvidenceMatrix], _Response],
     call: Call,
     *,
     answered: list[int],
     excluded: set[int],
+    lenient: bool,
     answer_bytes: int,
 ) -> Iterator[_Response]:
     """Answers each block in full before reading the next, so a caller may wait for its answers."""
@@ -84,20 +89,28 @@ def _answer_rows(
     require_static(network)
     matcher = ColumnMatcher(network, excluded)
     news = pb.BatchProgress(model=version_of(model), variables=domains(network, answered))
-    done = 0
-    for block in read_blocks(pieces, call.job, network):
-        columns = matcher.match(block.columns)
+    done = reported = 0
+
+    def work(evidence: EvidenceColumns, rows: tuple[int, int]) -> tuple[_Response, EvidenceMatrix]:
+        matrix = evidence.matrix(*rows)
+        return answer(matrix), matrix
+
+    used = Selection([name for name, index in network.index.items() if index not in excluded])
+    for block in read_blocks(pieces, call.job, network, selection=used):
+        evidence = EvidenceColumns(network, matcher.match(block.columns), call.job, lenient=lenient)
         if block.rows or block.columns:
-            matcher.require_evidence()
-        matcher.report(news)
-        tasks = split(network, columns, block.rows, answer_bytes, call.job)
-        for response in in_parallel(lambda task: answer(task.code()), tasks):
+            matcher.require_evidence("A named target's own column is never evidence")
+        news.ignored.extend(matcher.ignored[reported:])
+        reported = len(matcher.ignored)
+        tasks = split(block.rows, len(evidence), answer_bytes)
+        for response, matrix in in_parallel(partial(work, evidence), tasks):
             progress = response.progress
             progress.MergeFrom(news)
             news.Clear()
             progress.total_rows = block.rows if block.is_file else 0
             for error in progress.errors:
                 error.rows[:] = [done + row for row in error.rows]
+            report_blanked(progress, network, matrix.blanked, done)
             done += progress.rows
             yield response
 

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 from beliefd.errors import InvalidQueryError
 from beliefd.v1 import learning_pb2 as pb
 from beliefd_server.data.columns import Column
+from beliefd_server.data.selection import Selection
+from beliefd_server.data.weights import COUNT_NAMES
 from beliefd_server.network import Network
 from beliefd_server.registry import Registry, check_destination
 from beliefd_server.rpc.call import Call
@@ -20,6 +22,7 @@ from beliefd_server.rpc.servicer import Servicer
 from beliefd_server.rpc.streams import peek
 
 if TYPE_CHECKING:
+    from beliefd_server.learning.dataset.dataset import Reading
     from beliefd_server.learning.parameters.fitting import Fit
 
 _MAX_COMPARED = 100
@@ -48,10 +51,11 @@ class LearningServicer(Servicer):
         if first.like:
             engine = self.resolve(first.like, call).engine
             template = Template(engine, first.equivalent_sample_size, tuple(first.fixed), latent)
-            data = _read_data(requests, call, _states(engine.network))
+            states = _states(engine.network)
+            data = _read_data(requests, call, reading, states, only=states)
             work = partial(learn_like, data, reading, template, fitting, call.job)
         else:
-            data = _read_data(requests, call, reading.states)
+            data = _read_data(requests, call, reading)
             edges = messages.read_edges(first.edges)
             work = partial(learn_with_edges, data, reading, edges, latent, fitting, call.job)
         fit = yield from stream_progress(work, pb.LearnParametersResponse, call.job)
@@ -70,7 +74,7 @@ class LearningServicer(Servicer):
         reading, method = messages.read_reading(first.reading), messages.read_method(first)
         knowledge = messages.read_knowledge(first.knowledge)
         fitting = messages.read_fitting(first.estimation)
-        data = _read_data(requests, call, reading.states)
+        data = _read_data(requests, call, reading)
         work = partial(learn_structure, data, reading, method, knowledge, fitting, call.job)
         fit, structure = yield from stream_progress(work, pb.LearnStructureResponse, call.job)
         message = register_fit(self.registry, first.destination, fit, call)
@@ -92,9 +96,10 @@ class LearningServicer(Servicer):
             raise InvalidQueryError("name at least one model to score")
         check_limit("models to compare", len(first.models), _MAX_COMPARED)
         models = [self.resolve(reference, call) for reference in first.models]
-        data = _read_data(requests, call, _states(*(model.network for model in models)))
+        reading, states = read_reading(first.reading), _states(*(each.network for each in models))
+        data = _read_data(requests, call, reading, states, only=states)
         engines = [(f"{model.id}@{model.version}", model.engine) for model in models]
-        scores = compare(engines, data, read_reading(first.reading), call.job)
+        scores = compare(engines, data, reading, call.job)
         return pb.CompareModelsResponse(
             scores=[
                 pb.ModelScore(model=version_of(model), **asdict(score))
@@ -111,13 +116,13 @@ class LearningServicer(Servicer):
         first, requests = peek(requests)
         reading = messages.read_reading(first.reading)
         statistic = messages.read_statistic(first.statistic)
-        data = _read_data(requests, call, reading.states)
+        data = _read_data(requests, call, reading, only=[first.x, first.y, *first.given])
         found = run_one(data, reading, first.x, first.y, first.given, statistic, call.job)
         return pb.TestIndependenceResponse(
             statistic=found.statistics[0],
             degrees_of_freedom=int(found.degrees_of_freedom[0]),
             p_value=found.p_values[0],
-            rows=int(found.rows[0]),
+            rows=round(found.rows[0]),
             reliable=bool(found.are_reliable[0]),
         )
 
@@ -144,9 +149,20 @@ def _check_graph(request: pb.LearnParametersRequest) -> None:
 
 
 def _read_data(
-    requests: Iterable[Any], call: Call, states: Mapping[str, Collection[str]]
+    requests: Iterable[Any],
+    call: Call,
+    reading: Reading,
+    states: Mapping[str, Collection[str]] | None = None,
+    only: Collection[str] | None = None,
 ) -> list[Column]:
-    return read_all((request.rows for request in requests), call.job, states).columns
+    """Of a file, just the columns in use. Telling a column of counts takes all the others."""
+    if reading.weights is None:
+        selection = Selection(only, reading.ignore, all_beside=COUNT_NAMES)
+    else:
+        skipped = set(reading.ignore) - {reading.weights}
+        selection = Selection(only and [*only, reading.weights], skipped)
+    pieces = (request.rows for request in requests)
+    return read_all(pieces, call.job, states or reading.states, selection=selection).columns
 
 
 def _states(*networks: Network) -> dict[str, list[str]]:

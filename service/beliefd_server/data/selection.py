@@ -1,0 +1,28 @@
+"""Which of a file's columns are worth reading."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from beliefd_server.data.cells import loosely
+
+
+class Selection(NamedTuple):
+    """Names match loosely here, so it may take a few more than the matcher will."""
+
+    only: Collection[str] | None = None
+    """None takes all."""
+    skipped: Collection[str] = ()
+    """Exactly as the file spells them."""
+    all_beside: Collection[str] = ()
+    """With a column of such a name, `only` does not hold."""
+
+    def positions(self, names: Sequence[str]) -> list[int]:
+        skipped = set(self.skipped)
+        loose = {at: loosely(name) for at, name in enumerate(names) if name not in skipped}
+        if self.only is None or not set(self.all_beside).isdisjoint(loose.values()):
+            return list(loose)
+        only = set(map(loosely, self.only))
+        return [at for at, name in loose.items() if name in only]
+
+
+EVERY_COLUMN = Selection()
