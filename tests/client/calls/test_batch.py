@@ -1,4 +1,3 @@
-import warnings
 from math import log
 
 import numpy as np
@@ -47,10 +46,11 @@ FORMS = {
 }
 
 
-@pytest.mark.filterwarnings("ignore:column 'Rash' has NaN")
 @pytest.mark.parametrize("piece_rows", [1, 3, 100])
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_of_rows(local, form, piece_rows, tmp_path, monkeypatch):
+    if form in ("pandas", "pandas strings"):  # their NaN needs a "None" in its piece, or before
+        piece_rows = max(piece_rows, 3)
     monkeypatch.setattr("beliefd.encoding.rows.source._PIECE_ROWS", piece_rows)
     batch = local.register("flu", flu()).posterior_batch("Flu", FORMS[form](tmp_path))
     assert batch["Flu", "yes"] == approx(FLU)
@@ -152,7 +152,7 @@ def test_many_pieces_keep_their_order_and_their_errors(client, fresh_id):
 def test_streamed_parts_add_up_to_the_batch(local, monkeypatch):
     monkeypatch.setattr("beliefd.encoding.rows.source._PIECE_ROWS", 2)
     parts = []
-    rows = {"Cough": ["yes", "no", None, "?", "yes"]}
+    rows = {"Cough": ["yes", "no", None, "maybe", "yes"]}
     local.register("flu", flu()).stream_posteriors("Flu", rows, parts.append)
     assert [(part.start, list(part.errors)) for part in parts] == [(0, []), (2, [1]), (4, [])]
     assert parts[2]["Flu", "yes"] == approx([1 / 3])
@@ -176,13 +176,12 @@ def test_an_intervention_holds_in_every_row(local):
     assert model.mpe_batch(COLUMNS, do={"Flu": "yes"})["Flu"] == ["yes"] * 4
 
 
-def test_nan_beside_a_state_named_none_is_warned_of(local):
+def test_a_state_that_pandas_read_as_nan_is_not_taken_for_a_blank(local, tmp_path):
     model = local.register("flu", flu())
-    with pytest.warns(UserWarning, match="'Rash'.*'None'") as caught:
-        model.posterior_batch("Flu", pd.DataFrame(COLUMNS))
-    assert [each.filename for each in caught] == [__file__]
-    with warnings.catch_warnings(action="error"):
-        assert len(model.posterior_batch("Flu", COLUMNS)) == 4
+    frame = pd.read_csv(FORMS["csv"](tmp_path))
+    with pytest.raises(beliefd.InvalidQueryError, match=r"'Rash' has NaN but never .*'None'"):
+        model.posterior_batch("Flu", frame)
+    assert model.posterior_batch("Flu", frame[:2].fillna(""))["Flu", "yes"] == approx(FLU[:2])
 
 
 def test_no_rows_give_no_answers(local):

@@ -49,21 +49,21 @@ def test_decimals_that_differ_in_final_zeros_must_be_declared(learn):
 
 @pytest.mark.parametrize("as_text", [False, True])
 @pytest.mark.parametrize(
-    ("right", "inside", "outside"),
-    [(True, {0.1: 0, 18: 0, 18.1: 1, 65: 1}, 0), (False, {0: 0, 17.9: 0, 18: 1, 64.9: 1}, 65)],
+    ("right", "inside"),
+    [(True, {0: 0, 18: 0, 18.1: 1, 65: 1, 99: 1}), (False, {-1: 0, 17.9: 0, 18: 1, 65: 1})],
 )
-def test_a_column_that_came_binned_takes_numbers(learn, as_text, right, inside, outside):
+def test_a_column_that_came_binned_takes_any_number(learn, as_text, right, inside):
     ages = pd.cut([40, 5], [0, 18, 65], right=right)
     model = learn({"age": list(map(str, ages)) if as_text else ages}).model
     for age, state in inside.items():
         assert model.posterior("age", {"age": age})["age"][str(ages.categories[state])] == 1
-    with pytest.raises(InvalidQueryError, match="outside every interval"):
-        model.posterior("age", {"age": outside})
 
 
 def test_declared_intervals_sort_numbers_into_them(learn):
     fit = learn({"age": [5, 18, 40]}, states={"age": ["(0, 18]", "(18, 65]"]}, pseudo_count=0)
     assert table(fit, "age") == pytest.approx([2 / 3, 1 / 3])
+    with pytest.raises(InvalidQueryError, match="outside every interval"):
+        fit.model.posterior("age", {"age": 66})
 
 
 def test_intervals_compare_with_a_model_that_has_only_their_names(local, learn):
