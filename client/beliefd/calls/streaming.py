@@ -51,7 +51,7 @@ async def answer_rows(
     from beliefd.encoding.rows.source import RowSource  # numpy is slow to import
 
     source = RowSource(rows, encoding)
-    index = source.index if answers_per_row == 1 else None
+    index: Any = source.index if answers_per_row == 1 else None
     first: BatchProgress | None = None
     result: _Result | None = None
     answered, total = 0, source.count * answers_per_row

@@ -141,7 +141,7 @@ class Values:
             )
         is_used = np.isfinite(self.numbers) & (self.cases > 0)
         values, which = np.unique(self.numbers[is_used], return_inverse=True)
-        return choose_cuts(values, np.bincount(which, self.cases[is_used]), bins)
+        return choose_cuts(values, np.bincount(which, self.cases[is_used]).astype(float), bins)
 
     def _seldom_repeat(self) -> bool:
         return self.distinct > _FEW_STATES and 2 * self.distinct > max(

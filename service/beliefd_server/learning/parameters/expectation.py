@@ -27,7 +27,7 @@ class ExpectedCounts:
 
     def __init__(self, dataset: Dataset, parents: Parents, observed: Tables, job: Job) -> None:
         self._observed, self._job = observed, job
-        is_full = dataset.codes.all(axis=1)
+        is_full = np.asarray(dataset.codes.all(axis=1))
         self._open = {at for at, own in enumerate(parents) if not is_full[[*own, at]].all()}
         roots = {parent for child in self._open for parent in parents[child]} - self._open
         self._members = sorted(self._open | roots)
