@@ -36,7 +36,8 @@ ENV PATH=/opt/beliefd/bin:$PATH \
 RUN python -m beliefd_server.runtime.kernels
 
 EXPOSE 50051 9464
+# urllib would send the check to `http_proxy`.
 HEALTHCHECK --interval=5s --start-period=30s \
-    CMD ["python", "-c", "from urllib.request import urlopen; urlopen('http://127.0.0.1:9464/readyz', timeout=3)"]
+    CMD ["python", "-c", "import http.client as h, sys; c = h.HTTPConnection('127.0.0.1', 9464, timeout=3); c.request('GET', '/readyz'); sys.exit(c.getresponse().status != 200)"]
 ENTRYPOINT ["beliefd"]
 CMD ["serve"]

@@ -67,8 +67,9 @@ def from_failure(failure: Any, address: str) -> errors.BeliefdError:
     kind = _BY_CODE.get(code)
     if kind is errors.UnavailableError:
         return kind(
-            f"cannot reach beliefd at {address}; start it with `beliefd serve`, or check the "
-            f"address (BELIEFD_ADDRESS) and whether it uses TLS. gRPC says: {message}"
+            f"cannot reach beliefd at {address}; if nothing is running there, start it with "
+            "`beliefd serve`, or check the address (BELIEFD_ADDRESS) and whether it uses TLS. "
+            f"gRPC says: {message}"
         )
     if kind is errors.DeadlineExceededError:
         return kind(f"{address} did not answer in time; allow more with timeout=")

@@ -11,7 +11,6 @@ from typing import Any
 
 import grpc
 
-from beliefd.encoding.status import from_failure
 from beliefd.transport.base import Receiver, Rpc
 from beliefd.transport.connection import GrpcTransport
 
@@ -27,15 +26,17 @@ class AsyncioTransport(GrpcTransport):
             with suppress(RuntimeError):  # a cancelled call may outlive its loop
                 loop.call_soon_threadsafe(ended.set)
 
-        call = self._connect().unary(rpc).future(request, timeout, self._endpoint.metadata)
+        call = self._connect().unary(rpc).future(request, timeout, self._metadata())
         call.add_done_callback(wake)
         try:
             await ended.wait()
-            return call.result()
+            response = call.result()
         except grpc.RpcError as failure:
-            raise from_failure(failure, self._endpoint.address) from None
+            raise self._diagnose(failure) from None
         finally:
             call.cancel()
+        self._has_answered = True
+        return response
 
     async def stream(
         self, rpc: Rpc, requests: Iterable[Any], receive: Receiver, timeout: float | None

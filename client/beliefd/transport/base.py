@@ -9,6 +9,7 @@ from typing import Any, Protocol
 from google.protobuf.message_factory import GetMessageClass
 
 Receiver = Callable[[Any], object]
+Metadata = tuple[tuple[str, str], ...] | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +30,7 @@ def rpc_of(request_type: Any) -> Rpc:
 
 
 class Transport(Protocol):
-    """Makes single attempts at one address, and raises only what `beliefd.errors` names."""
+    """Makes single attempts at one address. Raises `NoAnswerError`, or one of `beliefd.errors`."""
 
     def run(self, operation: Coroutine[Any, Any, Any]) -> Any:
         """What the user gets for an operation: its result, or something to await."""
@@ -40,6 +41,9 @@ class Transport(Protocol):
         self, rpc: Rpc, requests: Iterable[Any], receive: Receiver, timeout: float | None
     ) -> None:
         """Serves every streaming RPC: on the wire, all gRPC calls are bidirectional streams."""
+
+    def is_back(self) -> bool:
+        """After a `NoAnswerError`: whether the server has been heard from since. Never waits."""
 
     async def pause(self, seconds: float) -> None: ...
 
@@ -55,6 +59,9 @@ class NeverSuspends:
         except StopIteration as finished:
             return finished.value
         raise RuntimeError("an operation awaited something other than its transport")
+
+    def is_back(self) -> bool:
+        return True
 
     async def pause(self, seconds: float) -> None:
         sleep(seconds)

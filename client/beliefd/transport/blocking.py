@@ -5,7 +5,6 @@ from typing import Any
 
 import grpc
 
-from beliefd.encoding.status import from_failure
 from beliefd.transport.base import NeverSuspends, Receiver, Rpc
 from beliefd.transport.connection import GrpcTransport
 
@@ -13,9 +12,11 @@ from beliefd.transport.connection import GrpcTransport
 class BlockingTransport(GrpcTransport, NeverSuspends):
     async def call(self, rpc: Rpc, request: Any, timeout: float | None) -> Any:
         try:
-            return self._connect().unary(rpc)(request, timeout, self._endpoint.metadata)
+            response = self._connect().unary(rpc)(request, timeout, self._metadata())
         except grpc.RpcError as failure:
-            raise from_failure(failure, self._endpoint.address) from None
+            raise self._diagnose(failure) from None
+        self._has_answered = True
+        return response
 
     async def stream(
         self, rpc: Rpc, requests: Iterable[Any], receive: Receiver, timeout: float | None

@@ -5,13 +5,24 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from functools import cache
+from time import monotonic
 from typing import Any
 
 import grpc
 
-from beliefd.encoding.status import from_failure
-from beliefd.transport.base import Rpc
+from beliefd.transport.base import Metadata, Rpc
 from beliefd.transport.endpoint import Endpoint
+from beliefd.transport.failures import NoAnswerError, diagnose
+from beliefd.transport.tracing import is_tracing, with_trace_context
+
+_HEALTH_CHECK = "/grpc.health.v1.Health/Check"
+_PROBE_TIMEOUT = 5.0
+_SECONDS_BETWEEN_PROBES = 0.25
+_NO_SIGN_OF_LIFE = (
+    grpc.StatusCode.CANCELLED,
+    grpc.StatusCode.DEADLINE_EXCEEDED,
+    grpc.StatusCode.UNAVAILABLE,
+)
 
 
 class Connection:
@@ -20,6 +31,21 @@ class Connection:
         self.process = os.getpid()
         self.unary = cache(lambda rpc: _bind(channel.unary_unary, rpc))
         self.streaming = cache(lambda rpc: _bind(channel.stream_stream, rpc))
+        self._probe: Any = None
+        self._next_probe = 0.0
+
+    def probe(self) -> bool:
+        """Whether the last health check was answered. Starts another in the background if not."""
+        if (probe := self._probe) is not None:
+            if not probe.done():
+                return False
+            self._probe = None
+            if probe.code() not in _NO_SIGN_OF_LIFE:
+                return True
+        if (now := monotonic()) >= self._next_probe:
+            self._next_probe = now + _SECONDS_BETWEEN_PROBES
+            self._probe = self.channel.unary_unary(_HEALTH_CHECK).future(b"", _PROBE_TIMEOUT)
+        return False
 
 
 class GrpcTransport:
@@ -28,12 +54,16 @@ class GrpcTransport:
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
         self._connection: Connection | None = None
+        self._has_answered = False
 
     def __reduce__(self) -> tuple[type, tuple[Endpoint]]:
         return type(self), (self._endpoint,)
 
     def __repr__(self) -> str:
         return repr(self._endpoint.address)
+
+    def is_back(self) -> bool:
+        return self._connect().probe()
 
     async def close(self) -> None:
         connection, self._connection = self._connection, None
@@ -45,6 +75,15 @@ class GrpcTransport:
         if connection is None or connection.process != os.getpid():
             connection = self._connection = Connection(self._endpoint.open())
         return connection
+
+    def _metadata(self) -> Metadata:
+        metadata = self._endpoint.metadata
+        return with_trace_context(metadata) if is_tracing() else metadata
+
+    def _diagnose(self, failure: grpc.RpcError) -> Exception:
+        error = diagnose(failure, self._endpoint.address, self._has_answered)
+        self._has_answered |= not isinstance(error, NoAnswerError)
+        return error
 
     @contextmanager
     def _responses(
@@ -62,16 +101,15 @@ class GrpcTransport:
                 send_errors.append(error)
                 started.result().cancel()
 
-        call = self._connect().streaming(rpc)(send(), timeout, self._endpoint.metadata)
+        call = self._connect().streaming(rpc)(send(), timeout, self._metadata())
         started.set_result(call)
         try:
             yield call
         except grpc.RpcError as failure:
-            raise (
-                send_errors[0] if send_errors else from_failure(failure, self._endpoint.address)
-            ) from None
+            raise send_errors[0] if send_errors else self._diagnose(failure) from None
         finally:
             call.cancel()
+        self._has_answered = True
 
 
 def _bind(kind: Any, rpc: Rpc) -> Any:

@@ -10,6 +10,7 @@ from pathlib import Path
 import grpc
 
 from beliefd.errors import AccessDeniedError
+from beliefd.transport.base import Metadata
 
 DEFAULT_ADDRESS = "localhost:50051"
 
@@ -27,6 +28,22 @@ _OPTIONS = (
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 1_000),
     ("grpc.dns_min_time_between_resolutions_ms", 1_000),
+    # A silent server is given up within 9 s. Servers allow a ping every 5 s.
+    ("grpc.keepalive_time_ms", 5_500),
+    ("grpc.keepalive_timeout_ms", 3_500),
+    ("grpc.http2.ping_timeout_ms", 3_500),
+    ("grpc.keepalive_permit_without_calls", 1),
+    ("grpc.http2.max_pings_without_data", 0),
+    # Despite its name, the time allowed for connecting. A frozen server's kernel still accepts.
+    ("grpc.min_reconnect_backoff_ms", 5_000),
+)
+_THIS_MACHINE = re.compile(
+    r"""
+    (dns:(//[^/]*/)? | ipv[46]:)?
+    (([\w.-]+\.)?localhost\.? | 127(\.\d+){3} | 0\.0\.0\.0 | \[::1?\] | \[::ffff:127[\d.]+\])
+    (:\d+)?(,.*)?
+    """,
+    re.IGNORECASE | re.VERBOSE,
 )
 
 
@@ -43,13 +60,16 @@ class Tls:
 class Endpoint:
     address: str
     tls: Tls | None
-    metadata: tuple[tuple[str, str], ...] | None = field(repr=False)
+    metadata: Metadata = field(repr=False)
 
     def open(self) -> grpc.Channel:
+        # gRPC would ask `https_proxy` for localhost too, which there is another machine.
+        may_use_proxy = _THIS_MACHINE.fullmatch(self.address) is None
+        options = (*_OPTIONS, ("grpc.enable_http_proxy", int(may_use_proxy)))
         if self.tls is None:
-            return grpc.insecure_channel(self.address, _OPTIONS)
+            return grpc.insecure_channel(self.address, options)
         credentials = grpc.ssl_channel_credentials(self.tls.ca, self.tls.key, self.tls.cert)
-        return grpc.secure_channel(self.address, credentials, _OPTIONS)
+        return grpc.secure_channel(self.address, credentials, options)
 
 
 def endpoints(
@@ -79,7 +99,7 @@ def _read(pem: Pem | None) -> bytes | None:
     return pem if pem is None or isinstance(pem, bytes) else Path(pem).read_bytes()
 
 
-def _authorization(token: str) -> tuple[tuple[str, str], ...] | None:
+def _authorization(token: str) -> Metadata:
     token = token.strip()
     # gRPC would refuse it too, but with the token in the message.
     if not re.fullmatch(r"[ -~]*", token):

@@ -1,4 +1,4 @@
-"""Deadlines, retries with backoff, and round robin among addresses."""
+"""Deadlines, retries with backoff, and round robin among the addresses that answer."""
 
 import random
 from collections.abc import Awaitable, Callable, Iterable, Sequence
@@ -6,8 +6,10 @@ from math import inf
 from time import monotonic
 from typing import Any
 
-from beliefd.errors import DeadlineExceededError, OverloadedError, UnavailableError
+from beliefd.errors import BeliefdError, DeadlineExceededError, OverloadedError, UnavailableError
 from beliefd.transport.base import Receiver, Transport, rpc_of
+from beliefd.transport.failures import Cause, NoAnswerError
+from beliefd.transport.tracing import in_span, is_tracing
 
 CALL_TIMEOUT = 60.0
 STREAM_TIMEOUT = 3_600.0
@@ -30,14 +32,17 @@ class Link:
         self._stream_timeout = STREAM_TIMEOUT if timeout is None else timeout
         self._retries = retries
         self._turn = random.randrange(len(transports))
+        self._missing: set[Transport] = set()
 
     def call(self, request: Any, timeout: float | None) -> Awaitable[Any]:
         """A unary RPC. The request's type says which."""
         rpc = rpc_of(request.__class__)
-        return self._with_retries(
+        call = self._with_retries(
             lambda transport, seconds: transport.call(rpc, request, seconds),
             self._call_timeout if timeout is None else timeout,
+            _whatever_the_cause,
         )
+        return in_span(rpc, call) if is_tracing() else call
 
     async def stream(
         self,
@@ -48,7 +53,8 @@ class Link:
     ) -> None:
         """Any RPC with a stream on either side; `receive` gets each response.
 
-        `requests` is called once for each attempt. There is no retry after the first response.
+        `requests` is called once for each attempt. There is no retry after the first response,
+        nor after the server died: streams carry files, the likeliest requests to have killed it.
         """
         rpc, answered = rpc_of(request_type), False
 
@@ -57,11 +63,12 @@ class Link:
             answered = True
             receive(response)
 
-        await self._with_retries(
+        call = self._with_retries(
             lambda transport, seconds: transport.stream(rpc, requests(), note, seconds),
             self._stream_timeout if timeout is None else timeout,
-            may_retry=lambda: not answered,
+            may_retry=lambda cause: not answered and cause is not Cause.DIED,
         )
+        await (in_span(rpc, call) if is_tracing() else call)
 
     async def close(self) -> None:
         for transport in self.transports:
@@ -71,28 +78,54 @@ class Link:
         self,
         attempt: Callable[[Transport, float | None], Awaitable[Any]],
         timeout: float,
-        may_retry: Callable[[], bool] = lambda: True,
+        may_retry: Callable[[Cause | None], bool],
     ) -> Any:
-        """Tries each address in turn, and pauses only once all have failed."""
+        """Tries each address in turn, and pauses only once all have failed.
+
+        A request may be what kills or freezes its server, so none outlives two of them.
+        """
         if not timeout > 0:
             raise DeadlineExceededError(f"a timeout of {timeout} seconds leaves no time")
         deadline = monotonic() + timeout
+        transports = self._answering() if self._missing else self.transports
         self._turn = turn = self._turn + 1
         failures = 0
+        loss: BeliefdError | None = None
         while True:
-            transport = self.transports[(turn + failures) % len(self.transports)]
+            transport = transports[(turn + failures) % len(transports)]
             try:
                 return await attempt(
                     transport, None if timeout == inf else min(timeout, _LONGEST_TIMEOUT)
                 )
-            except (OverloadedError, UnavailableError):
-                failures += 1
-                rounds, untried = divmod(failures, len(self.transports))
-                pause = 0.0 if untried else _backoff(rounds)
-                timeout = deadline - monotonic() - pause
-                if rounds > self._retries or timeout <= 0 or not may_retry():
-                    raise
+            except NoAnswerError as failure:
+                cause, error = failure.cause, failure.error
+                if len(self.transports) > 1:
+                    self._missing.add(transport)
+            except (OverloadedError, UnavailableError) as refusal:
+                cause, error = None, refusal
+            if cause in (Cause.DIED, Cause.SILENT):
+                if loss is not None:
+                    raise error
+                loss = error
+            failures += 1
+            rounds, untried = divmod(failures, len(transports))
+            pause = 0.0 if untried else _backoff(rounds)
+            timeout = deadline - monotonic() - pause
+            is_last = cause is Cause.LATE or timeout <= 0 or not may_retry(cause)
+            if is_last or failures >= (self._retries + 1) * len(self.transports):
+                raise loss if loss and cause is Cause.UNREACHABLE else error
             await transport.pause(pause)
+            if not untried:
+                transports = self._answering()
+
+    def _answering(self) -> Sequence[Transport]:
+        """Passes over those that gave no answer, until a health check of theirs gets one."""
+        self._missing -= {each for each in tuple(self._missing) if each.is_back()}
+        return [each for each in self.transports if each not in self._missing] or self.transports
+
+
+def _whatever_the_cause(_: Cause | None) -> bool:
+    return True
 
 
 def _backoff(rounds: int) -> float:
