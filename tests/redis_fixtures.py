@@ -31,6 +31,9 @@ class RedisProcess:
         self.client = redis.Redis.from_url(self.url, protocol=2)
         self.options = options
         self._command = [program, "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
+        if "--sentinel" in options:  # it keeps its state in its configuration file
+            (folder / "sentinel.conf").touch()
+            self._command.insert(1, "sentinel.conf")
         self._folder = folder
         self.start()
 
@@ -138,7 +141,7 @@ def _wait_until_it_answers(client: redis.Redis, is_running: Callable[[], bool]) 
         try:
             client.dbsize()  # it fails while Redis is loading
             return
-        except redis.AuthenticationError:
+        except (redis.AuthenticationError, redis.ResponseError):  # a Sentinel has no keys
             return
         except redis.ConnectionError:
             if not is_running() or time.monotonic() > deadline:

@@ -53,6 +53,9 @@ class Recorder(Observer):
     def store_reachable(self, reachable):
         self.events["up" if reachable else "down"] += 1
 
+    def store_went_back(self, model_id):
+        self.events["went back"] += 1
+
     def stale_answer(self):
         self.events["stale"] += 1
 
@@ -64,6 +67,10 @@ class Recorder(Observer):
 
     def model_cache_size(self, models, size):
         self.cached_bytes = size
+
+
+def numbers(registry, model_id):
+    return [each.version for each in registry.versions(model_id, 0, 1_000)]
 
 
 def eventually(condition: Callable[[], object], seconds: float = 30.0) -> None:

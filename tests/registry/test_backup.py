@@ -5,7 +5,7 @@ import pytest
 from beliefd.errors import ConflictError, ModelNotFoundError
 from beliefd_server.registry import Registry, UnusableStoreError, open_store
 from beliefd_server.registry.backup import back_up, restore
-from tests.registry.helpers import coin, wide
+from tests.registry.helpers import coin, numbers, wide
 
 pytestmark = pytest.mark.usefixtures("short_leases")
 
@@ -30,15 +30,14 @@ def backup(source, tmp_path):
 
 
 def everything(store):
-    records = [store.read(model_id) for model_id in store.ids("", 100, with_deleted=True)]
+    histories = {each: store.read(each) for each in store.ids("", 100, with_deleted=True)}
     return {
-        record.id: (
-            list(record.versions.values()),
-            record.labels,
-            record.last_number,
-            {digest: store.content(record.id, digest) for digest in record.digests},
+        model_id: (
+            {version: store.content(model_id, version.digest) for version in history},
+            history.record.labels,
+            history.record.last_number,
         )
-        for record in records
+        for model_id, history in histories.items()
     }
 
 
@@ -67,7 +66,7 @@ def test_restoring_brings_back_what_was_deleted_and_undoes_nothing(backup, new_w
         worker.resolve("coin@2")
 
     assert restore(store, backup).labels_left == ["coin@prod"]
-    assert list(worker.record("coin").versions) == [1, 2, 3, 5]
+    assert numbers(worker, "coin") == [1, 2, 3, 5]
     assert worker.resolve("coin@prod").version == 5
     assert worker.resolve("wide 模型").digest == wide(17).digest
     store.close()

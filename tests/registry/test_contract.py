@@ -8,7 +8,7 @@ import pytest
 from beliefd.errors import ConflictError, InvalidQueryError, ModelNotFoundError
 from beliefd_server import limits
 from beliefd_server.registry import edits
-from tests.registry.helpers import coin, eventually, wide
+from tests.registry.helpers import coin, eventually, numbers, wide
 
 
 @pytest.fixture
@@ -18,8 +18,8 @@ def three_versions(registry):
 
 
 def test_other_content_makes_the_next_version(registry):
-    numbers = [registry.register("coin", coin(heads)).version for heads in (0.1, 0.1, 0.2, 0.1)]
-    assert numbers == [1, 1, 2, 3]
+    given = [registry.register("coin", coin(heads)).version for heads in (0.1, 0.1, 0.2, 0.1)]
+    assert given == [1, 1, 2, 3]
 
 
 def test_a_version_has_its_digest_and_time(registry):
@@ -123,7 +123,7 @@ def test_a_retried_write_has_no_second_effect(registry):
         ]
 
     assert writes() == writes() == [1, 2, 0, 1, 1, 3]
-    assert list(registry.record("coin").versions) == [3]
+    assert numbers(registry, "coin") == [3]
 
 
 def test_a_request_id_reused_for_other_content_is_another_request(registry):
@@ -133,9 +133,27 @@ def test_a_request_id_reused_for_other_content_is_another_request(registry):
 
 def test_only_recent_receipts_are_kept(registry, monkeypatch):
     monkeypatch.setattr(edits, "MAX_RECEIPTS", 2)
-    for request_id in "abc":
-        registry.register("coin", coin(), request_id=request_id)
-    assert len(registry.record("coin").receipts) == 2
+    writes = {"a": coin(0.1), "b": coin(0.2), "c": coin(0.3)}
+    given = [registry.register("coin", writes[each], request_id=each).version for each in "abcba"]
+    assert given == [1, 2, 3, 2, 4]
+
+
+def test_a_digest_names_the_newest_version_with_that_content(registry):
+    for heads in (0.1, 0.2, 0.1, 0.3):
+        registry.register("coin", coin(heads))
+    reference = f"coin@{coin(0.1).digest}"
+    assert registry.resolve(reference).version == 3
+    assert registry.resolve(f"coin@1:{coin(0.1).digest}").version == 1
+    with pytest.raises(ModelNotFoundError, match="version 2 of 'coin' has the digest"):
+        registry.resolve(f"coin@2:{coin(0.1).digest}")
+    registry.delete(reference)
+    assert registry.resolve(reference).version == 1
+    registry.delete(reference)
+    with pytest.raises(ModelNotFoundError, match="no version of 'coin' has the digest"):
+        registry.resolve(reference)
+    assert numbers(registry, "coin") == [2, 4]
+    with pytest.raises(InvalidQueryError, match="read as a digest"):
+        registry.set_label("coin", "a" * 64, 2)
 
 
 def test_a_network_is_stored_while_a_version_needs_it(registry, store):

@@ -21,7 +21,7 @@ from beliefd_server.registry.cache import leases
 from beliefd_server.registry.content import encode_network
 from beliefd_server.registry.layout import FORMAT
 from beliefd_server.registry.stores.sqlite import FILE_NAME
-from tests.registry.helpers import coin
+from tests.registry.helpers import coin, numbers
 
 SAMPLES = Path(__file__).with_name("samples")
 
@@ -49,7 +49,7 @@ def test_a_stored_sample_opens_whole(sample_store):
     with Registry(sample_store) as registry:
         assert [model.id for model in registry.list().models][:2] == ["coin", "every kind"]
         record = registry.record("coin")
-        assert (list(record.versions), record.labels) == ([1, 2], {"prod": 1})
+        assert (numbers(registry, "coin"), record.labels) == ([1, 2], {"prod": 1})
         assert record.newest.created.date().isoformat() == "2027-01-02"
         assert registry.resolve("coin@prod").network.digest == coin(0.25).digest
 
@@ -64,7 +64,10 @@ def test_a_stored_sample_opens_whole(sample_store):
         with pytest.raises(ModelNotFoundError):
             registry.resolve("gone")
         assert registry.register("gone", coin()).version == 2
+        before = registry.versions("coin", 0, 10)
         assert registry.register("coin", coin()).version == 4
+        assert registry.versions("coin", 0, 2) == before
+        assert registry.resolve(f"coin@{coin(0.25).digest}") == registry.resolve("coin@prod")
 
 
 @pytest.mark.parametrize("sample", [2], indirect=True)

@@ -1,5 +1,6 @@
 """A handle on a model: a reference to it, and every query."""
 
+import re
 from collections.abc import Iterable
 from typing import Any, cast
 
@@ -8,6 +9,7 @@ from beliefd.calls.diagnosis import DiagnosisQueries
 from beliefd.calls.graph import GraphQueries
 from beliefd.calls.inference import CaseQueries
 from beliefd.calls.operation import Blocking, Caller, Mode, operation, operation_property
+from beliefd.calls.pinning import PinnedLink
 from beliefd.calls.sampling import SamplingQueries
 from beliefd.calls.sequences import SequenceQueries
 from beliefd.display.notebook import model_html
@@ -15,9 +17,12 @@ from beliefd.errors import InvalidQueryError
 from beliefd.text.html import Displayed
 from beliefd.transport.base import NeverSuspends
 from beliefd.transport.link import Link
-from beliefd.v1 import graph_pb2, models_pb2
+from beliefd.v1 import graph_pb2, models_pb2, reference_pb2
 
 Variables = dict[str, tuple[str, ...]]
+
+_Named = reference_pb2.ModelVersion | models_pb2.VersionInfo
+_VERSION = re.compile(r"([0-9]{1,18})(?::([0-9a-f]{64}))?")
 
 
 class Model(
@@ -29,15 +34,18 @@ class Model(
     SequenceQueries[Mode],
     Displayed,
 ):
-    """A name or a label is resolved anew on each call; a version number pins the handle."""
+    """A name or a label is resolved anew on each call; a number or a digest pins the handle."""
 
     def __init__(self, link: Link, reference: str, notes: Iterable[str] = ()) -> None:
-        self._link = link
+        self._link = link.unpinned if isinstance(link, PinnedLink) else link
         self.reference = reference
         self.id, _, selector = reference.partition("@")
         self.notes = tuple(notes)
         """On the handle that `register` returns: what was corrected, such as rounded rows."""
-        self._pinned_to = int(selector) if selector.isascii() and selector.isdigit() else None
+        self._pinned_to: int | None = None
+        if version := _VERSION.fullmatch(selector):
+            self._pinned_to, self.reference = int(version[1]), f"{self.id}@{version[1]}"
+            self._link = PinnedLink(self._link, self.reference, version[2] or "")
         self._is_confirmed = False
         self._variables: Variables | None = None
 
@@ -48,7 +56,7 @@ class Model(
     def version(self) -> int:
         """The version that answers now. With asyncio, only a pinned handle knows."""
         if self._is_blocking and not self._is_confirmed:
-            return int(self._link.run(self._resolve(None)))
+            return int(self._link.run(self._resolve(None)).version)
         if self._pinned_to is None:
             raise TypeError(f"{self!r} may move; ask `(await model.pinned()).version`")
         return self._pinned_to
@@ -65,7 +73,7 @@ class Model(
     @operation
     async def pinned(self, *, timeout: float | None = None) -> "Model[Mode]":
         """A handle on the version that answers now, whatever is registered or labelled later."""
-        return self._of_version(self._link, self.id, await self._resolve(timeout))
+        return self._of_version(self._link, await self._resolve(timeout))
 
     @operation
     async def export(self, format: str = "json", *, timeout: float | None = None) -> bytes:
@@ -85,14 +93,15 @@ class Model(
         """A notebook's display hook cannot await, so an asyncio handle shows its `repr`."""
         return model_html(cast("Model[Blocking]", self)) if self._is_blocking else None
 
-    async def _resolve(self, timeout: float | None) -> int:
+    async def _resolve(self, timeout: float | None) -> models_pb2.VersionInfo:
         request = models_pb2.GetModelRequest(model=self.reference)
-        return int((await self._link.call(request, timeout)).version.version)
+        response: models_pb2.GetModelResponse = await self._link.call(request, timeout)
+        return response.version
 
     @staticmethod
-    def _of_version(link: Link, id: str, version: int, notes: Iterable[str] = ()) -> "Model[Any]":
+    def _of_version(link: Link, version: _Named, notes: Iterable[str] = ()) -> "Model[Any]":
         """A handle on a version that the server has just named."""
-        model: Model[Any] = Model(link, f"{id}@{version}", notes)
+        model: Model[Any] = Model(link, f"{version.id}@{version.version}:{version.digest}", notes)
         model._is_confirmed = True
         return model
 
@@ -101,12 +110,11 @@ class ModelSource(Caller[Mode]):
     """Gives out handles."""
 
     def model(self, reference: str) -> Model[Mode]:
-        """A handle on "id", "id@version" or "id@label". It makes no call until it is used."""
+        """A handle on "id", "id@version", "id@label" or "id@digest". It makes no call yet."""
         return Model(self._link, model_name(reference))
 
     def _registered(self, registration: models_pb2.Registration) -> Model[Mode]:
-        model = registration.model
-        return Model._of_version(self._link, model.id, model.version, registration.notes)
+        return Model._of_version(self._link, registration.model, registration.notes)
 
 
 def model_name(given: object) -> str:
@@ -123,4 +131,6 @@ def reference_of(model: str | Model[Any]) -> str:
         raise InvalidQueryError(
             f"expected a registered model or its ID, not a {type(model).__name__}; register it"
         )
-    return model if isinstance(model, str) else model.reference
+    if isinstance(model, str):
+        return model
+    return (isinstance(model._link, PinnedLink) and model._link.exact) or model.reference

@@ -44,7 +44,8 @@ class Connection:
                 return True
         if (now := monotonic()) >= self._next_probe:
             self._next_probe = now + _SECONDS_BETWEEN_PROBES
-            self._probe = self.channel.unary_unary(_HEALTH_CHECK).future(b"", _PROBE_TIMEOUT)
+            check: Any = self.channel.unary_unary(_HEALTH_CHECK)
+            self._probe = check.future(b"", _PROBE_TIMEOUT)
         return False
 
 

@@ -6,6 +6,7 @@ from beliefd_server.registry.observer import Observer
 from beliefd_server.registry.record import Record, Version
 from beliefd_server.registry.references import check_destination
 from beliefd_server.registry.registry import Page, Registry
+from beliefd_server.registry.scope import Scope
 from beliefd_server.registry.stores.opening import default_data_dir, open_store
 from beliefd_server.registry.stores.store import Store
 
@@ -16,6 +17,7 @@ __all__ = [
     "Page",
     "Record",
     "Registry",
+    "Scope",
     "Store",
     "UnusableStoreError",
     "Version",

@@ -9,14 +9,18 @@ from functools import partial
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from time import sleep
+from typing import NoReturn
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from beliefd.errors import ConflictError, InvalidQueryError
 from beliefd_server.network.quoting import quote
 from beliefd_server.registry.cache.leases import WRITE_WAIT_SECONDS
 from beliefd_server.registry.content import decode_network
+from beliefd_server.registry.documents import decode_history, encode_history
+from beliefd_server.registry.edits import Change
+from beliefd_server.registry.history import History, WholeHistory
 from beliefd_server.registry.layout import FORMAT, UnusableStoreError, check_format
-from beliefd_server.registry.record import Record, decode_record, encode_record
+from beliefd_server.registry.record import Record
 from beliefd_server.registry.references import check_id, check_label
 from beliefd_server.registry.stores.store import Store
 
@@ -38,8 +42,8 @@ class Summary:
     """After a restore, as "alarm@prod": labels that the store had on another version, and kept."""
 
     def count(self, record: Record) -> None:
-        self.models += bool(record.versions)
-        self.versions += len(record.versions)
+        self.models += bool(record.count)
+        self.versions += record.count
         self.labels += len(record.labels)
 
 
@@ -55,9 +59,9 @@ def back_up(store: Store, path: Path) -> Summary:
         saved: set[str] = set()
         archive.writestr(_COUNT_MEMBER, str(len(ids)))
         for position, model_id in enumerate(ids):
-            record = _save_networks(store, model_id, archive, saved)
-            archive.writestr(_record_member(position), encode_record(replace(record, receipts={})))
-            summary.count(record)
+            history = _save_networks(store, model_id, archive, saved)
+            archive.writestr(_record_member(position), encode_history(history))
+            summary.count(history.record)
     return summary
 
 
@@ -69,43 +73,45 @@ def restore(store: Store, path: Path) -> Summary:
     summary = Summary()
     with _opening(path) as archive:
         count = int(_read(archive, _COUNT_MEMBER))
-        records = [_checked_record(archive, _record_member(position)) for position in range(count)]
-        for record in records:
-            _merge(store.read(record.id), record)
-        for record in records:
-            contents = (
-                (digest, _read(archive, _network_member(digest))) for digest in record.digests
-            )
-            merged, _ = store.update(record.id, partial(_merge, saved=record), contents)
+        histories = [_checked_history(archive, _record_member(at)) for at in range(count)]
+        for saved in histories:
+            _merge(_snapshot(store, saved.record.id), saved)
+        for saved in histories:
+            record, digests = saved.record, {version.digest for version in saved}
+            contents = ((digest, _read(archive, _network_member(digest))) for digest in digests)
+            labels = store.update(record.id, partial(_merge, saved=saved), contents).record.labels
             summary.count(record)
-            moved = [
-                name for name, number in record.labels.items() if merged.labels[name] != number
-            ]
+            moved = [name for name, number in record.labels.items() if labels[name] != number]
             summary.labels_left += [f"{record.id}@{label}" for label in moved]
     sleep(WRITE_WAIT_SECONDS)
     return summary
 
 
-def _merge(present: Record, saved: Record) -> tuple[Record, int]:
+def _merge(history: History, saved: History) -> Change:
     """The outcome counts the versions added."""
-    for number, version in saved.versions.items():
-        if number in present.versions:
-            clashes = present.versions[number].digest != version.digest
+    present, digests = history.record, {version.version: version.digest for version in history}
+    for number, digest, _ in saved:
+        if number in digests:
+            clashes = digests[number] != digest
         else:
-            clashes = number <= present.last_number and present.origin != saved.origin
+            clashes = number <= present.last_number and present.origin != saved.record.origin
         if clashes:
             raise ConflictError(
-                f"the store has given version {number} of {quote(saved.id)} to other content than "
-                "the backup's, and a number never changes its meaning; restore into an empty store"
+                f"the store has given version {number} of {quote(present.id)} to other content "
+                "than the backup's, and a number never changes its meaning; restore into an empty "
+                "store"
             )
+    added = [version for version in saved if version.version not in digests]
     merged = replace(
         present,
-        versions=dict(sorted((saved.versions | present.versions).items())),
-        labels={**saved.labels, **present.labels},
-        last_number=max(present.last_number, saved.last_number),
-        origin=present.origin or saved.origin,
+        newest=max(filter(None, [present.newest, *added]), default=None),
+        count=present.count + len(added),
+        labels={**saved.record.labels, **present.labels},
+        last_number=max(present.last_number, saved.record.last_number),
+        writes=max(present.writes, saved.record.writes),
+        origin=present.origin or saved.record.origin,
     )
-    return merged, len(merged.versions) - len(present.versions)
+    return Change(merged, len(added), added)
 
 
 def _every_id(store: Store) -> Iterator[str]:
@@ -116,29 +122,45 @@ def _every_id(store: Store) -> Iterator[str]:
         after = page[-1]
 
 
-def _save_networks(store: Store, model_id: str, archive: ZipFile, saved: set[str]) -> Record:
-    """Save a model's networks, and return a record that names no others."""
-    record = store.read(model_id)
-    for version in record.versions.values():
+def _snapshot(store: Store, model_id: str) -> WholeHistory:
+    """A model's history as it was at one moment."""
+    while True:
+        history = store.read(model_id)
+        record = history.record
+        versions = [version for version in history if version.version <= record.last_number]
+        # Versions never change, so later writes matter only if they deleted or restored one.
+        if store.read(model_id).record.deleted == record.deleted:
+            return WholeHistory(record, versions)
+
+
+def _save_networks(store: Store, model_id: str, archive: ZipFile, saved: set[str]) -> WholeHistory:
+    """Save a model's networks, and return a history that names no others."""
+    history = _snapshot(store, model_id)
+    for version in history:
         if version.digest in saved:
             continue
         content = store.content(model_id, version.digest)
-        if content is None and store.revision(model_id) != record.revision:
+        if content is None and store.revision(model_id) != history.record.revision:
             return _save_networks(store, model_id, archive, saved)  # deleted under our hands
         decode_network(content, model_id, version)
         archive.writestr(_network_member(version.digest), content or b"")
         saved.add(version.digest)
-    return record
+    return history
 
 
-def _checked_record(archive: ZipFile, name: str) -> Record:
-    record = decode_record(_read(archive, name), name)
+def _checked_history(archive: ZipFile, name: str) -> History:
+    history = decode_history(_read(archive, name), name, _lacks_versions)
+    record = history.record
     check_id(record.id)
     for label in record.labels:
         check_label(label)
-    for version in {version.digest: version for version in record.versions.values()}.values():
+    for version in {version.digest: version for version in history}.values():
         decode_network(_read(archive, _network_member(version.digest)), record.id, version)
-    return record
+    return history
+
+
+def _lacks_versions(record: Record) -> NoReturn:
+    raise BadZipFile(f"the record of {quote(record.id)} lists no versions")
 
 
 def _record_member(position: int) -> str:

@@ -1,7 +1,8 @@
 """The version of the stored format, which stores, records and backups all carry.
 
-Format 2 is format 1 with more in a network's message, which an older release would not honour.
-So format 1 is read as it is, and the first write to a store raises its number.
+Format 2 has more in a network's message, and keeps versions and receipts beside a model's record
+instead of in it. Format 1 is read as it is. The first write to a store raises its number, and the
+first write to a model converts its record.
 """
 
 from beliefd.errors import BeliefdError

@@ -21,6 +21,9 @@ class Observer:
     def store_reachable(self, reachable: bool) -> None:
         """The store stopped answering, or answers again."""
 
+    def store_went_back(self, model_id: str) -> None:
+        """The store has lost writes to this model that this worker had seen."""
+
     def stale_answer(self) -> None:
         """A name was resolved from memory, because the store could not confirm it."""
 

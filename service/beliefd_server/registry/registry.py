@@ -1,17 +1,25 @@
 """The registry: names to versions, versions to engines, and the writes that change them."""
 
 import weakref
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from copy import copy
+from difflib import get_close_matches
 from functools import partial
 from typing import NamedTuple, Self
 
-from beliefd.errors import InvalidQueryError, ModelNotFoundError
+from beliefd.errors import (
+    AccessDeniedError,
+    InvalidQueryError,
+    ModelNotFoundError,
+    UnavailableError,
+)
 from beliefd_server import limits
 from beliefd_server.network import Network
 from beliefd_server.network.names import suggest
 from beliefd_server.network.quoting import quote
 from beliefd_server.registry import edits
-from beliefd_server.registry.cache.leases import Leases
+from beliefd_server.registry.cache.leases import Found, Leases
 from beliefd_server.registry.cache.models import DEFAULT_MODEL_MEMORY, LoadedModel, ModelCache
 from beliefd_server.registry.cache.orders import Orders
 from beliefd_server.registry.cache.upkeep import Upkeep
@@ -22,13 +30,17 @@ from beliefd_server.registry.references import (
     check_destination,
     check_id,
     check_label,
+    check_new_label,
     parse_reference,
 )
+from beliefd_server.registry.scope import Scope
 from beliefd_server.registry.stores.circuit_breaker import CircuitBreaker
 from beliefd_server.registry.stores.store import Contents, Store
 
 DEFAULT_PAGE_SIZE = 100
-_IDS_COMPARED = 5_000
+_IDS_LISTED = 20
+_NEIGHBOURS = 6
+_MISFITS_TRIED = 3
 
 
 class Page(NamedTuple):
@@ -58,6 +70,7 @@ class Registry:
     ) -> None:
         """`search_seconds` is the budget of each graph's background search for a better order."""
         observer = observer or Observer()
+        self._scope: Scope | None = None
         self._breaker = CircuitBreaker(store, observer)
         self._leases = Leases(self._breaker, observer, is_shared=store.is_shared)
         orders = Orders(self._breaker, observer)
@@ -76,8 +89,14 @@ class Registry:
         self._upkeep.stop()
         self._breaker.close()
 
+    def within(self, scope: Scope) -> Self:
+        """The same registry as a team sees it. Of other models it never even asks the store."""
+        view = copy(self)
+        view._scope = scope
+        return view
+
     def resolve(self, reference: str) -> LoadedModel:
-        """The version that "alarm", "alarm@3" or "alarm@prod" names now."""
+        """The version that "alarm", "alarm@3", "alarm@prod" or "alarm@DIGEST" names now."""
         while True:
             record, version = self.find(reference)
             number, digest, _ = version
@@ -90,40 +109,60 @@ class Registry:
             else:
                 return LoadedModel(record.id, number, digest, engine.network, engine, record)
 
-    def find(self, reference: str) -> tuple[Record, Version]:
+    def find(self, reference: str) -> Found:
         """Like `resolve`, without loading the network."""
-        model_id, selector = parse_reference(reference)
-        record = self._leases.current(model_id)
-        if not record.versions:
-            raise self._not_found(model_id)
-        try:
-            return record, record.select(selector)
-        except ModelNotFoundError:
-            # What a worker remembers through an outage is no proof that a version is absent.
-            record = self._leases.confirmed(model_id)
-            return record, record.select(selector)
+        parsed = parse_reference(reference)
+        if self._scope is None or parsed.id in self._scope:
+            try:
+                return self._leases.find(parsed)
+            except edits.NoSuchModelError:
+                pass
+        raise self._not_found(parsed.id)
 
     def record(self, model_id: str) -> Record:
-        """A model's versions and labels."""
+        """A model's labels and newest version."""
         check_id(model_id)
         return self.find(model_id)[0]
+
+    def versions(self, model_id: str, after: int, limit: int) -> Sequence[Version]:
+        """Those that follow a number, oldest first."""
+        self.record(model_id)
+        with self._breaker.use("read") as store:
+            return store.read(model_id).versions(after, limit)
 
     def list(self, after: str = "", limit: int = 0) -> Page:
         """The models whose IDs follow `after`. A limit of 0 means the default."""
         if limit < 0:
             raise InvalidQueryError(f"a page cannot hold {limit} models")
         limit = min(limit or DEFAULT_PAGE_SIZE, limits.MAX_PAGE_SIZE)
+        ids = self._ids(after, limit + 1)
         with self._breaker.use("read") as store:
-            ids = store.ids(after, limit + 1)
-            records = [store.read(model_id) for model_id in ids[:limit]]
+            records = [store.read(model_id).record for model_id in ids[:limit]]
         following = ids[limit - 1] if len(ids) > limit else ""
-        return Page([record for record in records if record.versions], following)
+        return Page([record for record in records if record.newest], following)
+
+    def preload(self) -> int:
+        """Load the labelled versions while they fit in memory. Returns how many did.
+
+        One that cannot be read is reported to the observer, and must not keep a worker down.
+        """
+        loaded = misfits = 0
+        for reference in self._labelled():
+            with suppress(ModelNotFoundError, UnavailableError, _VersionGoneError):
+                record, version = self.find(reference)
+                fetch = partial(self._fetch, record.id, version)
+                self._models.load(version.digest, fetch, evict=False)
+                if self._models.get(version.digest):
+                    loaded += 1
+                elif (misfits := misfits + 1) == _MISFITS_TRIED:
+                    break
+        return loaded
 
     def register(
         self, model_id: str, network: Network, *, label: str | None = None, request_id: str = ""
     ) -> LoadedModel:
         """Make the network the model's newest version, unless it already is, and label it."""
-        self._check_registration(model_id, label)
+        self.check_registration(model_id, label)
         engine = self._models.load(network.digest, lambda: network)
         record, number = self._add(model_id, network, label, request_id)
         if record.revision == record.origin:  # the first write ever: no lease can have missed it
@@ -135,7 +174,7 @@ class Registry:
     def register_all(self, networks: Mapping[str, Network]) -> dict[str, int]:
         """Register several models at the cost of one wait, and leave their engines for later."""
         for model_id in networks:
-            self._check_registration(model_id, None)
+            self.check_registration(model_id, None)
         numbers = {name: self._add(name, network)[1] for name, network in networks.items()}
         self._leases.wait_out(*networks)
         return numbers
@@ -151,7 +190,7 @@ class Registry:
     ) -> int:
         """Point a label at a version, and return the one it had. Throughout, 0 is no version."""
         check_id(model_id)
-        check_label(label)
+        (check_new_label if version else check_label)(label)
         edit = partial(edits.move_label, label=label, number=version, expect=expect)
         _, previous = self._write(model_id, edits.once(edit, request_id, label, version, expect))
         self._leases.wait_out(model_id)
@@ -159,14 +198,18 @@ class Registry:
 
     def delete(self, reference: str, *, request_id: str = "") -> int:
         """Delete one unlabelled version, or given a bare ID all of them. Returns how many."""
-        model_id, selector = parse_reference(reference)
-        edit = partial(edits.delete, selector=selector)
-        _, count = self._write(model_id, edits.once(edit, request_id, selector))
-        self._leases.wait_out(model_id)
+        parsed = parse_reference(reference)
+        edit = partial(edits.delete, reference=parsed)
+        which = parsed.digest or parsed.selector
+        _, count = self._write(parsed.id, edits.once(edit, request_id, which))
+        self._leases.wait_out(parsed.id)
         return count
 
-    def _check_registration(self, model_id: str, label: str | None) -> None:
+    def check_registration(self, model_id: str, label: str | None) -> None:
+        """Refuse now what `register` would, before the work of reading or learning a network."""
         check_destination(model_id, label)
+        if self._scope is not None and model_id not in self._scope:
+            raise AccessDeniedError(f"{quote(model_id)} is not among the models of this token")
         self._breaker.check("write")
 
     def _add(
@@ -179,21 +222,42 @@ class Registry:
     def _write(
         self, model_id: str, edit: edits.Edit, contents: Contents = ()
     ) -> tuple[Record, int]:
-        try:
-            with self._breaker.use("write") as store:
-                return store.update(model_id, edit, contents)
-        except edits.NoSuchModelError:
-            raise self._not_found(model_id) from None
+        if self._scope is None or model_id in self._scope:
+            with suppress(edits.NoSuchModelError), self._breaker.use("write") as store:
+                change = store.update(model_id, edit, contents)
+                return change.record, change.outcome
+        raise self._not_found(model_id)
 
     def _fetch(self, model_id: str, version: Version) -> Network:
         with self._breaker.use("read") as store:
             content = store.content(model_id, version.digest)
-            if content is None and store.read(model_id).versions.get(version.version) != version:
+            if content is None and store.read(model_id).version(version.version) != version:
                 raise _VersionGoneError
             return decode_network(content, model_id, version)
 
-    def _not_found(self, model_id: str) -> ModelNotFoundError:
+    def _ids(self, after: str, limit: int) -> Sequence[str]:
         with self._breaker.use("read") as store:
-            ids = store.ids("", _IDS_COMPARED)
-        known = suggest(model_id, ids, "the models") if ids else "none is registered"
+            return self._scope.ids(store, after, limit) if self._scope else store.ids(after, limit)
+
+    def _labelled(self) -> Iterator[str]:
+        """A reference to each version that has a label."""
+        after = ""
+        with suppress(UnavailableError):
+            while ids := self._ids(after, limits.MAX_PAGE_SIZE):
+                for model_id in ids:
+                    with suppress(ModelNotFoundError, UnavailableError):
+                        numbers = sorted(set(self.record(model_id).labels.values()), reverse=True)
+                        yield from (f"{model_id}@{number}" for number in numbers)
+                after = ids[-1]
+
+    def _not_found(self, model_id: str) -> ModelNotFoundError:
+        """Among many models, near matches are sought only where the ID would stand in order."""
+        ids = self._ids("", _IDS_LISTED + 1)
+        if len(ids) <= _IDS_LISTED:
+            known = suggest(model_id, ids, "the models") if ids else "none is registered"
+        else:
+            starts = {model_id[:1], model_id[: len(model_id) // 2], model_id[:-2]}
+            nearby = {each for start in starts for each in self._ids(start, _NEIGHBOURS)}
+            near = " or ".join(map(quote, get_close_matches(model_id, sorted(nearby))))
+            known = f"did you mean {near}?" if near else "`beliefd models` lists them"
         return ModelNotFoundError(f"there is no model {quote(model_id)}; {known}")

@@ -95,6 +95,12 @@ class Settings:
         bool,
         typer.Option("--allow-volatile-store", help="Accept a Redis that may lose models."),
     ] = False
+    assume_durable_store: Annotated[
+        bool,
+        typer.Option(
+            "--assume-durable-store", help="Vouch for a managed Redis; still refuse eviction."
+        ),
+    ] = False
 
     query_memory: Annotated[int, _size("For all of a worker's running queries.")] = 2 * 2**30
     model_memory: Annotated[int, _size("For each worker's cache of models.")] = 2**30

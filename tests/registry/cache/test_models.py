@@ -73,3 +73,12 @@ def test_a_registry_that_is_dropped_lets_its_models_go():
         return engine() is None
 
     eventually(is_freed)
+
+
+def test_labelled_versions_are_preloaded_while_they_fit(with_memory, size, recorder):
+    registry = with_memory(int(1.5 * size))
+    for name in "bc":
+        registry.set_label(name, "prod", 1)
+    assert registry.preload() == 1
+    registry.resolve("b@prod")
+    assert (recorder.events["load"], recorder.events["eviction"]) == (1, 0)

@@ -97,4 +97,4 @@ def test_only_caches_expire(redis_process, new_worker):
     expiring = {key.split(b":")[1] for key in client.scan_iter() if client.ttl(key) > 0}
     lasting = {key.split(b":")[1] for key in client.scan_iter() if client.ttl(key) < 0}
     assert expiring == {b"order"}
-    assert lasting == {b"format", b"ids", b"all-ids", b"model", b"network"}
+    assert lasting == {b"format", b"ids", b"all-ids", b"model", b"versions", b"network"}

@@ -16,6 +16,14 @@ AllowVolatileOption = Annotated[
         help="Accept a Redis that may lose what it is given.",
     ),
 ]
+AssumeDurableOption = Annotated[
+    bool,
+    typer.Option(
+        "--assume-durable-store",
+        envvar="BELIEFD_ASSUME_DURABLE_STORE",
+        help="Vouch for a managed Redis; still refuse eviction.",
+    ),
+]
 
 
 def restore(
@@ -24,12 +32,18 @@ def restore(
     data_dir: DataDirOption = None,
     redis_url: RedisUrlOption = None,
     allow_volatile: AllowVolatileOption = False,
+    assume_durable: AssumeDurableOption = False,
     json: JsonOption = False,
 ) -> None:
     """Add a backup's versions and labels to a store, overwriting nothing."""
     from beliefd_server.registry.backup import restore
 
     with chosen_store(
-        context, data_dir, redis_url, allow_volatile=allow_volatile, create=True
+        context,
+        data_dir,
+        redis_url,
+        allow_volatile=allow_volatile,
+        assume_durable=assume_durable,
+        create=True,
     ) as store:
         report(restore(store, file), "Restored", f"from {file} to {store.name}", json=json)

@@ -33,6 +33,7 @@ def chosen_store(
     *,
     allow_volatile: bool,
     create: bool,
+    assume_durable: bool = False,
 ) -> "closing[Store]":
     """A store named by a flag wins over one named in the environment."""
     from beliefd_server.registry import default_data_dir, open_store
@@ -44,7 +45,11 @@ def chosen_store(
         if typed == ["data_dir"]:
             redis_url = None
     if redis_url is not None:
-        return closing(open_store(redis_url=redis_url, allow_volatile=allow_volatile))
+        return closing(
+            open_store(
+                redis_url=redis_url, allow_volatile=allow_volatile, assume_durable=assume_durable
+            )
+        )
     return closing(open_store(data_dir=data_dir or default_data_dir(), create=create))
 
 

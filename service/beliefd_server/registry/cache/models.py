@@ -14,6 +14,7 @@ from beliefd_server.registry.observer import Observer
 from beliefd_server.registry.record import Record
 
 DEFAULT_MODEL_MEMORY = 2**30
+_SETTLING_SECONDS = 60.0  # how long after its last use an engine is still measured each round
 _LOADS_AT_ONCE = 2  # a model takes several times its size while it loads
 
 
@@ -26,13 +27,16 @@ class LoadedModel(NamedTuple):
     network: Network
     engine: Engine
     record: Record
-    """The model's versions and labels, as they stood when this one was chosen."""
+    """The model's labels, as they stood when this one was chosen."""
 
 
 @dataclass(slots=True)
 class Entry:
     engine: Engine
     last_used: float
+    size: int = 0
+    measured: float = 0.0
+    """When `size` was taken. An engine grows as it is used."""
     has_best_order: bool = False
 
 
@@ -44,6 +48,7 @@ class ModelCache:
         self._orders = orders
         self._observer = observer
         self._entries: dict[str, Entry] = {}
+        self._size = 0
         self._lock = Lock()
         self._loading = KeyedLocks()
         self._load_slots = Semaphore(_LOADS_AT_ONCE)
@@ -55,36 +60,50 @@ class ModelCache:
             return entry.engine
         return None
 
-    def load(self, digest: str, fetch: Callable[[], Network]) -> Engine:
-        """Of several callers who want one network, one builds its engine and the rest wait."""
+    def load(self, digest: str, fetch: Callable[[], Network], *, evict: bool = True) -> Engine:
+        """Of several callers who want one network, one builds its engine and the rest wait.
+
+        Without `evict`, the engine is kept only if there is room for it.
+        """
         with self._loading[digest]:
             if engine := self.get(digest):
                 return engine
             with self._load_slots:
                 engine = Engine(fetch(), orders=self._orders)
             with self._lock:
-                self._entries[digest] = Entry(engine, monotonic())
-        self._observer.model_loaded()
-        self.trim()
+                if not evict and self._size + engine.nbytes > self._limit:
+                    return engine
+                entry = self._entries[digest] = Entry(engine, monotonic())
+                self._measure(entry)
+                self._observer.model_loaded()
+                self._evict()
         return engine
 
-    def entries(self) -> list[Entry]:
-        """Most recently used first."""
+    def unimproved(self) -> list[Entry]:
+        """Those that await a search for a better order, most recently used first."""
         with self._lock:
-            return sorted(self._entries.values(), key=lambda entry: -entry.last_used)
+            waiting = [entry for entry in self._entries.values() if not entry.has_best_order]
+        return sorted(waiting, key=lambda entry: -entry.last_used)
 
     def trim(self) -> None:
-        """Evict the least recently used until the rest fit. The last one stays, whatever its size.
-
-        Engines grow as they are used, so each is measured anew.
-        """
+        """Measure anew the engines that may have grown, and evict until the rest fit."""
         with self._lock:
-            sizes = {digest: entry.engine.nbytes for digest, entry in self._entries.items()}
-            total = sum(sizes.values())
-            for digest in sorted(sizes, key=lambda digest: self._entries[digest].last_used)[:-1]:
-                if total <= self._limit:
-                    break
-                del self._entries[digest]
-                total -= sizes[digest]
+            for entry in self._entries.values():
+                if entry.measured < entry.last_used + _SETTLING_SECONDS:
+                    self._measure(entry)
+            self._evict()
+
+    def _measure(self, entry: Entry) -> None:
+        size = entry.engine.nbytes
+        self._size += size - entry.size
+        entry.size, entry.measured = size, monotonic()
+
+    def _evict(self) -> None:
+        """The least recently used go first. The last one stays, whatever its size."""
+        if self._size > self._limit:
+            for digest in sorted(self._entries, key=lambda key: self._entries[key].last_used)[:-1]:
+                self._size -= self._entries.pop(digest).size
                 self._observer.model_evicted()
-            self._observer.model_cache_size(len(self._entries), total)
+                if self._size <= self._limit:
+                    break
+        self._observer.model_cache_size(len(self._entries), self._size)

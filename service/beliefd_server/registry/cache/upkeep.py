@@ -73,9 +73,7 @@ class Upkeep:
 
     def _improve_one(self) -> bool:
         """Take a turn at the most recently used model that needs one. False if there is none."""
-        for entry in self._models.entries():
-            if entry.has_best_order:
-                continue
+        for entry in self._models.unimproved():
             task = entry.engine.network.structure_digest
             with self._breaker.use("orders") as store:
                 if not store.claim(task, self._seconds + _CLAIM_SLACK_SECONDS):
@@ -85,7 +83,7 @@ class Upkeep:
             search = Thread(target=self._search, args=(entry,), name="order-search", daemon=True)
             search.start()
             search.join()
-            entry.has_best_order = True
+            entry.has_best_order, entry.measured = True, 0.0  # its plan may be of another size
             with self._breaker.use("orders") as store:
                 store.release(task)
             return True

@@ -6,7 +6,7 @@ from platformdirs import user_data_path
 
 from beliefd_server.registry.layout import UnusableStoreError
 from beliefd_server.registry.stores.sqlite import FILE_NAME, SqliteStore
-from beliefd_server.registry.stores.store import Store
+from beliefd_server.registry.stores.store import Durability, Store
 
 
 def default_data_dir() -> Path:
@@ -18,6 +18,7 @@ def open_store(
     data_dir: Path | None = None,
     redis_url: str | None = None,
     allow_volatile: bool = False,
+    assume_durable: bool = False,
     create: bool = True,
 ) -> Store:
     """Redis given a URL, SQLite given a folder, and otherwise a store in memory.
@@ -28,7 +29,8 @@ def open_store(
         # The Redis client is slow to import, and the default store does without it.
         from beliefd_server.registry.stores.redis import RedisStore
 
-        return RedisStore(redis_url, allow_volatile=allow_volatile)
+        durability = Durability.ASSUMED if assume_durable else Durability.CHECKED
+        return RedisStore(redis_url, Durability.WAIVED if allow_volatile else durability)
     if data_dir is None:
         return SqliteStore()
     if not create and not (data_dir / FILE_NAME).is_file():

@@ -1,21 +1,34 @@
 """The shared store. docs/storage.md lists its keys."""
 
+import json
 import random
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 from uuid import uuid4
 
 import redis
 
-from beliefd.errors import UnavailableError
-from beliefd_server.registry.edits import Edit, revise
+from beliefd.errors import BeliefdError, UnavailableError
+from beliefd_server.registry.documents import decode_history, encode_record
+from beliefd_server.registry.edits import Change, Edit, revise
+from beliefd_server.registry.history import History, WholeHistory
 from beliefd_server.registry.layout import FORMAT, UnusableStoreError, check_format
-from beliefd_server.registry.record import Record, decode_record, encode_record
+from beliefd_server.registry.record import Record
 from beliefd_server.registry.stores.redis_connection import Connections
-from beliefd_server.registry.stores.redis_durability import check_durability, wait_for_disk
-from beliefd_server.registry.stores.store import Contents, chunks
+from beliefd_server.registry.stores.redis_durability import Safeguards
+from beliefd_server.registry.stores.redis_history import (
+    Ask,
+    RedisHistory,
+    entries_of,
+    model_key,
+    receipt_field,
+    versions_key,
+)
+from beliefd_server.registry.stores.redis_scripts import APPEND, COMMIT, SAVE_ORDER
+from beliefd_server.registry.stores.store import Contents, Durability, chunks, end_of
 
 _FORMAT_KEY = "beliefd:format"
 _IDS_KEY = "beliefd:ids"
@@ -23,59 +36,24 @@ _ALL_IDS_KEY = "beliefd:all-ids"
 _UPLOAD_SECONDS = 3_600
 _CONTENTION_SECONDS = 30.0
 
-# KEYS: the format, both ID sets, the record, each upload and its content, the contents to drop.
-# Redis cannot undo half a script, so every check comes before the first write. That write is a
-# deletion, after which a full Redis lets the rest run: making room must not take room.
-_COMMIT = """
-local format, ids, all_ids, model = unpack(KEYS, 1, 4)
-local stored_format, id, expected, revision, record, is_live, uploads = unpack(ARGV)
-local last_upload = 4 + 2 * uploads
-if (redis.call('HGET', model, 'revision') or '') ~= expected then return 0 end
-for at = 5, last_upload, 2 do
-    if redis.call('EXISTS', KEYS[at]) == 0 then return redis.error_reply('OOM upload evicted') end
-end
-redis.call('ZREM', ids, id)
-for at = 5, last_upload, 2 do
-    redis.call('RENAME', KEYS[at], KEYS[at + 1])
-    redis.call('PERSIST', KEYS[at + 1])
-end
-for at = last_upload + 1, #KEYS do redis.call('UNLINK', KEYS[at]) end
-redis.call('HSET', model, 'revision', revision, 'record', record)
-redis.call('ZADD', all_ids, 0, id)
-if is_live == '1' then redis.call('ZADD', ids, 0, id) end
-if tonumber(redis.call('GET', format) or 0) < tonumber(stored_format) then
-    redis.call('SET', format, stored_format)
-end
-return 1
-"""
-
-_APPEND = """
-local length = redis.call('RPUSH', KEYS[1], ARGV[1])
-redis.call('EXPIRE', KEYS[1], ARGV[2])
-return length
-"""
-
-# An entry is its cost, a space and the order. Whatever else has the key is replaced.
-_SAVE_ORDER = """
-local head = redis.pcall('GETRANGE', KEYS[1], 0, 31)
-local kept = type(head) == 'string' and tonumber(string.match(head, '^(%S+) ') or '')
-if kept and kept < tonumber(ARGV[1]) then return end
-redis.call('SET', KEYS[1], ARGV[1] .. ' ' .. ARGV[2], 'PX', ARGV[3])
-"""
-
 
 class RedisStore:
-    """See `Store`. Unless `allow_volatile`, refuses a Redis that may lose what it acknowledged."""
+    """See `Store`. Refuses a Redis that may lose what it acknowledged, unless that is waived."""
 
     is_shared = True
 
-    def __init__(self, url: str, *, allow_volatile: bool = False) -> None:
+    def __init__(self, url: str, durability: Durability) -> None:
         self._redis = Connections(url)
-        self._allow_volatile = allow_volatile
         self.name = self._redis.name
+        self._safeguards = Safeguards(self.name, durability)
         try:
             with self._redis.writer() as client:
-                self._check(client)
+                info = self._check(client)
+                syncing = self._safeguards.check(client, info)
+            # One that takes no writes just now still serves. A backup needs no right to write.
+            if durability is not Durability.WAIVED:
+                with suppress(UnavailableError), self._redis.writer() as client:
+                    self._safeguards.rehearse(client, info, syncing)
         except BaseException:
             self.close()
             raise
@@ -86,16 +64,19 @@ class RedisStore:
     def close(self) -> None:
         self._redis.close()
 
-    def read(self, model_id: str) -> Record:
-        return _decoded(self._redis.ask("HGET", _model_key(model_id), "record"), model_id)
+    def read(self, model_id: str) -> History:
+        stored = self._redis.ask("HGET", model_key(model_id), "record")
+        return _history(self._redis.ask, stored, model_id)
 
     def revision(self, model_id: str) -> str:
-        revision: bytes = self._redis.ask("HGET", _model_key(model_id), "revision") or b""
+        revision: bytes = self._redis.ask("HGET", model_key(model_id), "revision") or b""
         return revision.decode(errors="replace")
 
-    def ids(self, after: str, limit: int, *, with_deleted: bool = False) -> list[str]:
-        key = _ALL_IDS_KEY if with_deleted else _IDS_KEY
-        found = self._redis.ask("ZRANGEBYLEX", key, f"({after}", "+", "LIMIT", 0, limit)
+    def ids(
+        self, after: str, limit: int, *, prefix: str = "", with_deleted: bool = False
+    ) -> list[str]:
+        key, end = _ALL_IDS_KEY if with_deleted else _IDS_KEY, end_of(prefix)
+        found = self._redis.ask("ZRANGEBYLEX", key, f"({after}", f"({end}", "LIMIT", 0, limit)
         return [model_id.decode() for model_id in found]
 
     def content(self, model_id: str, digest: str) -> bytes | None:
@@ -103,16 +84,16 @@ class RedisStore:
         pieces = [self._redis.ask("LINDEX", key, at) for at in range(self._redis.ask("LLEN", key))]
         return b"".join(pieces) if pieces and all(pieces) else None
 
-    def update(self, model_id: str, edit: Edit, contents: Contents = ()) -> tuple[Record, int]:
+    def update(self, model_id: str, edit: Edit, contents: Contents = ()) -> Change:
+        replicas = self._redis.follow_sentinels()
         self.ping()  # finds a hanging Redis sooner than the patient client would
-        with self._redis.writer() as client:
+        with (
+            self._redis.writer() as client,
             # Redis may have been restarted or reconfigured since the last write.
-            must_wait = self._check(client)
-            with _uploaded(client, contents) as uploads:
-                result = self._commit(client, model_id, edit, uploads)
-            if must_wait:
-                wait_for_disk(client, self.name)
-        return result
+            self._safeguards.writing(client, self._check(client), replicas),
+            _uploaded(client, contents) as uploads,
+        ):
+            return self._compare_and_swap(client, model_id, edit, uploads)
 
     def load_order(self, key: str) -> bytes | None:
         # GET would fail on a key of another type.
@@ -121,7 +102,7 @@ class RedisStore:
 
     def save_order(self, key: str, order: bytes, cost: float, seconds: float) -> None:
         milliseconds = int(seconds * 1000)
-        self._redis.ask("EVAL", _SAVE_ORDER, 1, _order_key(key), float(cost), order, milliseconds)
+        self._redis.ask("EVAL", SAVE_ORDER, 1, _order_key(key), float(cost), order, milliseconds)
 
     def drop_order(self, key: str) -> None:
         self._redis.ask("UNLINK", _order_key(key))
@@ -132,41 +113,70 @@ class RedisStore:
     def release(self, task: str) -> None:
         self._redis.ask("UNLINK", _claim_key(task))
 
-    def _check(self, client: Any) -> bool:
-        """Refuse a Redis that is not fit to write to. Returns whether writes need WAITAOF."""
-        info = client.info()
+    def _check(self, client: Any) -> dict[str, Any]:
+        """Refuse a Redis that is no place to write to. Returns its INFO."""
+        info: dict[str, Any] = client.info()
         if info.get("role") == "slave":
             raise redis.ReadOnlyError
         if info.get("cluster_enabled"):
             raise UnusableStoreError(f"{self.name} is part of a cluster; use a single primary")
+        if info.get("redis_mode") == "sentinel":
+            raise UnusableStoreError(
+                f"{self.name} is a Sentinel; write its URL as redis+sentinel://HOST:PORT/SERVICE"
+            )
         found = client.get(_FORMAT_KEY) or b"0"
         if not found.isdigit():
             raise UnusableStoreError(f"in {self.name}, {_FORMAT_KEY} is not a number")
         check_format(int(found), self.name)
-        return not self._allow_volatile and check_durability(client, info, self.name)
+        return info
 
-    def _commit(
+    def _compare_and_swap(
         self, client: Any, model_id: str, edit: Edit, uploads: dict[str, str]
-    ) -> tuple[Record, int]:
-        """Compare and swap: if another write gets in first, start again from its record."""
-        key = _model_key(model_id)
-        began = time.monotonic()
+    ) -> Change:
+        """If another write gets in first, start again from its record."""
+        key, began = model_key(model_id), time.monotonic()
         while (waited := time.monotonic() - began) < _CONTENTION_SECONDS:
             revision, stored = client.hmget(key, "revision", "record")
-            before = _decoded(stored, model_id)
-            after, outcome = revise(before, edit)
-            keys = [_FORMAT_KEY, _IDS_KEY, _ALL_IDS_KEY, key]
-            for digest, upload in uploads.items():
-                keys += [upload, _content_key(model_id, digest)]
-            unused = (before.digests | uploads.keys()) - after.digests
-            keys += [_content_key(model_id, digest) for digest in unused]
-            values = [FORMAT, model_id, revision or "", after.revision, encode_record(after)]
-            values += [int(bool(after.versions)), len(uploads)]
-            if client.eval(_COMMIT, len(keys), *keys, *values):
-                uploads.clear()
-                return after, outcome
+            history = _history(client.execute_command, stored, model_id)
+            try:
+                change = revise(history, edit, uploads)
+            except BeliefdError:
+                # A refusal counts only if all that it rests on was read under one revision.
+                if client.hget(key, "revision") == revision:
+                    raise
+            else:
+                if _commit(client, (revision or b"").decode(), history, change, uploads):
+                    uploads.clear()
+                    return change
             time.sleep(random.uniform(0, min(waited, 0.05)))
         raise UnavailableError(f"too many writes to one model are competing in {self.name}")
+
+
+def _commit(
+    client: Any, expected: str, history: History, change: Change, uploads: dict[str, str]
+) -> bool:
+    """False, with nothing done, unless the stored revision is the expected one."""
+    record = change.record
+    keys = [_FORMAT_KEY, _IDS_KEY, _ALL_IDS_KEY, model_key(record.id), versions_key(record.id)]
+    keys += [f"beliefd:receipts:{record.id}"]
+    for digest, upload in uploads.items():
+        keys += [upload, _content_key(record.id, digest)]
+    keys += [_content_key(record.id, digest) for digest in change.unused]
+    details = {
+        "format": FORMAT,
+        "id": record.id,
+        "expected": expected,
+        "revision": record.revision,
+        "is_first": isinstance(history, WholeHistory),
+        "is_live": record.newest is not None,
+        "uploads": len(uploads),
+        "added": entries_of(change.added),
+        "removed": entries_of(change.removed),
+        "receipts": {receipt_field(key): json.dumps(each) for key, each in change.receipts.items()},
+        "writes": record.writes,
+        "forgotten": change.last_forgotten_write,
+    }
+    return bool(client.eval(COMMIT, len(keys), *keys, json.dumps(details), encode_record(record)))
 
 
 @contextmanager
@@ -189,16 +199,14 @@ def _uploaded(client: redis.Redis, contents: Contents) -> Iterator[dict[str, str
 
 def _upload(client: Any, key: str, content: bytes) -> None:
     for count, chunk in enumerate(chunks(content), start=1):
-        if client.eval(_APPEND, 1, key, chunk, _UPLOAD_SECONDS) != count:
+        if client.eval(APPEND, 1, key, chunk, _UPLOAD_SECONDS) != count:
             raise redis.exceptions.OutOfMemoryError("the upload's first part was evicted")
 
 
-def _decoded(stored: bytes | None, model_id: str) -> Record:
-    return decode_record(stored, model_id) if stored else Record(model_id)
-
-
-def _model_key(model_id: str) -> str:
-    return f"beliefd:model:{model_id}"
+def _history(ask: Ask, stored: bytes | None, model_id: str) -> History:
+    if not stored:
+        return WholeHistory(Record(model_id))
+    return decode_history(stored, model_id, partial(RedisHistory, ask))
 
 
 def _content_key(model_id: str, digest: str) -> str:

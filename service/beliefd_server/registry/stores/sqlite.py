@@ -3,17 +3,19 @@
 import sqlite3
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from threading import Lock
 from typing import Any
 
 from beliefd.errors import UnavailableError
-from beliefd_server.registry.edits import Edit, revise
+from beliefd_server.registry.edits import Change, Edit, revise
+from beliefd_server.registry.history import History
 from beliefd_server.registry.layout import FORMAT, UnusableStoreError, check_format
-from beliefd_server.registry.record import Record, decode_record, encode_record
-from beliefd_server.registry.stores.store import Contents, chunks
+from beliefd_server.registry.stores.sqlite_history import read_history, write_change
+from beliefd_server.registry.stores.store import Contents, chunks, end_of
 
 FILE_NAME = "registry.sqlite"
 _WRITE_PATIENCE_SECONDS = 30.0
@@ -34,6 +36,20 @@ _SCHEMA = (
     "CREATE INDEX orders_by_expiry ON orders (expires)",
     "CREATE TABLE claims (task TEXT PRIMARY KEY, expires REAL NOT NULL)",
     _MARK_FORMAT,
+)
+# Workers of format 1 take no notice of these, so they are added as soon as a file is opened.
+_SCHEMA_OF_FORMAT_2 = (
+    """CREATE TABLE IF NOT EXISTS versions (
+        id TEXT, number INTEGER, digest TEXT NOT NULL, created REAL NOT NULL,
+        PRIMARY KEY (id, number)
+    ) WITHOUT ROWID""",
+    "CREATE INDEX IF NOT EXISTS versions_by_digest ON versions (id, digest, number)",
+    """CREATE TABLE IF NOT EXISTS receipts (
+        id TEXT, key TEXT, write INTEGER NOT NULL, outcome INTEGER NOT NULL, created REAL NOT NULL,
+        PRIMARY KEY (id, key)
+    ) WITHOUT ROWID""",
+    "CREATE INDEX IF NOT EXISTS receipts_by_write ON receipts (id, write)",
+    "CREATE INDEX IF NOT EXISTS live_models ON models (id) WHERE NOT deleted",
 )
 
 
@@ -61,38 +77,36 @@ class SqliteStore:
             while self._idle:
                 self._idle.pop().close()
 
-    def read(self, model_id: str) -> Record:
-        with self._connection() as database:
-            return _read(database, model_id)
+    def read(self, model_id: str) -> History:
+        return read_history(self._rows, model_id)
 
     def revision(self, model_id: str) -> str:
         return self._value("SELECT revision FROM models WHERE id = ?", model_id) or ""
 
-    def ids(self, after: str, limit: int, *, with_deleted: bool = False) -> list[str]:
-        query = "SELECT id FROM models WHERE id > ? AND deleted <= ? ORDER BY id LIMIT ?"
-        return self._column(query, after, with_deleted, limit)
+    def ids(
+        self, after: str, limit: int, *, prefix: str = "", with_deleted: bool = False
+    ) -> list[str]:
+        live = "" if with_deleted else "AND NOT deleted"
+        query = f"SELECT id FROM models WHERE id > ? AND id < ? {live} ORDER BY id LIMIT ?"
+        return self._column(query, after, end_of(prefix), limit)
 
     def content(self, model_id: str, digest: str) -> bytes | None:
         query = "SELECT data FROM chunks WHERE id = ? AND digest = ? ORDER BY position"
         return b"".join(self._column(query, model_id, digest)) or None
 
-    def update(self, model_id: str, edit: Edit, contents: Contents = ()) -> tuple[Record, int]:
+    def update(self, model_id: str, edit: Edit, contents: Contents = ()) -> Change:
         with self._transaction(_WRITE_PATIENCE_SECONDS) as database:
             if self._check_format(database) < FORMAT:
                 database.execute(_MARK_FORMAT)
-            before = _read(database, model_id)
-            after, outcome = revise(before, edit)
-            held, needed = before.digests, after.digests
+            uploaded = []
             for digest, content in contents:
                 _write_content(database, model_id, digest, content)
-                held.add(digest)
-            for digest in held - needed:
+                uploaded.append(digest)
+            change = revise(read_history(partial(_rows, database), model_id), edit, uploaded)
+            for digest in change.unused:
                 _write_content(database, model_id, digest, b"")
-            database.execute(
-                "REPLACE INTO models VALUES (?, ?, ?, ?)",
-                (model_id, after.revision, not after.versions, encode_record(after)),
-            )
-        return after, outcome
+            write_change(database, change)
+        return change
 
     def load_order(self, key: str) -> bytes | None:
         query = "SELECT CAST(entry AS BLOB) FROM orders WHERE key = ? AND expires > ?"
@@ -126,13 +140,13 @@ class SqliteStore:
 
     def _prepare(self) -> None:
         with self._connection() as database:
-            if self._check_format(database):
+            if self._check_format(database) == FORMAT:
                 return
             _use_write_ahead_log(database)
         with self._transaction(_WRITE_PATIENCE_SECONDS) as database:
-            if not self._check_format(database):
-                for statement in _SCHEMA:
-                    database.execute(statement)
+            is_new = not self._check_format(database)
+            for statement in (_SCHEMA if is_new else ()) + _SCHEMA_OF_FORMAT_2:
+                database.execute(statement)
 
     def _check_format(self, database: sqlite3.Connection) -> int:
         """The file's format; 0 if it is new."""
@@ -140,9 +154,12 @@ class SqliteStore:
         check_format(found, self.name)
         return found
 
-    def _column(self, query: str, *parameters: object) -> list[Any]:
+    def _rows(self, query: str, parameters: Sequence[object]) -> list[Any]:
         with self._connection() as database:
-            return [value for (value,) in database.execute(query, parameters)]
+            return _rows(database, query, parameters)
+
+    def _column(self, query: str, *parameters: object) -> list[Any]:
+        return [value for (value,) in self._rows(query, parameters)]
 
     def _value(self, query: str, *parameters: object) -> Any:
         return next(iter(self._column(query, *parameters)), None)
@@ -186,9 +203,8 @@ class SqliteStore:
         return database
 
 
-def _read(database: sqlite3.Connection, model_id: str) -> Record:
-    rows = database.execute("SELECT record FROM models WHERE id = ?", (model_id,)).fetchall()
-    return decode_record(rows[0][0], model_id) if rows else Record(model_id)
+def _rows(database: sqlite3.Connection, query: str, parameters: Sequence[object]) -> list[Any]:
+    return database.execute(query, parameters).fetchall()
 
 
 def _write_content(

@@ -1,17 +1,27 @@
 """What the registry asks of a store."""
 
 from collections.abc import Iterable, Iterator
+from enum import Enum, auto
 from typing import Protocol
 
 from beliefd.errors import UnavailableError
-from beliefd_server.registry.edits import Edit
-from beliefd_server.registry.record import Record
+from beliefd_server.registry.edits import Change, Edit
+from beliefd_server.registry.history import History
 
 # No single value is so large that writing it holds up the reads of other workers.
 CHUNK_BYTES = 2**20
 
 Contents = Iterable[tuple[str, bytes]]
 """Encoded networks, each after its digest."""
+
+
+class Durability(Enum):
+    """On whose word a shared store is taken to keep what it acknowledges."""
+
+    CHECKED = auto()
+    ASSUMED = auto()
+    """The operator vouches for its disks. That it evicts no models is still checked."""
+    WAIVED = auto()
 
 
 class UnreachableError(UnavailableError):
@@ -30,21 +40,23 @@ class Store(Protocol):
 
     def close(self) -> None: ...
 
-    def read(self, model_id: str) -> Record:
-        """The model's record; an empty one if it was never written."""
+    def read(self, model_id: str) -> History:
+        """The model's history; an empty one if it was never written."""
 
     def revision(self, model_id: str) -> str:
-        """`read(model_id).revision`, at a cost that does not grow with the record."""
+        """`read(model_id).record.revision`, without reading the record."""
 
-    def ids(self, after: str, limit: int, *, with_deleted: bool = False) -> list[str]:
-        """The next IDs, in the order of their code points."""
+    def ids(
+        self, after: str, limit: int, *, prefix: str = "", with_deleted: bool = False
+    ) -> list[str]:
+        """The next IDs, up to the last that starts with `prefix`, in code point order."""
 
     def content(self, model_id: str, digest: str) -> bytes | None: ...
 
-    def update(self, model_id: str, edit: Edit, contents: Contents = ()) -> tuple[Record, int]:
-        """Atomically edit the record, add `contents` and drop those that it no longer names.
+    def update(self, model_id: str, edit: Edit, contents: Contents = ()) -> Change:
+        """Atomically edit the history, add `contents` and drop those that no version has.
 
-        Returns once all that is on disk. `edit` may be called more than once.
+        Returns once all that is on disk, and in any replicas. `edit` may be called more than once.
         """
 
     def load_order(self, key: str) -> bytes | None: ...
@@ -58,6 +70,11 @@ class Store(Protocol):
         """Reserve a task for so long. False if it is reserved already."""
 
     def release(self, task: str) -> None: ...
+
+
+def end_of(prefix: str) -> str:
+    """Text that follows every ID with this prefix: its last character is not printable."""
+    return prefix + "\U0010ffff"
 
 
 def chunks(content: bytes) -> Iterator[memoryview]:

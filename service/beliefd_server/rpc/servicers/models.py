@@ -1,9 +1,9 @@
 """Registering, listing, labelling, deleting and exporting models."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from functools import partial
-from itertools import islice
 from typing import IO
 
 from google.protobuf.message import DecodeError
@@ -19,7 +19,7 @@ from beliefd_server.network import Network
 from beliefd_server.network.quoting import quote
 from beliefd_server.network.tables import table_bytes
 from beliefd_server.network.types import ANY_TYPE
-from beliefd_server.registry import Record, check_destination
+from beliefd_server.registry import Record, Version
 from beliefd_server.registry.references import parse_reference
 from beliefd_server.registry.registry import DEFAULT_PAGE_SIZE
 from beliefd_server.rpc.call import Call
@@ -52,7 +52,7 @@ class ModelServicer(Servicer):
         self, requests: Iterable[pb.UploadModelRequest], call: Call
     ) -> pb.UploadModelResponse:
         first, requests = peek(whole(requests, call.job))
-        check_destination(first.id, first.label)
+        self.registry.check_registration(first.id, first.label)
         with spool() as file:
             size = write_file(_contents(first, requests), file, InvalidModelError)
             registration = self._register(first, lambda: _read(first, file), size, call)
@@ -61,12 +61,12 @@ class ModelServicer(Servicer):
     def get_model(self, request: pb.GetModelRequest, call: Call) -> pb.GetModelResponse:
         record, version = self.registry.find(request.model)
         call.model = record.id
-        return pb.GetModelResponse(version=_info(record, version.version))
+        return pb.GetModelResponse(version=_info(record, version))
 
     def list_models(self, request: pb.ListModelsRequest, call: Call) -> pb.ListModelsResponse:
         page = self.registry.list(request.page_token, request.page_size)
         return pb.ListModelsResponse(
-            models=[_info(record, max(record.versions)) for record in page.models],
+            models=[_info(record, record.newest) for record in page.models if record.newest],
             next_page_token=page.next,
         )
 
@@ -74,14 +74,12 @@ class ModelServicer(Servicer):
         record = self.registry.record(request.id)
         call.model = record.id
         size = min(request.page_size or DEFAULT_PAGE_SIZE, limits.MAX_PAGE_SIZE)
-        try:
-            after = int(request.page_token or 0)
-        except ValueError:
-            raise InvalidQueryError(f"{quote(request.page_token)} is no page token") from None
-        numbers = list(islice((number for number in record.versions if number > after), size + 1))
+        if not re.fullmatch(r"[0-9]{0,10}", request.page_token):
+            raise InvalidQueryError(f"{quote(request.page_token)} is no page token")
+        versions = self.registry.versions(record.id, int(request.page_token or 0), size + 1)
         return pb.ListVersionsResponse(
-            versions=[_info(record, number) for number in numbers[:size]],
-            next_page_token=str(numbers[size - 1]) if len(numbers) > size else "",
+            versions=[_info(record, version) for version in versions[:size]],
+            next_page_token=str(versions[size - 1].version) if len(versions) > size else "",
         )
 
     def set_label(self, request: pb.SetLabelRequest, call: Call) -> pb.SetLabelResponse:
@@ -155,8 +153,8 @@ def _read(first: pb.UploadModelRequest, file: IO[bytes]) -> Network:
     return from_message(message)
 
 
-def _info(record: Record, number: int) -> pb.VersionInfo:
-    version = record.versions[number]
+def _info(record: Record, version: Version) -> pb.VersionInfo:
+    number = version.version
     info = pb.VersionInfo(
         id=record.id, version=number, digest=version.digest, labels=record.labels_of(number)
     )

@@ -36,7 +36,9 @@ def _wait_for_store(settings: Settings) -> Store:
             if settings.redis_url is None:
                 return open_store(data_dir=settings.data_dir or default_data_dir())
             return open_store(
-                redis_url=settings.redis_url, allow_volatile=settings.allow_volatile_store
+                redis_url=settings.redis_url,
+                allow_volatile=settings.allow_volatile_store,
+                assume_durable=settings.assume_durable_store,
             )
         except UnavailableError as error:
             warn(cause=str(error))
@@ -76,6 +78,13 @@ class _Reporter(Observer):
             log.info("the store answers again")
         else:
             log.warning("the store does not answer; serving the models in memory")
+
+    def store_went_back(self, model_id: str) -> None:
+        metrics.STORE_ROLLBACKS.inc()
+        log.error(
+            "the store went back in time: it has lost writes, and may give a number again",
+            extra={"model": model_id},
+        )
 
     def stale_answer(self) -> None:
         metrics.STALE_ANSWERS.inc()

@@ -63,6 +63,9 @@ ORDER_LOOKUPS = _counter(
 
 STORE_ERRORS = _counter("beliefd_store_errors_total", "Failed uses of the store.", "operation")
 STALE_ANSWERS = _counter("beliefd_stale_answers_total", "Names that the store could not confirm.")
+STORE_ROLLBACKS = _counter(
+    "beliefd_store_rollbacks_total", "Times that a model was seen to have lost writes."
+)
 STORE_UP = Gauge(
     "beliefd_store_up",
     "1 while every worker's store answers.",
