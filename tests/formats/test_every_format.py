@@ -126,7 +126,7 @@ def test_another_encoding_does_no_harm_in_a_comment(extension, comment):
     assert parse_network(data).digest == read(SAMPLES[extension]).digest
 
 
-@pytest.mark.parametrize("encoding", ["latin-1", "utf-16"])
+@pytest.mark.parametrize("encoding", ["latin-1", "utf-16-le"])
 def test_another_encoding_in_a_name_is_refused(encoding):
     with pytest.raises(InvalidModelError, match="not UTF-8"):
         parse_network(SAMPLES["bif"].replace("drip", "égal").encode(encoding), "garden.bif")

@@ -76,14 +76,6 @@ def test_xdsl_holds_a_noisy_node_with_a_hundred_parents(strongest_first):
 @pytest.mark.parametrize(
     ("format", "network", "message"),
     [
-        ("bif", coin("A", ('5"', "6")), "BIF cannot hold the state '5\"' of 'A'"),
-        (
-            "net",
-            coin("Blood pressure", ("a", "b")),
-            "variable name 'Blood pressure', because of its ' '",
-        ),
-        ("xdsl", coin("Blood pressure", ("a", "b")), "variable name 'Blood pressure'"),
-        ("xdsl", coin("A", ("a", "\x01")), "XDSL cannot hold the state"),
         ("bif", random_network(1, dynamic=True), "cannot hold a dynamic network"),
         ("net", random_network(1, dynamic=True), "cannot hold a dynamic network"),
         ("dne", GARDEN, "the formats are 'json', 'bif', 'net', 'xdsl'"),
@@ -123,7 +115,7 @@ def test_what_pyagrum_saves_is_the_model_that_it_held(format, tmp_path):
     model = gum.fastBN("a[3]->d[2];b[2]->d;c[2]->d")
     gum.saveBN(model, str(path := tmp_path / f"model.{format}"))
 
-    network = read_network(path)
+    network = read_network(path, parent_order="reversed" if format in ("xdsl", "uai") else "")
 
     names = {name: str(model.idFromName(name)) if format == "uai" else name for name in "abcd"}
     child = network.variables[network.index[names["d"]]]

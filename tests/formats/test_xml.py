@@ -58,11 +58,10 @@ def test_states_that_differ_only_in_padding_keep_it():
     assert read(edited(XMLBIF, " no ", "yes ")).variables[0].states == ("yes", "yes ")
 
 
-def test_agrum_lists_parents_backwards():
-    network = read(BY_AGRUM)
-
-    assert network.digest == GARDEN.digest
-    assert "aGrUM wrote this file" in network.notes[0]
+def test_a_file_that_agrum_signed_is_read_in_the_order_that_the_caller_gives():
+    assert parse_network(BY_AGRUM.encode(), parent_order="reversed").digest == GARDEN.digest
+    standard = parse_network(BY_AGRUM.encode(), parent_order="standard")
+    assert standard.variables[2].parents == ("Hose", "Rain")
 
 
 def test_an_empty_given_is_no_parent():
@@ -124,7 +123,7 @@ def test_a_static_node_keeps_its_state():
         (XDSL, WET, '<noisyadder id="Wet"/>', "'Wet': nodes of the kind 'noisyadder'"),
         (XDSL, WET, edited(NOISY, "1 2 0", "1 1 0"), "each state of 'Hose' once"),
         (XDSL, WET, edited(NOISY, "0.3 0.7", "0.3 0.3"), r"the row \(Hose=drip\) sums to 0.6"),
-        (BY_AGRUM, "3.3.1", "3.10.0", "cannot tell whether 'aGrUM 3.10.0' orders"),
+        (BY_AGRUM, "3.3.1", "3.10.0", "'aGrUM 3.10.0' saved this file.*parent_order="),
         (DYNAMIC, 'order="1"', 'order="2"', "line 10: 'Wet' has a temporal arc of order 2"),
         (DYNAMIC, 'id="Rain"', 'id="Rain" dynamic="terminal"', "'Rain'.* 'terminal' node"),
         (DYNAMIC, "<parents>Wet", "<parents>Rain", "must join nodes of the temporal plate"),

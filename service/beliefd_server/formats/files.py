@@ -10,7 +10,9 @@ from typing import NamedTuple
 
 from beliefd.errors import InvalidModelError, InvalidQueryError
 from beliefd_server.data.text import GZIP_MAGIC, decode
+from beliefd_server.formats.common.encodings import as_utf8
 from beliefd_server.formats.common.export import cannot_hold
+from beliefd_server.formats.common.parent_order import REVERSED, check_parent_order
 from beliefd_server.formats.common.sizes import check_file_size, check_outline, decompress
 from beliefd_server.network import Network
 from beliefd_server.network.quoting import listing, quote
@@ -22,13 +24,15 @@ class _Format(NamedTuple):
     opening: bytes
     """A pattern for how a file starts, after any comments."""
     extensions: tuple[str, ...]
+    takes_order: bool = False
+    """Whether its writers disagree on the order of a table's parents."""
 
 
 _FORMATS = (
     _Format("json_format", rb"\{", ("json",)),
-    _Format("xdsl.reader", rb"<smile\b", ("xdsl",)),
+    _Format("xdsl.reader", rb"<smile\b", ("xdsl",), takes_order=True),
     _Format("xmlbif", rb"<", ("xml", "xmlbif", "bifxml", "xbif")),
-    _Format("uai", rb"(?:BAYES|MARKOV)\b", ("uai",)),
+    _Format("uai", rb"(?:BAYES|MARKOV)\b", ("uai",), takes_order=True),
     _Format("bif.dsc", rb"belief\s++network\b|network\b[^{}]*+\{[^{}]*+\}\s*+node\b", ("dsc",)),
     _Format("netica", rb"bnet\b", ("dne", "dnet")),
     _Format("hugin.reader", rb"(?:net|class)\b", ("net", "hugin", "oobn")),
@@ -46,6 +50,8 @@ _PREAMBLE = re.compile(
     rb"|<!DOCTYPE[^>\[]*+(?:\[[^\]]*+\]\s*+)?>)*+",
     re.DOTALL,
 )
+_NETA = re.compile(rb"\W{0,20}NETA=")
+_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 _BYTES_SHOWN = 40
 
 EXPORT_FORMATS = tuple(_WRITERS)
@@ -56,18 +62,28 @@ def is_model_file(path: str | PathLike[str]) -> bool:
     return "." in Path(path).name and _extension(Path(path).name) in _BY_EXTENSION
 
 
-def read_network(path: str | PathLike[str]) -> Network:
+def read_network(path: str | PathLike[str], encoding: str = "", parent_order: str = "") -> Network:
     path = Path(path)
     check_file_size(path.stat().st_size)
-    return parse_network(path.read_bytes(), path.name)
+    return parse_network(path.read_bytes(), path.name, encoding, parent_order)
 
 
-def parse_network(data: bytes, filename_or_format: str = "") -> Network:
+def parse_network(
+    data: bytes, filename_or_format: str = "", encoding: str = "", parent_order: str = ""
+) -> Network:
     """The network in a file's bytes. The name counts only where the content leaves doubt."""
+    check_parent_order(parent_order)
     check_file_size(len(data))
     data = decompress(data) if data.startswith(GZIP_MAGIC) else data
+    if _NETA.match(data):
+        raise InvalidModelError("the file is in Netica's binary format; save it as .dne")
+    data = as_utf8(data, encoding)
     check_outline(data)
-    network: Network = _load(_find_format(data, filename_or_format).module).read(data)
+    found = _find_format(data, filename_or_format)
+    if parent_order == REVERSED and not found.takes_order:
+        raise InvalidQueryError("only XDSL and UAI files can have their parents reversed")
+    options = [parent_order] if found.takes_order else []
+    network: Network = _load(found.module).read(data, *options)
     return network
 
 
@@ -97,9 +113,12 @@ def _find_format(data: bytes, name: str) -> _Format:
         if re.compile(candidate.opening, re.IGNORECASE).match(data, start):
             return candidate
     named = _BY_EXTENSION.get(_extension(name))
-    if b"\0" in data[:_BYTES_SHOWN] and not (named and named.opening.startswith(b"<")):
+    if _CONTROL.search(data, 0, start + _BYTES_SHOWN) and not (
+        named and named.opening.startswith(b"<")
+    ):
         raise InvalidModelError(
-            "the file is not UTF-8 text, but binary or UTF-16; save it as UTF-8"
+            "the file is not UTF-8 text, but binary or UTF-16; save it as UTF-8, or give "
+            "encoding= (--encoding)"
         )
     if named:
         return named

@@ -65,6 +65,7 @@ def _fill(message: network_pb2.Variable, variable: Variable) -> None:
     message.states.extend(variable.states)
     message.parents.extend(variable.parents)
     message.edges.extend(variable.edges or ())
+    message.levels.extend(variable.levels or ())
     _CODECS[type(variable.distribution)].write(message, variable.distribution)
     message.blanks.extend(variable.provenance.blanks)
     message.undirected.extend(variable.provenance.undirected)
@@ -91,9 +92,17 @@ def _variable(message: network_pb2.Variable, states: dict[str, tuple[str, ...]])
     distribution = _CODECS[_kind(message)].read(message, shape)
     edges = tuple(message.edges) or None
     provenance = Provenance(tuple(message.blanks), tuple(message.undirected), message.hidden)
-    annotations = get_annotations(message)
+    annotations, levels = get_annotations(message), tuple(message.levels) or None
     return Variable(
-        name, states[name], parents, distribution, edges, transition, provenance, annotations
+        name,
+        states[name],
+        parents,
+        distribution,
+        edges,
+        transition,
+        provenance,
+        annotations,
+        levels,
     )
 
 

@@ -58,6 +58,12 @@ class _Node(NamedTuple):
         text = self.fields[field].flat() if field in self.fields else ""
         return numbers_of(self.line, self.name, text, f"`{field}`")
 
+    def is_cut_into_intervals(self) -> bool:
+        """If it does not say, one level more than it has states does."""
+        if "discrete" in self.fields:
+            return self.word("discrete") == "FALSE"
+        return len(self.numbers("levels")) - 1 == len(self.entries("states")) > 0
+
     def state_count(self) -> int:
         if not re.fullmatch(r"[0-9]{1,5}", count := self.word("numstates", "0")):
             raise self.fault(f"it cannot have {quote(count)} states")
@@ -88,6 +94,7 @@ def read(data: bytes) -> Network:
     draft = Draft()
     for node in nodes:
         draft.declare(node.line, node.name, *_states(node))
+        draft.give_levels(node.name, node.numbers("levels"))
         draft.annotations[node.name] = node.annotations
     for node in nodes:
         if links := [parent for parent in node.entries("parents") if parent in constants]:
@@ -141,7 +148,7 @@ def _states(node: _Node) -> tuple[list[str] | None, list[float] | None]:
     if node.word("kind") == "UTILITY":
         return None, None
     names, levels = node.entries("states") or node.entries("statetitles"), node.numbers("levels")
-    if node.word("discrete") == "FALSE":
+    if node.is_cut_into_intervals():
         if not levels:
             raise unsupported(node.line, node.name, "a continuous node without levels")
         return fill_names(names, name_intervals(levels)), levels
@@ -212,7 +219,7 @@ def _positions(node: _Node, states: Sequence[str], words: Sequence[str]) -> dict
     positions |= {state: at for at, state in enumerate(states)}
     levels = node.numbers("levels")
     numbers = {word: float(word) for word in set(words) if is_number(word)}
-    if node.word("discrete") != "FALSE":
+    if not node.is_cut_into_intervals():
         by_level = {level: at for at, level in enumerate(levels or range(len(states)))}
         return {word: by_level[n] for word, n in numbers.items() if n in by_level} | positions
     scale = Variable(node.name, tuple(states), (), Deterministic(np.array(0)), tuple(levels))

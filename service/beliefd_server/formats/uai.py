@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from beliefd.errors import InvalidModelError
 from beliefd_server.data.text import decode
-from beliefd_server.formats.common.draft import AGRUM_NOTE, Draft, Family, fault
+from beliefd_server.formats.common.draft import Draft, Family, fault
 from beliefd_server.formats.common.numbers import NotANumberError, read_numbers
+from beliefd_server.formats.common.parent_order import REVERSED, ambiguous_order
 from beliefd_server.network import Network, Table
 from beliefd_server.network.normalisation import sum_to_one
 from beliefd_server.network.quoting import quote
@@ -18,16 +19,13 @@ from beliefd_server.network.validation import check_variable_count
 
 _COMMENT = re.compile(r"#[^\n]*+")
 _KIND = re.compile(r"\s*+(\S*+)")
-# aGrUM lets the first parent change fastest. It signs no file, but no other writer has this layout.
-_BY_AGRUM = re.compile(
-    r"BAYES\n(?:[0-9 ]++\n){3}(?:[0-9]++(?: [0-9]++)++   # .++\n)++\n\n[0-9]++\n  "
-)
+# aGrUM signs no file, but follows each scope with three spaces and the variable's name.
+_SCOPE_BY_AGRUM = re.compile(r"\s*+[0-9]++(?: [0-9]++)++   #")
 
 
-def read(data: bytes) -> Network:
-    text = decode(data)
-    is_by_agrum = bool(_BY_AGRUM.match(text))
-    text = _COMMENT.sub("", text)
+def read(data: bytes, parent_order: str = "") -> Network:
+    written = decode(data)
+    text = _COMMENT.sub("", written)
     kind = next(_KIND.finditer(text))[1]
     if kind.upper() == "MARKOV":
         raise InvalidModelError("the file is a Markov network; only BAYES networks are supported")
@@ -43,13 +41,22 @@ def read(data: bytes) -> Network:
             f"line {line}: {count:,} variables have {table_count:,} tables, "
             "so this is a Markov network and not a Bayesian one"
         )
-    families = [_family(draft, numbers, backwards=is_by_agrum) for _ in range(count)]
+    families = [_family(draft, numbers, backwards=parent_order == REVERSED) for _ in range(count)]
+    if not parent_order:
+        _refuse_layout_of_agrum(written, families)
     tables = [_define(draft, family, numbers) for family in families]
     if numbers.position < len(numbers.values):
         raise InvalidModelError(f"line {numbers.line()}: numbers go on after the last table")
     _refuse_columns(tables)
-    is_affected = is_by_agrum and any(len(family.parents) > 1 for family in families)
-    return draft.network(notes=[AGRUM_NOTE] if is_affected else [])
+    return draft.network()
+
+
+def _refuse_layout_of_agrum(text: str, families: Sequence[Family]) -> None:
+    lines = text.split("\n", families[-1].line)
+    scopes = {family.line for family in families}
+    alike = sum(bool(_SCOPE_BY_AGRUM.match(lines[line - 1])) for line in scopes)
+    if 2 * alike > len(families) and any(len(family.parents) > 1 for family in families):
+        raise ambiguous_order("the file is laid out as pyAgrum writes it")
 
 
 class _Numbers:

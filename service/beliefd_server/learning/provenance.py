@@ -43,11 +43,12 @@ def remembering(
         if at in fixed or is_prior:
             kept.update(family)
     for at, variable in enumerate(variables):
-        old = (template.variables[at] if template else variable).provenance
+        before = template.variables[at] if template else variable
+        old = before.provenance
         hidden = (at in unseen and variable.name in refitted) or (
             old.hidden and variable.name in kept
         )
         new = variable.provenance._replace(undirected=old.undirected, hidden=hidden)
-        if new != variable.provenance:
-            variables[at] = replace(variable, provenance=new)
+        if new != variable.provenance or before.levels:
+            variables[at] = replace(variable, provenance=new, levels=before.levels)
     return variables

@@ -47,6 +47,8 @@ def _outline(variable: Variable) -> dict[str, object]:
     }
     if variable.edges:
         outline["edges"] = [edge.hex() for edge in variable.edges]
+    if variable.levels:
+        outline["levels"] = [level.hex() for level in variable.levels]
     if variable.transition:
         outline["previous"] = variable.transition.previous
     if variable.provenance != NOT_LEARNED:

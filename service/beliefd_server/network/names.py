@@ -103,8 +103,10 @@ def match_state(variable: Variable, value: object) -> int | None:
         return _find_interval(variable.edges, number)
     # pandas saves a column of whole numbers as 1.0 once it has a blank. 01 stays a name.
     if number is not None and (is_number or "." in name):
-        return spellings.numbers.get(number)
-    return None
+        state = spellings.numbers.get(number)
+    if state is None and variable.levels and number in variable.levels:
+        state = variable.levels.index(number)
+    return state
 
 
 def suggest(wanted: str, names: Collection[str], plural: str) -> str:

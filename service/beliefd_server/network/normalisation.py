@@ -134,4 +134,5 @@ def _with_arrays(variable: Variable, arrays: Iterator[NDArray[np.float64]]) -> V
         variable.transition and Transition(tuple(variable.transition.previous), next(arrays)),
         variable.provenance,
         variable.annotations,
+        variable.levels and tuple(float(level) + 0.0 for level in variable.levels),
     )

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from math import prod
+from math import isfinite, prod
 
 from beliefd.errors import InvalidModelError
 from beliefd_server import limits
@@ -122,6 +122,11 @@ def refuse_transition(name: str) -> VariableError:
 def check_shape(name: str, part: str, found: tuple[int, ...], needed: tuple[int, ...]) -> None:
     if found != needed:
         raise VariableError(name, f"its {part} has the shape {found}, and needs {needed}")
+
+
+def check_levels(name: str, levels: Sequence[float], width: int) -> None:
+    if not (len(levels) == len(set(levels)) == width and all(map(isfinite, levels))):
+        raise VariableError(name, "it needs a distinct level for each state, and then no edges")
 
 
 def check_edges(name: str, edges: Sequence[float], width: int) -> None:

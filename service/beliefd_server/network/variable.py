@@ -10,6 +10,7 @@ from beliefd_server.network.types import VariableType
 from beliefd_server.network.validation import (
     check_distinct,
     check_edges,
+    check_levels,
     check_names,
     check_shape,
     parent_sizes,
@@ -38,6 +39,8 @@ class Variable:
     transition: Transition | None = None
     provenance: Provenance = NOT_LEARNED
     annotations: Annotations = NO_ANNOTATIONS
+    levels: tuple[float, ...] | None = None
+    """Where each state stands for one number, those numbers."""
 
     @property
     def is_continuous(self) -> bool:
@@ -58,6 +61,8 @@ class Variable:
             check_shape(name, "transition", transition.probabilities.shape, shape)
         if self.edges is not None:
             check_edges(name, self.edges, width)
+        if self.levels is not None:
+            check_levels(name, self.levels, 0 if self.edges else width)
         if self.provenance != NOT_LEARNED:
             self.provenance.check(name, self.states, self.parents)
         if self.annotations:

@@ -8,6 +8,7 @@ from lark import Token
 from beliefd_server.formats.common.annotations import from_properties
 from beliefd_server.formats.common.draft import Draft, fault, numbers_of, unsupported
 from beliefd_server.formats.common.grammar import line_of
+from beliefd_server.formats.common.identifiers import EXTRAS
 
 STRING = r'"[^"\n]*+"'
 IN_BRACES = rf'\{{(?:{STRING}|[^{{}}"]++|"|\{{[^{{}}\n]*+\}})*+\}}'
@@ -24,6 +25,7 @@ TERMINALS = rf"""
     %ignore /\s++/
 """
 EDGES_PROPERTY = "property beliefd_edges ="
+EXTRAS_PROPERTY = f"property {EXTRAS} ="
 
 _TYPE = re.compile(
     r"type[\s:=]*+(\w*+)\s*+(?:\[\s*+([0-9]{1,9})\s*+\])?[\s=]*+(?:\{(.*)\})?",

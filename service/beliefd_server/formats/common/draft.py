@@ -21,6 +21,7 @@ from beliefd_server.network import (
     Variable,
 )
 from beliefd_server.network.annotations import NO_ANNOTATIONS, Annotations
+from beliefd_server.network.intervals import name_number
 from beliefd_server.network.quoting import name_row, quote
 from beliefd_server.network.validation import (
     VariableError,
@@ -30,11 +31,6 @@ from beliefd_server.network.validation import (
     check_table_size,
     check_variable_count,
     parent_sizes,
-)
-
-AGRUM_NOTE = (
-    "aGrUM wrote this file, and lists each table's parents in the reverse of the format's order. "
-    "Read as the model that aGrUM saved."
 )
 
 
@@ -129,6 +125,7 @@ class Draft:
         self.annotations: dict[str, Annotations] = {}
         self._lines: dict[str, int] = {}
         self._edges: dict[str, tuple[float, ...]] = {}
+        self._levels: dict[str, tuple[float, ...]] = {}
         self._definitions: dict[str, _Definition] = {}
         self._transition_lines: dict[str, int] = {}
         self._entries = 0
@@ -151,6 +148,13 @@ class Draft:
         if edges is not None:
             self._edges[name] = tuple(edges)
         check_variable_count(len(self.states))
+
+    def give_levels(self, name: str, levels: Sequence[float]) -> None:
+        """The number that each state stands for. Left out unless each tells one state by itself."""
+        states = self.states[name]
+        is_telling = len(levels) == len(set(levels)) == len(states) and np.isfinite(levels).all()
+        if is_telling and name not in self._edges and states != tuple(map(name_number, levels)):
+            self._levels[name] = tuple(levels)
 
     def family(
         self, line: int, name: str, parents: Sequence[str], *, full_table: bool = True
@@ -222,6 +226,7 @@ class Draft:
             edges,
             transition,
             annotations=self.annotations.get(name, NO_ANNOTATIONS),
+            levels=self._levels.get(name),
         )
 
     def _locate(self, error: VariableError) -> str:

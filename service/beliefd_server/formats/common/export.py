@@ -1,6 +1,5 @@
 """What the writers share: refusing what a format cannot hold, and placing nodes on a page."""
 
-import re
 from collections import Counter
 
 import numpy as np
@@ -29,19 +28,6 @@ def finite_utilities(name: str, utility: Utility, title: str) -> NDArray[np.floa
     if np.isinf(utility.values).any():
         raise cannot_hold(title, f"the forbidden cases of {quote(name)}")
     return np.atleast_1d(utility.values)
-
-
-def require_names(network: Network, title: str, variables: str, states: str) -> None:
-    """`variables` and `states` are patterns for the part of a name that the format forbids."""
-    in_variable, in_state = re.compile(variables), re.compile(states)
-    for variable in network.variables:
-        name = quote(variable.name)
-        if found := in_variable.search(variable.name):
-            raise cannot_hold(title, f"the variable name {name}, because of its {quote(found[0])}")
-        for state in variable.states:
-            if found := in_state.search(state):
-                what = f"the state {quote(state)} of {name}, because of its {quote(found[0])}"
-                raise cannot_hold(title, what)
 
 
 def positions(network: Network) -> list[tuple[float, float]]:

@@ -28,5 +28,6 @@ def _reversed(variable: Variable, names: Collection[str]) -> Variable:
         states=variable.states[::step],
         distribution=distribution,
         edges=variable.edges and variable.edges[::step],
+        levels=variable.levels and variable.levels[::step],
         transition=transition,
     )

@@ -6,6 +6,7 @@ from itertools import compress
 
 from beliefd.errors import InvalidModelError
 from beliefd_server.formats.common.draft import Draft, fault, numbers_of, unsupported
+from beliefd_server.formats.common.identifiers import EXTRAS, restored
 from beliefd_server.formats.common.sections import STRING, Section, SectionGrammar, unescape
 from beliefd_server.formats.hugin.annotations import read_annotations
 from beliefd_server.network import Network
@@ -21,7 +22,7 @@ _NODE = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _POTENTIAL = re.compile(r"potential\s*+\(([^|]*)(?:\|(.*))?\)", re.IGNORECASE | re.DOTALL)
-_ITEM = re.compile(rf'{STRING}|[^\s,"]++')
+_ITEM = re.compile(rf'{STRING}|(?:[^\s,"(]++|\([^()"]*+\)|\()++')  # a name may be Near(a,z)
 _UNSUPPORTED = {
     "function": "a function node",
     "continuous": "a continuous node",
@@ -51,7 +52,8 @@ def read(data: bytes) -> Network:
     notes = []
     if generated := list(compress(names, map(_has_expressions, potentials))):
         notes.append(f"Took the saved tables of {listing(generated)}, and not their expressions.")
-    return draft.network(rows_are_weights=True, notes=notes)
+    extras = {name: node.texts(EXTRAS).get(EXTRAS, "") for name, node in nodes.items()}
+    return restored(draft.network(rows_are_weights=True, notes=notes), extras)
 
 
 def _definitions(file: Section) -> list[Section]:
@@ -96,6 +98,7 @@ def _declare(draft: Draft, node: Section, kinds: list[str], name: str) -> None:
     if EDGES_ATTRIBUTE in texts:
         edges = numbers_of(node.line, name, texts[EDGES_ATTRIBUTE], "edges")
     draft.declare(node.line, name, states, edges)
+    draft.give_levels(name, values)
 
 
 def _define(draft: Draft, potential: Section, decisions: Container[str]) -> str:

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from beliefd_server.formats.common.export import (
     finite_utilities,
-    require_names,
     require_static,
     write_edges,
 )
+from beliefd_server.formats.common.identifiers import EXTRAS, Spelling, with_identifiers
 from beliefd_server.formats.common.numbers import write_rows
 from beliefd_server.formats.common.sections import quoted
 from beliefd_server.formats.hugin.annotations import write_annotations
@@ -21,14 +21,21 @@ from beliefd_server.network.tables import full_table
 from beliefd_server.network.types import DIAGRAM
 
 TAKING = DIAGRAM
-_NOT_AN_IDENTIFIER = r"^[0-9]|[^A-Za-z0-9_]"
+# Hugin takes any text as a state, but pgmpy splits at spaces, and pyAgrum drops all but ASCII.
+_SPELLING = Spelling(
+    variables=r"[A-Za-z_][A-Za-z0-9_]*",
+    states=r"[A-Za-z0-9_<>=+*/.:?!&#@$'~^-]+",
+    keywords=r"^(?:net|node|potential|states|data|label|position|decision|utility|class)$",
+)
 
 
 def write(network: Network) -> str:
     require_static(network, "Hugin net")
-    require_names(network, "Hugin net", _NOT_AN_IDENTIFIER, r"\x00")
+    network, extras = with_identifiers(network, _SPELLING)
     lines = ["net", "{", "    node_size = (100 40);", "}"]
     for variable, annotations in zip(network.variables, write_annotations(network), strict=True):
+        if variable.name in extras:
+            annotations.append(f'    {EXTRAS} = "{extras[variable.name]}";')
         lines += _node(variable, annotations)
     for index in range(len(network.variables)):
         lines += _potential(network, index)

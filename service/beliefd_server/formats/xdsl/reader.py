@@ -1,19 +1,19 @@
 """GeNIe's XDSL, with deterministic and noisy-MAX nodes, and dynamic networks of the first order."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from beliefd.errors import InvalidModelError
 from beliefd_server.formats.common.draft import (
-    AGRUM_NOTE,
     Draft,
     Family,
     fault,
     numbers_of,
     unsupported,
 )
+from beliefd_server.formats.common.identifiers import EXTRAS, restored
+from beliefd_server.formats.common.parent_order import REVERSED, ambiguous_order
 from beliefd_server.formats.common.reversal import reverse_states
 from beliefd_server.formats.common.xml_tree import Element, parse_xml
 from beliefd_server.formats.xdsl.annotations import read_annotations
@@ -27,7 +27,6 @@ EDGES_PROPERTY = "beliefd_edges"
 POSITION_PROPERTY = "beliefd_position"
 REVERSED_PROPERTY = "beliefd_reversed"
 
-_LAST_KNOWN_AGRUM = [3, 3, 1]
 _CHANCE = ("cpt", "deterministic", "noisymax")
 _DIAGRAM = ("decision", "utility", "mau")
 _UNSUPPORTED = {
@@ -36,11 +35,11 @@ _UNSUPPORTED = {
 }
 
 
-def read(data: bytes) -> Network:
-    return from_tree(parse_xml(data))
+def read(data: bytes, parent_order: str = "") -> Network:
+    return from_tree(parse_xml(data), parent_order)
 
 
-def from_tree(root: Element) -> Network:
+def from_tree(root: Element, parent_order: str = "") -> Network:
     nodes = root.one("nodes").children
     if all(_property(node, POSITION_PROPERTY).isdecimal() for node in nodes):
         nodes.sort(key=lambda node: _property(node, POSITION_PROPERTY).rjust(9))
@@ -50,7 +49,9 @@ def from_tree(root: Element) -> Network:
         _declare(draft, node)
     weights = utility_weights({_id(node): node for node in nodes}) if sums else {}
     _refuse_dynamic_diagram(nodes)
-    families, is_backwards = {}, _lists_parents_backwards(root)
+    if not parent_order:
+        _refuse_signed_by_agrum(root)
+    families, is_backwards = {}, parent_order == REVERSED
     for node in nodes:
         parents = _parents(node)[:: -1 if is_backwards else 1]
         if node.tag == "mau":
@@ -72,26 +73,18 @@ def from_tree(root: Element) -> Network:
     notes = read_annotations(draft, root)
     if sums:
         notes.append(f"Multiplied the weights of {listing(sums)} into the utilities that they sum.")
-    network = draft.network(notes=[AGRUM_NOTE] * is_backwards + notes)
+    network = draft.network(notes=notes)
     if names := {_id(node) for node in nodes if _property(node, REVERSED_PROPERTY)}:
-        return Network(reverse_states(network.variables, names), notes=network.notes)
-    return network
+        network = Network(reverse_states(network.variables, names), notes=network.notes)
+    return restored(network, {_id(node): _property(node, EXTRAS) for node in nodes})
 
 
-def _lists_parents_backwards(root: Element) -> bool:
-    """aGrUM, which signs its files, lets the first parent change fastest."""
+def _refuse_signed_by_agrum(root: Element) -> None:
     drawings = (genie for each in root.all("extensions") for genie in each.all("genie"))
     app = next((genie.attributes.get("app", "") for genie in drawings), "")
     nodes = root.one("nodes").children
-    if not app.startswith("aGrUM") or all(len(_parents(node)) < 2 for node in nodes):
-        return False
-    version = [int(part) for part in re.findall(r"[0-9]{1,9}", app)[:3]]
-    if not version or version > _LAST_KNOWN_AGRUM:
-        raise InvalidModelError(
-            f"cannot tell whether {quote(app)} orders a table's parents as GeNIe does, or "
-            "backwards as its earlier versions do; save the model as BIF or XMLBIF"
-        )
-    return True
+    if "agrum" in app.lower() and any(len(_parents(node)) > 1 for node in nodes):
+        raise ambiguous_order(f"{quote(app)} saved this file")
 
 
 def _id(element: Element) -> str:
@@ -123,6 +116,7 @@ def _declare(draft: Draft, node: Element) -> None:
     edges = numbers_of(node.line, name, listed, "intervals")
     states = fill_names([_id(state) for state in node.all("state")], name_intervals(edges))
     draft.declare(node.line, name, states, edges or None)
+    draft.give_levels(name, numbers_of(node.line, name, node.text_of("pointvalues"), "values"))
 
 
 def _refuse_dynamic_diagram(nodes: Sequence[Element]) -> None:

@@ -1,6 +1,7 @@
 """Writing GeNIe's XDSL."""
 
 from collections.abc import Iterable
+from itertools import pairwise
 from math import prod
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
@@ -10,12 +11,12 @@ from numpy.typing import NDArray
 from beliefd_server.formats.common.export import (
     cannot_hold,
     finite_utilities,
-    require_names,
     write_edges,
 )
+from beliefd_server.formats.common.identifiers import EXTRAS, Spelling, with_identifiers
 from beliefd_server.formats.common.numbers import write_rows
 from beliefd_server.formats.common.reversal import reverse_states
-from beliefd_server.formats.xdsl.annotations import NOT_IN_XML, write_annotations
+from beliefd_server.formats.xdsl.annotations import write_annotations
 from beliefd_server.formats.xdsl.reader import EDGES_PROPERTY, POSITION_PROPERTY, REVERSED_PROPERTY
 from beliefd_server.network import (
     Decision,
@@ -32,10 +33,11 @@ from beliefd_server.network.types import DIAGRAM
 
 TAKING = DIAGRAM
 _SMALL_TABLE = 2**12
+_IDENTIFIER = r"[A-Za-z][A-Za-z0-9_]*"
 
 
 def write(network: Network) -> str:
-    require_names(network, "XDSL", rf"\s|{NOT_IN_XML}", NOT_IN_XML)
+    network, extras = with_identifiers(network, Spelling(_IDENTIFIER, _IDENTIFIER))
     if turned := {each.name for each in network.variables if _must_be_reversed(each)}:
         network = Network(reverse_states(network.variables, turned))
     root = Element("smile", version="1.0", id="network", numsamples="10000", discsamples="10000")
@@ -43,7 +45,9 @@ def write(network: Network) -> str:
     is_reordered = network.topological_order != tuple(range(len(network.variables)))
     for index in network.topological_order:  # GeNIe needs parents before their children
         variable, node = network.variables[index], _node(nodes, network, index)
-        if variable.edges:
+        if variable.name in extras:
+            _add(node, "property", [extras[variable.name]], id=EXTRAS)
+        if variable.edges and not _has_intervals(variable):
             _add(node, "property", [write_edges(variable.edges)], id=EDGES_PROPERTY)
         if is_reordered:
             _add(node, "property", [str(index)], id=POSITION_PROPERTY)
@@ -78,6 +82,8 @@ def _node(nodes: Element, network: Network, index: int) -> Element:
         node.set("dynamic", "plate")
     for state in variable.states:
         SubElement(node, "state", id=state)
+    if variable.edges and _has_intervals(variable):
+        _add(node, "intervals", [write_edges(variable.edges)])
     if variable.parents:
         _add(node, "parents", variable.parents)
     match None if variable.transition else variable.distribution:
@@ -86,7 +92,7 @@ def _node(nodes: Element, network: Network, index: int) -> Element:
         case Utility() as utility:
             node.tag = "utility"
             _add(node, "utilities", write_rows(finite_utilities(variable.name, utility, "XDSL")))
-        case Deterministic(outcomes) if all([state] == state.split() for state in variable.states):
+        case Deterministic(outcomes):
             node.tag = "deterministic"
             _add(node, "resultingstates", (variable.states[at] for at in outcomes.ravel().tolist()))
         case NoisyMax(effects, leak, True) if all(_idle_states(each).any() for each in effects):
@@ -99,6 +105,11 @@ def _node(nodes: Element, network: Network, index: int) -> Element:
         case _:
             _add(node, "probabilities", write_rows(full_table(network, index)))
     return node
+
+
+def _has_intervals(variable: Variable) -> bool:
+    """GeNIe's rise. Edges that fall, or that repeat to make a point, go in a property."""
+    return all(low < high for low, high in pairwise(variable.edges or ()))
 
 
 def _idle_states(effect: NDArray[np.float64]) -> NDArray[np.bool_]:
