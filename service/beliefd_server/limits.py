@@ -12,6 +12,8 @@ MAX_COMMENT_LENGTH = 2**20  # and of a title
 
 MAX_TARGETS = MAX_VARIABLES
 MAX_JOINT_ENTRIES = 2**24
+MAX_COMPONENTS = 2**20  # in one mixture of normals
+MAX_READING = 1e100  # of a continuous variable; its square must not overflow
 MAX_ROWS = 100_000_000
 MAX_DATA_CELLS = 2**30
 MAX_LINE_CHARACTERS = 2**24  # in a data file

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from beliefd_server.data.columns import Column
-from beliefd_server.engine import Engine
+from beliefd_server.engine import Engine, engine_of
 from beliefd_server.engine.circuits.circuit import count_work
 from beliefd_server.engine.ordering.orders import NEVER_STOP
 from beliefd_server.engine.ordering.refinement import refine_order
@@ -13,7 +13,7 @@ from beliefd_server.engine.planning.problem import whole_problem
 from beliefd_server.engine.planning.recycling import recycle
 from beliefd_server.engine.warming import tiny_network, warm_searches, warm_single_queries
 from beliefd_server.jit.kernel_cache import is_cached
-from beliefd_server.network import Network, Table, Transition, Variable
+from beliefd_server.network import Gaussian, Network, Table, Transition, Variable
 from beliefd_server.resources.job import Job
 
 # Each warm-up imports its own feature, so that a server's start pays for the first alone.
@@ -21,6 +21,11 @@ from beliefd_server.resources.job import Job
 
 def _warm_batches() -> None:
     Engine(tiny_network()).posterior_batch(["A"], [1], [[0, 1]])
+
+
+def _warm_continuous() -> None:
+    normal = Gaussian(np.zeros(()), np.zeros(0), np.ones(()))
+    engine_of(Network([Variable("X", (), (), normal)])).posterior(None, {})
 
 
 def _warm_order_search() -> None:
@@ -69,6 +74,7 @@ WARM_UPS: dict[str, Callable[[], None]] = {
     "single queries": warm_single_queries,
     "batches": _warm_batches,
     "searches": warm_searches,
+    "continuous variables": _warm_continuous,
     "order search": _warm_order_search,
     "sampling": _warm_sampling,
     "learning": _warm_learning,

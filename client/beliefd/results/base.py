@@ -1,7 +1,7 @@
 """What results share."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import count, islice
 from typing import Any
 
 from beliefd.text import html
@@ -47,8 +47,8 @@ class Tabular(Answer):
         columns = self._columns()
         shown = dict(islice(columns.items(), html.MAX_COLUMNS))
         rows = zip(*(column[: _MAX_DATA_ROWS + 1] for column in shown.values()), strict=True)
-        count = len(next(iter(columns.values()), ()))
-        size = f"{count:,} rows, {len(columns):,} columns"
+        length = len(next(iter(columns.values()), ()))
+        size = f"{length:,} rows, {len(columns):,} columns"
         return html.table(list(shown), rows, _MAX_DATA_ROWS) + self._caption(size)
 
     def _native(self, conversion: str) -> dict[str, Any]:
@@ -86,6 +86,12 @@ class RowsOfVariables(Tabular):
         if variable not in self._positions:
             raise missing(variable, self.variables)
         return self._positions[variable]
+
+
+def lines_by_type(states: Iterable[tuple[str, ...]]) -> list[int]:
+    """Each variable's position among the discrete ones, or among the continuous ones."""
+    discrete, continuous = count(), count()
+    return [next(discrete if own else continuous) for own in states]
 
 
 def side_by_side(*columns: Iterable[tuple[str, Any]]) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from itertools import accumulate, islice
 from typing import Any, NamedTuple, overload
 
 from beliefd.results.base import Tabular, side_by_side
+from beliefd.results.mixture import Mixture
 from beliefd.text.formatting import first_few
 from beliefd.v1 import diagnosis_pb2, inference_pb2
 
@@ -131,8 +132,8 @@ class Impact:
     variable: str
     bits: float
     """The Kullback-Leibler divergence of the posterior from `without`."""
-    without: Distribution
-    """P(target | the other findings)."""
+    without: Any
+    """P(target | the other findings), in the form of the account's `posterior`."""
 
 
 class EvidenceAccount(Tabular):
@@ -141,10 +142,16 @@ class EvidenceAccount(Tabular):
     def __init__(self, response: diagnosis_pb2.ExplainEvidenceResponse) -> None:
         super().__init__(response.model)
         self.target = response.posterior.variable
-        self.posterior = _distribution(response.posterior)
-        """P(target | evidence)."""
+        target = response.posterior
+        self.posterior: Any = _distribution(target) or Mixture(target.mixture)
+        """P(target | evidence): by state, or for a continuous target a `Mixture`."""
         self.impacts = [
-            Impact(each.variable, each.bits, dict(zip(self.posterior, each.without, strict=True)))
+            Impact(
+                each.variable,
+                each.bits,
+                dict(zip(target.states, each.without, strict=True))
+                or Mixture(each.mixture_without),
+            )
             for each in response.impacts
         ]
         """One for each finding, the largest first."""
@@ -159,13 +166,20 @@ class EvidenceAccount(Tabular):
 
     def _columns(self) -> dict[str, Any]:
         impacts = self.impacts
+        if isinstance(self.posterior, Mixture):
+            without = {
+                f"{self.target} {part} without": [getattr(each.without, part) for each in impacts]
+                for part in ("mean", "variance")
+            }
+        else:
+            without = {
+                f"{self.target}={state} without": [each.without[state] for each in impacts]
+                for state in self.posterior
+            }
         return side_by_side(
             [("variable", [each.variable for each in impacts])],
             [("bits", [each.bits for each in impacts])],
-            (
-                (f"{self.target}={state} without", [each.without[state] for each in impacts])
-                for state in self.posterior
-            ),
+            without.items(),
         )
 
 

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from math import nan
 from typing import Any
 
 from beliefd.results.base import Tabular, missing, positions
+from beliefd.results.mixture import Mixture
 from beliefd.text import html
 from beliefd.text.formatting import first_few, probability
 from beliefd.v1 import inference_pb2
@@ -23,8 +25,11 @@ class _ByVariable(dict[str, dict[str, float]]):
         return list(self.values())[self._spellings[variable]]
 
 
-class Posterior(Tabular, Mapping[str, dict[str, float]]):
-    """`posterior[variable][state]` is P(variable = state | evidence)."""
+class Posterior(Tabular, Mapping[str, Any]):
+    """`posterior[variable][state]` is P(variable = state | evidence).
+
+    For a continuous variable, `posterior[variable]` is a `Mixture`.
+    """
 
     def __init__(self, response: inference_pb2.PosteriorResponse, asked: list[str]) -> None:
         super().__init__(response.model)
@@ -33,7 +38,7 @@ class Posterior(Tabular, Mapping[str, dict[str, float]]):
 
     @property
     def log_evidence(self) -> float:
-        """ln P(evidence)."""
+        """ln P(evidence), in which a reading of a continuous variable counts with its density."""
         return self._response.log_evidence
 
     @property
@@ -56,14 +61,16 @@ class Posterior(Tabular, Mapping[str, dict[str, float]]):
         }
         return _ByVariable(errors, self._positions)
 
-    def __getitem__(self, variable: str) -> dict[str, float]:
+    def __getitem__(self, variable: str) -> Any:
         marginals = self._response.marginals
         marginal = marginals[0]
         if marginal.variable != variable:
             if variable not in self._positions:
                 raise missing(variable, self)
             marginal = marginals[self._positions[variable]]
-        return dict(zip(marginal.states[:], marginal.probabilities[:], strict=True))
+        if not (states := marginal.states[:]):
+            return Mixture(marginal.mixture)
+        return dict(zip(states, marginal.probabilities[:], strict=True))
 
     def __iter__(self) -> Iterator[str]:
         return (marginal.variable for marginal in self._response.marginals)
@@ -72,10 +79,7 @@ class Posterior(Tabular, Mapping[str, dict[str, float]]):
         return len(self._response.marginals)
 
     def __repr__(self) -> str:
-        shown = first_few(
-            f"{name}: {{{first_few(f'{state}: {p:.4g}' for state, p in self[name].items())}}}"
-            for name in self
-        )
+        shown = first_few(f"{name}: {_in_brief(self[name])}" for name in self)
         estimated = [] if self.exact else ["estimated from samples"]
         return self._represent(shown, f"log_evidence={self.log_evidence:.6g}", *estimated)
 
@@ -86,6 +90,9 @@ class Posterior(Tabular, Mapping[str, dict[str, float]]):
     def _html(self) -> str:
         def rows() -> Iterator[tuple[str, ...]]:
             for name, distribution in self.items():
+                if isinstance(distribution, Mixture):
+                    yield name, str(distribution), "", ""
+                    continue
                 for at, (state, value) in enumerate(distribution.items()):
                     error = "" if self.exact else f" ± {self.standard_error[name][state]:.2g}"
                     yield "" if at else name, state, probability(value) + error, html.bar(value)
@@ -95,12 +102,25 @@ class Posterior(Tabular, Mapping[str, dict[str, float]]):
         return html.table(("variable", "state", "probability", ""), rows()) + caption
 
     def _columns(self) -> dict[str, Any]:
+        """A row for each state, and one for each continuous variable."""
         marginals = self._response.marginals
+        rows = [each for each in marginals for _ in each.states or [None]]
         columns: dict[str, Any] = {
-            "variable": [each.variable for each in marginals for _ in each.states],
-            "state": [state for each in marginals for state in each.states],
-            "probability": [p for each in marginals for p in each.probabilities],
+            "variable": [each.variable for each in rows],
+            "state": [state for each in marginals for state in each.states or [None]],
+            "probability": [p for each in marginals for p in each.probabilities or [nan]],
         }
+        if not all(each.states for each in marginals):
+            for part in ("mean", "variance"):
+                columns[part] = [
+                    nan if each.states else getattr(each.mixture, part) for each in rows
+                ]
         if not self.exact:
             columns["standard_error"] = [e for each in marginals for e in each.standard_errors]
         return columns
+
+
+def _in_brief(distribution: dict[str, float] | Mixture) -> str:
+    if isinstance(distribution, Mixture):
+        return str(distribution)
+    return f"{{{first_few(f'{state}: {p:.4g}' for state, p in distribution.items())}}}"

@@ -131,11 +131,13 @@ class ExplainEvidenceResponse(_message.Message):
     def __init__(self, model: _Optional[_Union[_reference_pb2.ModelVersion, _Mapping]] = ..., posterior: _Optional[_Union[_inference_pb2.Marginal, _Mapping]] = ..., impacts: _Optional[_Iterable[_Union[Impact, _Mapping]]] = ..., conflict: _Optional[float] = ..., log_evidence: _Optional[float] = ...) -> None: ...
 
 class Impact(_message.Message):
-    __slots__ = ("variable", "bits", "without")
+    __slots__ = ("variable", "bits", "without", "mixture_without")
     VARIABLE_FIELD_NUMBER: _ClassVar[int]
     BITS_FIELD_NUMBER: _ClassVar[int]
     WITHOUT_FIELD_NUMBER: _ClassVar[int]
+    MIXTURE_WITHOUT_FIELD_NUMBER: _ClassVar[int]
     variable: str
     bits: float
     without: _containers.RepeatedScalarFieldContainer[float]
-    def __init__(self, variable: _Optional[str] = ..., bits: _Optional[float] = ..., without: _Optional[_Iterable[float]] = ...) -> None: ...
+    mixture_without: _inference_pb2.Mixture
+    def __init__(self, variable: _Optional[str] = ..., bits: _Optional[float] = ..., without: _Optional[_Iterable[float]] = ..., mixture_without: _Optional[_Union[_inference_pb2.Mixture, _Mapping]] = ...) -> None: ...

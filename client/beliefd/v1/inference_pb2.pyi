@@ -52,16 +52,32 @@ class PosteriorResponse(_message.Message):
     def __init__(self, model: _Optional[_Union[_reference_pb2.ModelVersion, _Mapping]] = ..., marginals: _Optional[_Iterable[_Union[Marginal, _Mapping]]] = ..., log_evidence: _Optional[float] = ..., exact: bool = ..., effective_samples: _Optional[float] = ...) -> None: ...
 
 class Marginal(_message.Message):
-    __slots__ = ("variable", "states", "probabilities", "standard_errors")
+    __slots__ = ("variable", "states", "probabilities", "standard_errors", "mixture")
     VARIABLE_FIELD_NUMBER: _ClassVar[int]
     STATES_FIELD_NUMBER: _ClassVar[int]
     PROBABILITIES_FIELD_NUMBER: _ClassVar[int]
     STANDARD_ERRORS_FIELD_NUMBER: _ClassVar[int]
+    MIXTURE_FIELD_NUMBER: _ClassVar[int]
     variable: str
     states: _containers.RepeatedScalarFieldContainer[str]
     probabilities: _containers.RepeatedScalarFieldContainer[float]
     standard_errors: _containers.RepeatedScalarFieldContainer[float]
-    def __init__(self, variable: _Optional[str] = ..., states: _Optional[_Iterable[str]] = ..., probabilities: _Optional[_Iterable[float]] = ..., standard_errors: _Optional[_Iterable[float]] = ...) -> None: ...
+    mixture: Mixture
+    def __init__(self, variable: _Optional[str] = ..., states: _Optional[_Iterable[str]] = ..., probabilities: _Optional[_Iterable[float]] = ..., standard_errors: _Optional[_Iterable[float]] = ..., mixture: _Optional[_Union[Mixture, _Mapping]] = ...) -> None: ...
+
+class Mixture(_message.Message):
+    __slots__ = ("mean", "variance", "weights", "means", "variances")
+    MEAN_FIELD_NUMBER: _ClassVar[int]
+    VARIANCE_FIELD_NUMBER: _ClassVar[int]
+    WEIGHTS_FIELD_NUMBER: _ClassVar[int]
+    MEANS_FIELD_NUMBER: _ClassVar[int]
+    VARIANCES_FIELD_NUMBER: _ClassVar[int]
+    mean: float
+    variance: float
+    weights: _containers.RepeatedScalarFieldContainer[float]
+    means: _containers.RepeatedScalarFieldContainer[float]
+    variances: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, mean: _Optional[float] = ..., variance: _Optional[float] = ..., weights: _Optional[_Iterable[float]] = ..., means: _Optional[_Iterable[float]] = ..., variances: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class JointRequest(_message.Message):
     __slots__ = ("model", "variables", "evidence", "do")

@@ -26,7 +26,7 @@ from beliefd.v1 import evidence_pb2 as beliefd_dot_v1_dot_evidence__pb2
 from beliefd.v1 import reference_pb2 as beliefd_dot_v1_dot_reference__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x62\x65liefd/v1/sampling.proto\x12\nbeliefd.v1\x1a\x19\x62\x65liefd/v1/evidence.proto\x1a\x1a\x62\x65liefd/v1/reference.proto\"\xa4\x01\n\rSampleRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\x04\x12%\n\x08\x65vidence\x18\x03 \x03(\x0b\x32\x13.beliefd.v1.Finding\x12\x1f\n\x02\x64o\x18\x04 \x03(\x0b\x32\x13.beliefd.v1.Finding\x12\x11\n\tvariables\x18\x05 \x03(\t\x12\x11\n\x04seed\x18\x06 \x01(\x04H\x00\x88\x01\x01\x42\x07\n\x05_seed\"\x8b\x01\n\x0eSampleResponse\x12\'\n\x05model\x18\x01 \x01(\x0b\x32\x18.beliefd.v1.ModelVersion\x12%\n\tvariables\x18\x02 \x03(\x0b\x32\x12.beliefd.v1.Domain\x12\x0c\n\x04seed\x18\x03 \x01(\x04\x12\x0c\n\x04rows\x18\x04 \x01(\r\x12\r\n\x05\x63odes\x18\x05 \x01(\x0c\x32T\n\x0fSamplingService\x12\x41\n\x06Sample\x12\x19.beliefd.v1.SampleRequest\x1a\x1a.beliefd.v1.SampleResponse0\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x62\x65liefd/v1/sampling.proto\x12\nbeliefd.v1\x1a\x19\x62\x65liefd/v1/evidence.proto\x1a\x1a\x62\x65liefd/v1/reference.proto\"\xa4\x01\n\rSampleRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\x04\x12%\n\x08\x65vidence\x18\x03 \x03(\x0b\x32\x13.beliefd.v1.Finding\x12\x1f\n\x02\x64o\x18\x04 \x03(\x0b\x32\x13.beliefd.v1.Finding\x12\x11\n\tvariables\x18\x05 \x03(\t\x12\x11\n\x04seed\x18\x06 \x01(\x04H\x00\x88\x01\x01\x42\x07\n\x05_seed\"\x9b\x01\n\x0eSampleResponse\x12\'\n\x05model\x18\x01 \x01(\x0b\x32\x18.beliefd.v1.ModelVersion\x12%\n\tvariables\x18\x02 \x03(\x0b\x32\x12.beliefd.v1.Domain\x12\x0c\n\x04seed\x18\x03 \x01(\x04\x12\x0c\n\x04rows\x18\x04 \x01(\r\x12\r\n\x05\x63odes\x18\x05 \x01(\x0c\x12\x0e\n\x06values\x18\x06 \x01(\x0c\x32T\n\x0fSamplingService\x12\x41\n\x06Sample\x12\x19.beliefd.v1.SampleRequest\x1a\x1a.beliefd.v1.SampleResponse0\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,7 +36,7 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_SAMPLEREQUEST']._serialized_start=97
   _globals['_SAMPLEREQUEST']._serialized_end=261
   _globals['_SAMPLERESPONSE']._serialized_start=264
-  _globals['_SAMPLERESPONSE']._serialized_end=403
-  _globals['_SAMPLINGSERVICE']._serialized_start=405
-  _globals['_SAMPLINGSERVICE']._serialized_end=489
+  _globals['_SAMPLERESPONSE']._serialized_end=419
+  _globals['_SAMPLINGSERVICE']._serialized_start=421
+  _globals['_SAMPLINGSERVICE']._serialized_end=505
 # @@protoc_insertion_point(module_scope)

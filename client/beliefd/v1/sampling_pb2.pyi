@@ -24,15 +24,17 @@ class SampleRequest(_message.Message):
     def __init__(self, model: _Optional[str] = ..., count: _Optional[int] = ..., evidence: _Optional[_Iterable[_Union[_evidence_pb2.Finding, _Mapping]]] = ..., do: _Optional[_Iterable[_Union[_evidence_pb2.Finding, _Mapping]]] = ..., variables: _Optional[_Iterable[str]] = ..., seed: _Optional[int] = ...) -> None: ...
 
 class SampleResponse(_message.Message):
-    __slots__ = ("model", "variables", "seed", "rows", "codes")
+    __slots__ = ("model", "variables", "seed", "rows", "codes", "values")
     MODEL_FIELD_NUMBER: _ClassVar[int]
     VARIABLES_FIELD_NUMBER: _ClassVar[int]
     SEED_FIELD_NUMBER: _ClassVar[int]
     ROWS_FIELD_NUMBER: _ClassVar[int]
     CODES_FIELD_NUMBER: _ClassVar[int]
+    VALUES_FIELD_NUMBER: _ClassVar[int]
     model: _reference_pb2.ModelVersion
     variables: _containers.RepeatedCompositeFieldContainer[_reference_pb2.Domain]
     seed: int
     rows: int
     codes: bytes
-    def __init__(self, model: _Optional[_Union[_reference_pb2.ModelVersion, _Mapping]] = ..., variables: _Optional[_Iterable[_Union[_reference_pb2.Domain, _Mapping]]] = ..., seed: _Optional[int] = ..., rows: _Optional[int] = ..., codes: _Optional[bytes] = ...) -> None: ...
+    values: bytes
+    def __init__(self, model: _Optional[_Union[_reference_pb2.ModelVersion, _Mapping]] = ..., variables: _Optional[_Iterable[_Union[_reference_pb2.Domain, _Mapping]]] = ..., seed: _Optional[int] = ..., rows: _Optional[int] = ..., codes: _Optional[bytes] = ..., values: _Optional[bytes] = ...) -> None: ...

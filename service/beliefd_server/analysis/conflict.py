@@ -29,8 +29,12 @@ def conflict_of_case(engine: Engine, evidence: Findings, log_evidence: float, jo
     ]
     if len(findings) < 2:
         return 0.0
-    priors, log_apart = _priors(engine, [variable.name for variable, _ in findings], job), 0.0
+    discrete = [variable.name for variable, _ in findings if variable.states]
+    priors, log_apart = _priors(engine, discrete, job), 0.0
     for variable, finding in findings:
+        if variable.is_continuous:
+            log_apart += engine.log_evidence({variable.name: finding}, job=job)
+            continue
         likelihoods = likelihoods_of(variable, finding)
         chance = priors[variable.name] @ (likelihoods / likelihoods.max())
         if chance > SMALLEST_TRUSTED:

@@ -16,6 +16,6 @@ def divergence_terms(belief: Floats, reference: Floats) -> Floats:
 
 def without_rounding(bits: Floats) -> Floats:
     """What differs only by rounding, from zero or another, is made equal: so workers rank alike."""
-    rising = np.sort(np.maximum(bits, 0.0))
+    rising = np.unique(np.maximum(bits, 0.0))
     levels = np.append(0.0, rising[np.diff(rising, prepend=0.0) >= _ROUNDING])
     return levels[np.searchsorted(levels[1:], bits, "right")]

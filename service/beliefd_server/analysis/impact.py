@@ -7,7 +7,9 @@ import numpy as np
 
 from beliefd_server.analysis.conflict import conflict_of_case
 from beliefd_server.analysis.divergence import without_rounding
+from beliefd_server.analysis.mixture_divergence import mixture_divergence
 from beliefd_server.engine import Engine
+from beliefd_server.engine.continuous.mixtures import MixedPosterior, Mixture
 from beliefd_server.engine.dense.semiring import SMALLEST_TRUSTED
 from beliefd_server.engine.factors.tables import logarithms
 from beliefd_server.engine.model.findings import Findings
@@ -25,7 +27,7 @@ class Impact:
     variable: int
     bits: float
     """The divergence of the posterior from `without`."""
-    without: Floats
+    without: Floats | Mixture
     """P(target | the other findings)."""
 
 
@@ -40,14 +42,13 @@ class Account:
 def explain_evidence(engine: Engine, target: str, evidence: Findings, *, job: Job) -> Account:
     posterior = engine.posterior([target], evidence, job=job)
     names = [name for name, finding in evidence.items() if finding is not None]
-    states = np.flatnonzero(posterior.probabilities > _NEGLIGIBLE)
-    belief, without, nats = posterior.probabilities[states], [], np.empty(len(names))
+    without, nats = [], np.empty(len(names))
     for at, name in enumerate(names):
         job.check()
         rest = {**evidence, name: None}
         reference = engine.posterior([target], rest, job=job)
-        without.append(reference.probabilities.copy())
-        nats[at] = belief @ (np.log(belief) - _log_chances(engine, reference, states, rest, job))
+        without.append(_belief(reference))
+        nats[at] = _divergence(engine, posterior, reference, rest, job)
     bits = without_rounding(nats / math.log(2))
     impacts = [
         Impact(find_variable(engine.network, names[at]), float(bits[at]), without[at])
@@ -56,6 +57,25 @@ def explain_evidence(engine: Engine, target: str, evidence: Findings, *, job: Jo
     return Account(
         posterior, impacts, conflict_of_case(engine, evidence, posterior.log_evidence, job)
     )
+
+
+def _belief(posterior: Posterior) -> Floats | Mixture:
+    """Of the one target."""
+    if isinstance(posterior, MixedPosterior) and posterior.mixtures:
+        return posterior.mixture(*posterior.variables)
+    return posterior.probabilities.copy()
+
+
+def _divergence(
+    engine: Engine, posterior: Posterior, reference: Posterior, evidence: Findings, job: Job
+) -> float:
+    """In nats. The evidence is the reference's."""
+    own, other = _belief(posterior), _belief(reference)
+    if isinstance(own, Mixture) and isinstance(other, Mixture):
+        return mixture_divergence(own, other, job)
+    states = np.flatnonzero(posterior.probabilities > _NEGLIGIBLE)
+    belief = posterior.probabilities[states]
+    return float(belief @ (np.log(belief) - _log_chances(engine, reference, states, evidence, job)))
 
 
 def _log_chances(

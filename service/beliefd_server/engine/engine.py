@@ -48,7 +48,7 @@ SEARCH_SECONDS = 1.5
 _SMALL_CIRCUIT = 20_000  # operations; such a one answers every query
 _BYTES_PER_VARIABLE = 600  # in Python objects
 _ROUNDING = 1e-6
-_UNSHARED = Job()
+UNSHARED = Job()
 _SUMS, _MAXIMA = Purpose.SUMS, Purpose.MAXIMA  # a global is quicker than a member
 
 
@@ -91,9 +91,9 @@ class Engine:
     def cost(self) -> Cost:
         """Of all marginals without evidence."""
         model = self._models[_SUMS]
-        return cost_of(recycled(find_plan(whole_problem(model.graph), model.orders, _UNSHARED)))
+        return cost_of(recycled(find_plan(whole_problem(model.graph), model.orders, UNSHARED)))
 
-    def improve_order(self, seconds: float, *, job: Job = _UNSHARED) -> None:
+    def improve_order(self, seconds: float, *, job: Job = UNSHARED) -> None:
         """Queries in flight keep the model that they started on."""
         self._models[_SUMS] = self._models[_SUMS].with_better_order(seconds, job)
 
@@ -104,14 +104,14 @@ class Engine:
             return self
         pairs = zip(self._distinct(actions), actions.values(), strict=True)
         given = {at: read_action(self.network.variables[at], value) for at, value in pairs}
-        engine = _Derived(self.network, lambda purpose: self._model(purpose).intervened(given))
+        engine = DerivedEngine(self.network, lambda purpose: self._model(purpose).intervened(given))
         engine.actions = {**self.actions, **given}
         return engine
 
     def with_tables(self, tables: Sequence[Floats]) -> "Engine":
         """The same graph and order with other numbers, whose rows must each sum to one."""
         model = self.static_model(Purpose.COUNTS).with_tables(Tables(join_tables(tables)))
-        return _Derived(self.network, lambda _: model)
+        return DerivedEngine(self.network, lambda _: model)
 
     def static_model(self, purpose: Purpose = _SUMS) -> Model:
         require_static(self.network)
@@ -126,7 +126,7 @@ class Engine:
         return self._model(purpose)
 
     def posterior(
-        self, targets: Iterable[str] | None, evidence: Findings, *, job: Job = _UNSHARED
+        self, targets: Iterable[str] | None, evidence: Findings, *, job: Job = UNSHARED
     ) -> Posterior:
         model = self.static_model()
         asked, roles = model.names.targets(targets)
@@ -139,10 +139,10 @@ class Engine:
             log_evidence = 0.0
         return Posterior(asked, model.state_start, posteriors, log_evidence)
 
-    def log_evidence(self, evidence: Findings, *, job: Job = _UNSHARED) -> float:
+    def log_evidence(self, evidence: Findings, *, job: Job = UNSHARED) -> float:
         return self.posterior((), evidence, job=job).log_evidence
 
-    def joint(self, names: Iterable[str], evidence: Findings, *, job: Job = _UNSHARED) -> Joint:
+    def joint(self, names: Iterable[str], evidence: Findings, *, job: Job = UNSHARED) -> Joint:
         model = self.static_model()
         variables, known = self._distinct(names), read_findings(model, evidence)
         try:
@@ -151,7 +151,7 @@ class Engine:
             raise impossible(model, known, job) from None
         return replace(answer, log_evidence=0.0) if _is_blank(evidence) else answer
 
-    def mpe(self, evidence: Findings, *, job: Job = _UNSHARED) -> Explanation:
+    def mpe(self, evidence: Findings, *, job: Job = UNSHARED) -> Explanation:
         model = self.static_model(_MAXIMA)
         known = read_findings(model, evidence)
         try:
@@ -167,7 +167,7 @@ class Engine:
         over: Iterable[str] | None = None,
         top: int = 1,
         *,
-        job: Job = _UNSHARED,
+        job: Job = UNSHARED,
     ) -> list[Explanation]:
         """The `top` most probable joint states of `over`, or of all variables, the best first.
 
@@ -195,7 +195,7 @@ class Engine:
         states: ArrayLike,
         log_likelihoods: ArrayLike = (),
         *,
-        job: Job = _UNSHARED,
+        job: Job = UNSHARED,
     ) -> Batch:
         """`states` and `log_likelihoods` are an evidence matrix, as in `data/evidence.py`."""
         asked = list(self._own) if targets is None else self._distinct(targets)
@@ -208,13 +208,13 @@ class Engine:
         states: ArrayLike,
         log_likelihoods: ArrayLike = (),
         *,
-        job: Job = _UNSHARED,
+        job: Job = UNSHARED,
     ) -> Batch:
         rows = self._rows(variables, states, log_likelihoods=log_likelihoods)
         return BatchRun(self.static_model(_MAXIMA), rows, MAXIMISED, list(self._own), job).run()
 
     def expected_counts(
-        self, variables: ArrayLike, states: ArrayLike, weights: ArrayLike, *, job: Job = _UNSHARED
+        self, variables: ArrayLike, states: ArrayLike, weights: ArrayLike, *, job: Job = UNSHARED
     ) -> Batch:
         rows = self._rows(variables, states, weights)
         return BatchRun(
@@ -256,7 +256,7 @@ class Engine:
         return Rows(indices, codes, np.full(codes.shape[1], weights, np.float64), logs)
 
 
-class _Derived(Engine):
+class DerivedEngine(Engine):
     """An engine whose models are made from those of another."""
 
     def __init__(self, network: Network, derive: Callable[[Purpose], Model]) -> None:

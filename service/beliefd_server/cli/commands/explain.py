@@ -1,11 +1,11 @@
 """`beliefd explain`"""
 
-from dataclasses import asdict
 from heapq import nlargest
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from beliefd.results.mixture import Mixture
 from beliefd.text.formatting import probability
 from beliefd_server.cli.common.findings import read_findings
 from beliefd_server.cli.common.options import DoOption, EvidenceOption, JsonOption, ModelArgument
@@ -37,7 +37,7 @@ def explain(
             account,
             target=account.target,
             posterior=account.posterior,
-            impacts=list(map(asdict, account.impacts)),
+            impacts=list(map(vars, account.impacts)),
             conflict=account.conflict,
             log_evidence=account.log_evidence,
         )
@@ -49,10 +49,13 @@ def explain(
 
 def _print_impacts(account: "EvidenceAccount") -> None:
     posterior = account.posterior
-    likeliest = nlargest(_STATES_SHOWN, posterior, key=posterior.__getitem__)
-    states = [state for state in posterior if state in likeliest]
     cases = [("all findings", "", posterior)]
     cases += [(f"without {it.variable}", f"{it.bits:.4f}", it.without) for it in account.impacts]
+    if isinstance(posterior, Mixture):
+        print_table(cases, ["evidence", "bits", account.target])
+        return
+    likeliest = nlargest(_STATES_SHOWN, posterior, key=posterior.__getitem__)
+    states = [state for state in posterior if state in likeliest]
     print_table(
         ([case, bits, *(probability(belief[s]) for s in states)] for case, bits, belief in cases),
         ["evidence", "bits", *(f"{account.target}={state}" for state in states)],

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from beliefd.results.mixture import Mixture
 from beliefd.text.formatting import probability
 from beliefd_server.cli.common.findings import read_findings, read_names
 from beliefd_server.cli.common.options import DoOption, EvidenceOption, JsonOption, ModelArgument
@@ -73,6 +74,10 @@ def _print_json(answer: "Posterior") -> None:
 
 def _rows(answer: "Posterior") -> Iterator[tuple[str, ...]]:
     for name, distribution in answer.items():
+        if isinstance(distribution, Mixture):
+            low, high = distribution.interval(0.95)
+            yield name, str(distribution), "", f"95% from {low:z.6g} to {high:z.6g}"
+            continue
         for position, (state, value) in enumerate(distribution.items()):
             error = "" if answer.exact else f" ± {answer.standard_error[name][state]:.2g}"
             yield "" if position else name, state, probability(value) + error, bar(value)

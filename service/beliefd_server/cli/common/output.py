@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
+from beliefd.results.mixture import Mixture
 from beliefd.text.formatting import printable
 
 if TYPE_CHECKING:
@@ -75,6 +76,8 @@ def _pad(cell: str, columns: int) -> str:
 def _plain(value: object) -> object:
     if hasattr(value, "tolist"):
         value = value.tolist()
+    if isinstance(value, Mixture):
+        value = value.to_dict()
     if isinstance(value, float) and not math.isfinite(value):
         return None
     if isinstance(value, dict):

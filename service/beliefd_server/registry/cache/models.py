@@ -6,7 +6,7 @@ from threading import Lock, Semaphore
 from time import monotonic
 from typing import NamedTuple
 
-from beliefd_server.engine import Engine
+from beliefd_server.engine import Engine, engine_of
 from beliefd_server.network import Network
 from beliefd_server.registry.cache.locks import KeyedLocks
 from beliefd_server.registry.cache.orders import Orders
@@ -69,7 +69,7 @@ class ModelCache:
             if engine := self.get(digest):
                 return engine
             with self._load_slots:
-                engine = Engine(fetch(), orders=self._orders)
+                engine = engine_of(fetch(), orders=self._orders)
             with self._lock:
                 if not evict and self._size + engine.nbytes > self._limit:
                     return engine

@@ -1,19 +1,37 @@
 """Writing marginals by joining bytes, at a tenth of the cost of a message object for each."""
 
 from collections.abc import Iterable
+from itertools import chain
 from weakref import WeakKeyDictionary
 
 from numpy.typing import ArrayLike
 
 from beliefd.encoding.arrays import field_header, pack_doubles
 from beliefd.v1.inference_pb2 import Marginal, PosteriorResponse
+from beliefd_server.engine.continuous.mixtures import MixedPosterior
+from beliefd_server.engine.queries.marginals import Posterior
 from beliefd_server.network import Network, Variable
+from beliefd_server.rpc.codecs.mixtures import NORMAL_BYTES, write_mixtures
 
 _DOUBLE = 8
 _Lead = tuple[bytes, int]
-"""A marginal on the wire up to its probabilities, and how many bytes those take."""
+"""A marginal on the wire up to its probabilities or mixture, and how many bytes those take."""
 
 _leads: WeakKeyDictionary[Network, dict[int, _Lead]] = WeakKeyDictionary()
+
+
+def with_posterior(network: Network, posterior: Posterior) -> PosteriorResponse:
+    if not isinstance(posterior, MixedPosterior):
+        return with_marginals(network, posterior.variables, posterior.probabilities)
+    leads, parts = _leads.setdefault(network, {}), []
+    bodies = dict(chain.from_iterable(map(write_mixtures, posterior.mixtures)))
+    for name, index in zip(posterior, posterior.variables, strict=True):
+        body = bodies.get(index) or pack_doubles(posterior[name])
+        lead, size = leads.get(index) or leads.setdefault(index, _lead(network.variables[index]))
+        if len(body) != size:
+            lead, _ = _lead(network.variables[index], len(body))
+        parts += lead, body
+    return PosteriorResponse.FromString(b"".join(parts))
 
 
 def with_marginals(
@@ -30,8 +48,11 @@ def with_marginals(
     return PosteriorResponse.FromString(b"".join(parts))
 
 
-def _lead(variable: Variable) -> _Lead:
-    size = _DOUBLE * len(variable.states)
+def _lead(variable: Variable, mixture_bytes: int = NORMAL_BYTES) -> _Lead:
+    size = _DOUBLE * len(variable.states) or mixture_bytes
+    field = (
+        Marginal.PROBABILITIES_FIELD_NUMBER if variable.states else Marginal.MIXTURE_FIELD_NUMBER
+    )
     names = Marginal(variable=variable.name, states=variable.states).SerializeToString()
-    lead = names + field_header(Marginal.PROBABILITIES_FIELD_NUMBER, size)
+    lead = names + field_header(field, size)
     return field_header(PosteriorResponse.MARGINALS_FIELD_NUMBER, len(lead) + size) + lead, size

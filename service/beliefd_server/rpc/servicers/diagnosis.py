@@ -9,12 +9,15 @@ from beliefd.v1.inference_pb2 import Marginal
 from beliefd_server.analysis.decision import Payoffs, decide
 from beliefd_server.analysis.impact import explain_evidence
 from beliefd_server.analysis.information import value_of_information
+from beliefd_server.engine.continuous.mixtures import Mixture
 from beliefd_server.engine.queries.marginals import Posterior
 from beliefd_server.network import Network
 from beliefd_server.network.quoting import quote
+from beliefd_server.network.types import CONTINUOUS
 from beliefd_server.rpc.call import Call
-from beliefd_server.rpc.codecs.marginals import with_marginals
+from beliefd_server.rpc.codecs.marginals import with_posterior
 from beliefd_server.rpc.codecs.messages import engine_for, read_evidence, read_targets, version_of
+from beliefd_server.rpc.codecs.mixtures import mixture_message
 from beliefd_server.rpc.servicer import Servicer
 
 
@@ -47,7 +50,7 @@ class DiagnosisServicer(Servicer):
         return response
 
     def decide(self, request: pb.DecideRequest, call: Call) -> pb.DecideResponse:
-        model = self.resolve(request.model, call)
+        model = self.resolve(request.model, call, CONTINUOUS)
         engine, evidence = engine_for(model, request.do), read_evidence(request.evidence)
         payoffs = _read_actions(request.actions)
         decision = decide(engine, request.target, payoffs, evidence, job=call.job)
@@ -61,7 +64,7 @@ class DiagnosisServicer(Servicer):
     def explain_evidence(
         self, request: pb.ExplainEvidenceRequest, call: Call
     ) -> pb.ExplainEvidenceResponse:
-        model = self.resolve(request.model, call)
+        model = self.resolve(request.model, call, CONTINUOUS)
         engine, evidence = engine_for(model, request.do), read_evidence(request.evidence)
         account = explain_evidence(engine, request.target, evidence, job=call.job)
         response = pb.ExplainEvidenceResponse(
@@ -72,12 +75,16 @@ class DiagnosisServicer(Servicer):
         )
         for impact in account.impacts:
             name = model.network.variables[impact.variable].name
-            response.impacts.add(variable=name, bits=impact.bits, without=impact.without.tolist())
+            added = response.impacts.add(variable=name, bits=impact.bits)
+            if isinstance(impact.without, Mixture):
+                added.mixture_without.CopyFrom(mixture_message(impact.without))
+            else:
+                put_doubles(added, "without", impact.without)
         return response
 
 
 def _marginals(network: Network, posterior: Posterior) -> list[Marginal]:
-    return with_marginals(network, posterior.variables, posterior.probabilities).marginals[:]
+    return with_posterior(network, posterior).marginals[:]
 
 
 def _read_actions(actions: Iterable[pb.Action]) -> Payoffs:

@@ -11,9 +11,11 @@ from beliefd.v1 import inference_pb2 as pb
 from beliefd_server import limits
 from beliefd_server.engine import Engine
 from beliefd_server.engine.model.findings import Findings
+from beliefd_server.network.quoting import quote
+from beliefd_server.network.types import CONTINUOUS
 from beliefd_server.resources.job import Job
 from beliefd_server.rpc.call import Call
-from beliefd_server.rpc.codecs.marginals import with_marginals
+from beliefd_server.rpc.codecs.marginals import with_marginals, with_posterior
 from beliefd_server.rpc.codecs.messages import (
     check_limit,
     domains,
@@ -33,7 +35,7 @@ class InferenceServicer(Servicer):
     service = pb.DESCRIPTOR.services_by_name["InferenceService"]
 
     def posterior(self, request: pb.PosteriorRequest, call: Call) -> pb.PosteriorResponse:
-        model = self.resolve(request.model, call)
+        model = self.resolve(request.model, call, CONTINUOUS)
         engine, effects = intervene(model, request.do)
         targets, evidence = read_targets(request.targets), read_evidence(request.evidence)
         if request.method not in _METHODS:
@@ -43,10 +45,10 @@ class InferenceServicer(Servicer):
         if request.method != pb.METHOD_SAMPLING:
             try:
                 exact = engine.posterior(targets, evidence, job=call.job)
-                response = with_marginals(model.network, exact.variables, exact.probabilities)
+                response = with_posterior(model.network, exact)
                 response.log_evidence, response.exact = exact.log_evidence, True
             except QueryTooLargeError:
-                if request.method != pb.METHOD_AUTO:
+                if request.method != pb.METHOD_AUTO or model.network.other_types:
                     raise
         if response is None:
             response = _estimate(engine, targets, evidence, request, call.job)
@@ -57,7 +59,7 @@ class InferenceServicer(Servicer):
         return response
 
     def joint(self, request: pb.JointRequest, call: Call) -> pb.JointResponse:
-        model = self.resolve(request.model, call)
+        model = self.resolve(request.model, call, CONTINUOUS)
         network = model.network
         if not request.variables:
             raise InvalidQueryError("name at least one variable for the joint distribution")
@@ -74,7 +76,7 @@ class InferenceServicer(Servicer):
         return response
 
     def mpe(self, request: pb.MpeRequest, call: Call) -> pb.MpeResponse:
-        model = self.resolve(request.model, call)
+        model = self.resolve(request.model, call, CONTINUOUS)
         over, top = read_targets(request.over), request.top or 1
         check_limit("explanations", top, limits.MAX_TOP)
         explained = top * len(over or model.network.variables)
@@ -114,6 +116,11 @@ def _estimate(
 ) -> pb.PosteriorResponse:
     from beliefd_server.engine.sampling.importance import DEFAULT_SAMPLES, estimate
 
+    for name in engine.network.other_types.values():
+        raise InvalidQueryError(
+            f"{quote(name)} is continuous, and estimates are for discrete models; "
+            'use method="exact", or call sample'
+        )
     samples = request.samples if request.HasField("samples") else DEFAULT_SAMPLES
     check_limit("samples", samples, limits.MAX_ROWS)
     variables = find_targets(engine.network, targets)
