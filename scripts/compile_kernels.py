@@ -3,7 +3,7 @@
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
-from beliefd_server.resources.budget import usable_cores
+from beliefd_server.resources.machine import usable_cores
 from beliefd_server.warming import WARM_UPS, warm_up
 
 if __name__ == "__main__":

@@ -103,7 +103,8 @@ class Server:
     def kill(self):
         """Kill -9 the server, and wait until its workers have followed it."""
         if self.process and self.process.poll() is None:
-            children = psutil.Process(self.process.pid).children()
+            children = self.processes()[1:]
+            self.send_to_all(signal.SIGCONT)
             self.process.kill()
             self.process.wait()
             wait_until(lambda: all(map(_has_ended, children)))
@@ -112,13 +113,18 @@ class Server:
         return beliefd.Client(self.address, **options)
 
     def worker_pids(self):
-        """The processes that answer calls: with one worker, the server itself."""
-        pids = []
-        for child in psutil.Process(self.process.pid).children():
-            with suppress(psutil.Error):
-                if "beliefd_server.runtime.process.child" in child.cmdline():
-                    pids.append(child.pid)
-        return pids or [self.process.pid]
+        """The processes that answer calls."""
+        return [child.pid for child in psutil.Process(self.process.pid).children()]
+
+    def processes(self):
+        """The supervisor, its workers, and theirs."""
+        supervisor = psutil.Process(self.process.pid)
+        return [supervisor, *supervisor.children(recursive=True)]
+
+    def send_to_all(self, number):
+        for process in self.processes():
+            with suppress(psutil.NoSuchProcess):
+                process.send_signal(number)
 
     @property
     def log(self):

@@ -15,22 +15,26 @@ from beliefd_server.formats.folders import read_networks
 from beliefd_server.pipeline import Pipeline
 from beliefd_server.registry import Registry, open_store
 from beliefd_server.resources.admission import Admission
-from beliefd_server.resources.job import DEFAULT_QUERY_MEMORY, MemoryBudget
+from beliefd_server.resources.job import MemoryBudget
+from beliefd_server.resources.machine import default_budgets
 
 
 def local_client(
     *files: str | os.PathLike[str],
-    query_memory: int = DEFAULT_QUERY_MEMORY,
+    query_memory: int | None = None,
     timeout: float | None = None,
 ) -> Client:
     """A `Client` with a store in memory, which holds each file's model under the file's stem.
 
     A folder stands for its model files. Calls have no deadline unless they are given one.
+    `query_memory` is 2 GiB unless given, or less in a small container.
     """
     networks = read_networks(files)
-    registry = Registry(open_store())
+    budgets = default_budgets()
+    memory = MemoryBudget(budgets.query if query_memory is None else query_memory)
+    registry = Registry(open_store(), model_memory=budgets.model, budget=memory)
     registry.register_all(networks)
-    transport = LocalTransport(registry, MemoryBudget(query_memory))
+    transport = LocalTransport(registry, memory)
     return Client.over(Link([transport], inf if timeout is None else timeout, retries=0))
 
 

@@ -42,25 +42,17 @@ def file_of(rows):
     return [rows_pb2.Rows(file={"data": b"A\n" + b"x\n" * rows})]
 
 
-def test_model_files_are_read_one_at_a_time(monkeypatch):
-    client = local_client()
+def test_few_files_are_read_or_written_at_once(monkeypatch):
+    client = local_client(examples.FLU)
 
     def register(number):
         client.register(f"copy-{number}", examples.FLU)
 
-    assert most_at_once(monkeypatch, models, "parse_network", register) == 1
-    assert len(client.models()) == CALLS
+    def export(_):
+        client.model("flu").export("bif")
 
-
-def test_model_files_are_written_one_at_a_time(monkeypatch):
-    flu = local_client(examples.FLU).model("flu")
-    assert most_at_once(monkeypatch, models, "write_network", lambda _: flu.export("bif")) == 1
-
-
-def test_data_files_are_read_one_at_a_time(monkeypatch):
-    from beliefd_server.data import files as rows
-
-    assert most_at_once(monkeypatch, rows, "read_rows", lambda _: read_all(file_of(1), Job())) == 1
+    assert most_at_once(monkeypatch, models, "parse_network", register) <= 3
+    assert most_at_once(monkeypatch, models, "write_network", export) <= 3
 
 
 def test_few_models_load_at_once(monkeypatch):
@@ -71,16 +63,18 @@ def test_few_models_load_at_once(monkeypatch):
         network.add(f"Coin {number}", ["heads", "tails"], table=[0.5, 0.5])
         client.register(f"coin-{number}", network)
 
-    assert most_at_once(monkeypatch, model_cache, "Engine", register) <= 2
+    assert most_at_once(monkeypatch, model_cache, "engine_of", register) <= 2
 
 
 def test_a_small_file_passes_a_large_one_and_a_cancelled_call_stops_waiting():
-    turns, large, impatient = files.FileLimiter(), files.SMALL_BYTES + 1, Job()
+    memory = MemoryBudget()
+    impatient = Job(memory)
     impatient.cancel()
-    with turns.take(large, Job()), turns.take(1, Job()):
-        with pytest.raises(beliefd.DeadlineExceededError), turns.take(large, impatient):
-            pass
-        assert impatient.waited > 0
+    with Job(memory).turn(memory.large_files):
+        assert files.isolated(Job(memory), len, "small", size=1) == 5
+        with pytest.raises(beliefd.DeadlineExceededError):
+            files.isolated(impatient, len, "large", size=files.SMALL_BYTES + 1)
+    assert impatient.waited > 0
 
 
 def test_a_full_disk_is_a_reason_to_retry():

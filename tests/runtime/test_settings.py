@@ -8,6 +8,7 @@ from threading import Timer
 import pytest
 
 from beliefd_server.cli import main
+from beliefd_server.resources.machine import default_budgets
 from beliefd_server.runtime.addresses import Address, claim
 from beliefd_server.runtime.process import serve as runtime
 from beliefd_server.runtime.settings import Settings
@@ -34,7 +35,7 @@ def read(monkeypatch, capsys):
 def test_the_defaults_stay_on_loopback(read):
     settings = read()
     assert settings == Settings()
-    assert (str(settings.listen), settings.query_memory) == ("127.0.0.1:50051", 2 * 2**30)
+    assert (str(settings.listen), settings.budgets) == ("127.0.0.1:50051", default_budgets())
     assert str(settings.metrics_listen) == "127.0.0.1:9464"
 
 

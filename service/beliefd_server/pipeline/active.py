@@ -1,6 +1,6 @@
 """A call from its admission to its end."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from math import inf
 from time import monotonic
 from typing import Protocol
@@ -23,6 +23,9 @@ class Peer(Protocol):
 
     def cancel(self) -> object:
         """Break the call off, and wake a thread that waits for the caller."""
+
+    def add_callback(self, callback: Callable[[], None]) -> bool:
+        """Have it called once all is sent or the caller has gone. False if that is so already."""
 
     def peer(self) -> str:
         """The caller's address."""

@@ -4,6 +4,7 @@ import logging
 import secrets
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
+from functools import partial
 from math import inf
 from threading import get_ident
 from time import monotonic
@@ -22,6 +23,7 @@ from beliefd_server.rpc.errors import CancelledError, UnauthenticatedError
 _SHARE_FOR_QUEUEING = 1 / 3
 # A caller gives up at its deadline, which is a little before the server's copy of it runs out.
 _DEADLINE_SLACK_SECONDS = 0.05
+_SMALL_ANSWER_BYTES = 2**16  # goes out at once, in HTTP/2's first window
 
 log = logging.getLogger(__name__)
 
@@ -77,7 +79,8 @@ class Pipeline:
             for observer in self._observers:
                 observer.refused(method, caller, error)
             raise
-        call = ActiveCall(method, metadata, caller, Job(self.admission.budget))
+        job = Job(self.admission.budget, self.admission.processes)
+        call = ActiveCall(method, metadata, caller, job)
         self.admission.gates[method.kind].queued.append(call)
         return call
 
@@ -101,9 +104,12 @@ class Pipeline:
             if call.job.memory.queued and not call.method.is_stream:
                 self.admission.shed(call.job, call.method.shape_of(request))
             response = encode(call.method.handler(request, call))
+            is_large = isinstance(response, bytes) and len(response) > _SMALL_ANSWER_BYTES
+            if is_large and peer is not None:
+                call.job.hold_answer(len(response))
         except BaseException as error:
             raise self._fail(call, error)  # noqa: B904
-        self._end(call, None)
+        self._end(call, None, sending_to=peer if is_large else None)
         return response
 
     def stream(
@@ -178,11 +184,24 @@ class Pipeline:
             log.error("internal error", exc_info=error, extra=fields)
         return errors.BeliefdError(f"internal error; request ID {request_id}")
 
-    def _end(self, call: ActiveCall, error: errors.BeliefdError | None) -> None:
+    def _end(
+        self, call: ActiveCall, error: errors.BeliefdError | None, sending_to: Peer | None = None
+    ) -> None:
+        """An answer that is yet to be sent stays in the budget, and its caller under watch."""
         self.admission.gates[call.method.kind].running.discard(call)
-        WATCHDOG.remove(call)
         for observer in self._observers:
             observer.ended(call, error, monotonic() - call.arrival)
+        if sending_to is not None:
+            call.pause()
+            if sending_to.add_callback(partial(_release, call)):
+                return
+        _release(call)
+
+
+def _release(call: ActiveCall) -> None:
+    WATCHDOG.remove(call)
+    if call.job.unsent:
+        call.job.hold_answer(0)
 
 
 def _why_gone(call: ActiveCall) -> errors.BeliefdError:

@@ -36,6 +36,7 @@ from beliefd_server.registry.references import (
 from beliefd_server.registry.scope import Scope
 from beliefd_server.registry.stores.circuit_breaker import CircuitBreaker
 from beliefd_server.registry.stores.store import Contents, Store
+from beliefd_server.resources.job import MemoryBudget
 
 DEFAULT_PAGE_SIZE = 100
 _IDS_LISTED = 20
@@ -67,6 +68,7 @@ class Registry:
         model_memory: int = DEFAULT_MODEL_MEMORY,
         search_seconds: float = 0.0,
         observer: Observer | None = None,
+        budget: MemoryBudget | None = None,
     ) -> None:
         """`search_seconds` is the budget of each graph's background search for a better order."""
         observer = observer or Observer()
@@ -74,7 +76,7 @@ class Registry:
         self._breaker = CircuitBreaker(store, observer)
         self._leases = Leases(self._breaker, observer, is_shared=store.is_shared)
         orders = Orders(self._breaker, observer)
-        self._models = ModelCache(model_memory, orders, observer)
+        self._models = ModelCache(model_memory, orders, observer, budget or MemoryBudget())
         self._upkeep = Upkeep(self._models, orders, self._breaker, observer, search_seconds)
         # A registry dropped without closing must not leave threads that hold its models.
         weakref.finalize(self, self._upkeep.cancel)

@@ -8,10 +8,13 @@ from collections import deque
 from collections.abc import Hashable
 from math import inf
 from time import monotonic
-from typing import Literal, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol
 
 from beliefd.errors import OverloadedError
 from beliefd_server.resources.job import Job, MemoryBudget
+
+if TYPE_CHECKING:
+    from beliefd_server.resources.isolation import Processes
 
 CallKind = Literal["query", "stream", "write", "upload"]
 
@@ -20,6 +23,7 @@ MAX_QUEUE_SECONDS = 0.1
 
 _THREADS_FOR_CHEAP_QUERIES = 16
 _WRITES = 32
+_STUCK_SECONDS = 60.0
 _MAX_WAITING_ALIKE = 8
 
 
@@ -44,12 +48,12 @@ class Gate:
     def check(self) -> None:
         """Refuse a new call, unless it can run, or the queue is short and moving."""
         excess = len(self.running) + len(self.queued) - self.limit
-        if excess >= 0 and (excess >= self._max_queued or self._longest_wait() > MAX_QUEUE_SECONDS):
+        if excess >= 0 and (excess >= self._max_queued or self.longest_wait() > MAX_QUEUE_SECONDS):
             raise OverloadedError(
                 "the server is serving as many calls as it can; try again shortly"
             )
 
-    def _longest_wait(self) -> float:
+    def longest_wait(self) -> float:
         try:
             return monotonic() - self.queued[0].arrival
         except IndexError:
@@ -59,8 +63,14 @@ class Gate:
 class Admission:
     """Without `max_streams`, the callers bring their own threads, and the gates let all through."""
 
-    def __init__(self, budget: MemoryBudget, max_streams: int | None = None) -> None:
+    def __init__(
+        self,
+        budget: MemoryBudget,
+        max_streams: int | None = None,
+        processes: "Processes | None" = None,
+    ) -> None:
         self.budget = budget
+        self.processes = processes
         self._sheds = max_streams is not None
         queries = budget.capacity + _THREADS_FOR_CHEAP_QUERIES
         # A stream may keep its thread for an hour, so there is no point in queueing behind one.
@@ -79,6 +89,11 @@ class Admission:
     def queued(self) -> int:
         """Calls that wait for a thread, or in the budget's queue."""
         return sum(len(gate.queued) for gate in self.gates.values()) + self.budget.queued
+
+    @property
+    def is_stuck(self) -> bool:
+        """Whether every thread for queries is held by something that will not end."""
+        return self.gates["query"].longest_wait() > _STUCK_SECONDS
 
     def shed(self, job: Job, shape: Hashable) -> None:
         """Load shedding: refuse a query unplanned if enough like it already wait in the budget.

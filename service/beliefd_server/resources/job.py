@@ -5,12 +5,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from math import inf
 from threading import get_ident
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from beliefd.errors import DeadlineExceededError, QueryTooLargeError
 from beliefd_server.resources.arenas import Arena
-from beliefd_server.resources.budget import DEFAULT_QUERY_MEMORY, Claim, MemoryBudget
+from beliefd_server.resources.budget import DEFAULT_QUERY_MEMORY, MemoryBudget
+from beliefd_server.resources.claims import Claim, Queue
+
+if TYPE_CHECKING:
+    from beliefd_server.resources.isolation import Processes
 
 __all__ = ["DEFAULT_QUERY_MEMORY", "Cost", "Job", "MemoryBudget", "format_bytes"]
 
@@ -30,8 +35,12 @@ class Cost:
 class Job:
     """One call's allowance. Every computation that may be long or large runs inside `lease`."""
 
-    def __init__(self, memory: MemoryBudget | None = None) -> None:
+    def __init__(
+        self, memory: MemoryBudget | None = None, processes: "Processes | None" = None
+    ) -> None:
         self.memory = memory or MemoryBudget()
+        self.processes = processes
+        """Where its files are read and written. Without them, that is in this process."""
         self.stop = np.zeros(1, np.int32)
         """Non-zero once cancelled. Kernels poll it with `is_stopped`."""
         self.thread = get_ident()
@@ -45,6 +54,8 @@ class Job:
         """When it stops being worth waiting for a first lease."""
         self.shape: Hashable = None
         """Equal for jobs that are likely to cost about the same."""
+        self.unsent = 0
+        """The bytes that `hold_answer` counts."""
 
     def cancel(self) -> None:
         self.stop[0] = 1
@@ -82,9 +93,9 @@ class Job:
             )
         self.check()
         size = min(int(cost.bytes) + 8, self.memory.limit) // 8 * 8
-        claim = Claim(self, size, cost.operations)
+        claim = Claim(self, size, is_lease=True)
         try:
-            yield self.memory.acquire(claim)
+            yield self.memory.lease(claim, cost.operations)
         finally:
             self.memory.release(claim)
         self.check()
@@ -102,10 +113,30 @@ class Job:
                 f"{format_bytes(self.memory.limit)}; send less, or raise the server's "
                 "--query-memory"
             )
-        claim = Claim(self, int(size), operations=0, is_hold=True)
+        claim = Claim(self, int(size))
         self.memory.hold(claim)
         try:
             yield
+        finally:
+            self.memory.release(claim)
+
+    def hold_answer(self, size: int) -> None:
+        """Count `size` bytes, in place of any before, until the answer has been sent.
+
+        The pipeline does it for every encoded answer. Call it before building a very large one.
+        """
+        if size != self.unsent:
+            self.memory.count_unsent(self.unsent, size)
+            self.unsent = size
+
+    @contextmanager
+    def turn(self, queue: Queue) -> Iterator[Claim]:
+        """A slot in one of the budget's queues, for which it waits until it is cancelled."""
+        claim = Claim(self, 0, queue)
+        try:
+            self.memory.acquire(claim)
+            self.check()
+            yield claim
         finally:
             self.memory.release(claim)
 

@@ -1,50 +1,76 @@
-"""Files on their way in or out: they wait on disk, and only a few are ever in memory at once.
+"""Files on their way in or out: they wait on disk, and are read or written a few at a time.
 
-A file takes many times its size to read or write, and how much is known only afterwards.
+In a server that happens in another process, whose memory is charged to the budget as it grows.
 """
 
 import errno
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from io import BytesIO
 from tempfile import SpooledTemporaryFile
-from threading import Lock
-from time import monotonic
-from typing import IO
+from typing import IO, Any, TypeVar
 
-from beliefd.errors import BeliefdError, OverloadedError
+from beliefd.errors import BeliefdError, OverloadedError, QueryTooLargeError
 from beliefd_server import limits
 from beliefd_server.resources.job import Job, format_bytes
 
+_Result = TypeVar("_Result")
+
 SMALL_BYTES = 4 * 2**20
 
-_POLL_SECONDS = 0.05
+# What a file may take outside the budget, so that a small budget still lets models register.
+_SMALL_ALLOWANCE = 64 * 2**20
+_LARGE_ALLOWANCE = 320 * 2**20
 
 
-class FileLimiter:
-    """Lets one small file and one large one through at a time, so a small one never waits long."""
+def isolated(
+    job: Job,
+    function: Callable[..., _Result],
+    *arguments: Any,
+    size: int,
+    file: IO[bytes] | None = None,
+    least_memory: int = 0,
+) -> _Result:
+    """`function(file, *arguments)`, or without a file `function(*arguments)`, within the budget.
 
-    def __init__(self) -> None:
-        self._small, self._large = Lock(), Lock()
+    `size` is that of the file to read or write. The function must be at a module's top level, and
+    its arguments and result picklable.
+    """
+    budget, is_small = job.memory, size <= SMALL_BYTES
+    allowance = _SMALL_ALLOWANCE if is_small else _LARGE_ALLOWANCE
+    most = allowance + max(0, job.room() - budget.reserve)
+    if least_memory > most:
+        raise _too_large(f"at least {format_bytes(least_memory)}", most)
+    with job.turn(budget.small_files if is_small else budget.large_files) as turn:
+        if job.processes is None:
+            return function(file, *arguments) if file else function(*arguments)
 
-    @contextmanager
-    def take(self, size: int, job: Job) -> Iterator[None]:
-        slots = self._small if size <= SMALL_BYTES else self._large
-        start = monotonic()
-        try:
-            while not slots.acquire(timeout=_POLL_SECONDS):
-                job.check()
-        finally:
-            job.waited += monotonic() - start
-        try:
+        def charge(taken: int) -> None:
             job.check()
-            yield
-        finally:
-            slots.release()
+            if taken > most:
+                raise _too_large("more", most)
+            if taken - allowance > turn.size:
+                budget.grow(turn, taken - allowance)
+
+        given = (_Contents(file), *arguments) if file else arguments
+        return job.processes.run(function, given, charge)
 
 
-# They guard the memory of the process, so they belong to it.
-MODEL_FILES = FileLimiter()
-DATA_FILES = FileLimiter()
+class _Contents:
+    """Pickles as a file in memory, and is in this process's memory only meanwhile."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+
+    def __reduce__(self) -> tuple[type[BytesIO], tuple[bytes]]:
+        return BytesIO, (self._file.read(),)
+
+
+def _too_large(needed: str, most: int) -> QueryTooLargeError:
+    return QueryTooLargeError(
+        f"a file may take {format_bytes(most)} of memory to read or write, and this one needs "
+        f"{needed}; make it smaller, or raise the server's --query-memory"
+    )
 
 
 @contextmanager

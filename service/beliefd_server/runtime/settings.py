@@ -3,11 +3,13 @@
 import re
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from beliefd_server.resources import machine
 from beliefd_server.runtime.addresses import Address
 from beliefd_server.runtime.errors import StartupError
 
@@ -102,14 +104,26 @@ class Settings:
         ),
     ] = False
 
-    query_memory: Annotated[int, _size("For all of a worker's running queries.")] = 2 * 2**30
-    model_memory: Annotated[int, _size("For each worker's cache of models.")] = 2**30
+    query_memory: Annotated[
+        int | None,
+        _size("For all of a worker's running calls. Unset: 2GiB, if the container has it."),
+    ] = None
+    model_memory: Annotated[
+        int | None,
+        _size("For each worker's cache of models. Unset: 1GiB, if the container has it."),
+    ] = None
+    cores: Annotated[
+        int | None, typer.Option(min=1, help="That a worker computes on. Unset: all it may use.")
+    ] = None
     max_streams: Annotated[
         int, typer.Option(min=1, help="Batches at once in a worker; likewise uploads.")
     ] = 32
     default_deadline: Annotated[float, _seconds("For a unary call that sets none.")] = 30
     stream_deadline: Annotated[float, _seconds("For a streaming call that sets none.")] = 3600
     stall_timeout: Annotated[float, _seconds("How long a caller may keep a call waiting.")] = 60
+    max_connection_age: Annotated[
+        float, _seconds("Then callers reconnect, and so find new replicas; 0 for never.")
+    ] = 60
     drain_delay: Annotated[float, _seconds("After SIGTERM, keep taking calls this long.")] = 0
     drain_timeout: Annotated[float, _seconds("Then let running calls go on this long.")] = 25
 
@@ -136,6 +150,17 @@ class Settings:
     log_format: Annotated[
         LogFormat, typer.Option(case_sensitive=False, help="auto: text on a terminal, else JSON.")
     ] = LogFormat.AUTO
+
+    @cached_property
+    def budgets(self) -> machine.Budgets:
+        default = machine.default_budgets(self.workers)
+        return machine.Budgets(
+            self.query_memory or default.query, self.model_memory or default.model
+        )
+
+    @cached_property
+    def usable_cores(self) -> int:
+        return self.cores or machine.usable_cores()
 
     def __post_init__(self) -> None:
         if self.data_dir and self.redis_url is not None:

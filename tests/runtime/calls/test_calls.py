@@ -118,11 +118,11 @@ def test_excess_calls_are_refused_while_cheap_ones_and_health_checks_pass(server
 def test_a_burst_that_grpc_itself_sheds_is_an_overload_to_the_client(server, channel):
     call = posterior(channel)
     call(request(), timeout=30)
-    server.process.send_signal(signal.SIGSTOP)  # so that all arrive at once
+    server.send_to_all(signal.SIGSTOP)  # so that all arrive at once
     try:
         burst = [call.future(request(), timeout=60) for _ in range(1_000)]
     finally:
-        server.process.send_signal(signal.SIGCONT)
+        server.send_to_all(signal.SIGCONT)
     failures = [each.exception() for each in burst if each.exception()]
     assert StatusCode.CANCELLED in {each.code() for each in failures}
     assert {type(from_failure(each, "")) for each in failures} == {beliefd.OverloadedError}

@@ -88,7 +88,9 @@ def test_a_second_server_on_the_metrics_port_fails(workers):
 def test_workers_end_with_their_parent(tmp_path):
     with Server("--workers", 2, env={"TMPDIR": str(tmp_path)}) as server:
         assert len(server.worker_pids()) == 2
-        assert list(tmp_path.iterdir())
+        with server.client() as client:
+            client.register("flu", examples.FLU)
+        assert not list(tmp_path.iterdir())  # so a full folder harms no worker
         server.kill()
         with helpers.connect(server) as channel:
             assert failure(helpers.health, channel).code() is StatusCode.UNAVAILABLE

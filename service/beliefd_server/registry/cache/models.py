@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from threading import Lock, Semaphore
+from threading import Lock
 from time import monotonic
 from typing import NamedTuple
 
@@ -12,10 +12,10 @@ from beliefd_server.registry.cache.locks import KeyedLocks
 from beliefd_server.registry.cache.orders import Orders
 from beliefd_server.registry.observer import Observer
 from beliefd_server.registry.record import Record
+from beliefd_server.resources.job import Job, MemoryBudget
 
 DEFAULT_MODEL_MEMORY = 2**30
 _SETTLING_SECONDS = 60.0  # how long after its last use an engine is still measured each round
-_LOADS_AT_ONCE = 2  # a model takes several times its size while it loads
 
 
 class LoadedModel(NamedTuple):
@@ -43,7 +43,9 @@ class Entry:
 class ModelCache:
     """Engines by their network's digest, so an entry is never out of date."""
 
-    def __init__(self, limit: int, orders: Orders, observer: Observer) -> None:
+    def __init__(
+        self, limit: int, orders: Orders, observer: Observer, budget: MemoryBudget
+    ) -> None:
         self._limit = limit
         self._orders = orders
         self._observer = observer
@@ -51,7 +53,7 @@ class ModelCache:
         self._size = 0
         self._lock = Lock()
         self._loading = KeyedLocks()
-        self._load_slots = Semaphore(_LOADS_AT_ONCE)
+        self._budget = budget
 
     def get(self, digest: str) -> Engine | None:
         """Takes no lock: every query comes through here."""
@@ -68,7 +70,7 @@ class ModelCache:
         with self._loading[digest]:
             if engine := self.get(digest):
                 return engine
-            with self._load_slots:
+            with Job(self._budget).turn(self._budget.model_loads):
                 engine = engine_of(fetch(), orders=self._orders)
             with self._lock:
                 if not evict and self._size + engine.nbytes > self._limit:

@@ -1,28 +1,18 @@
-"""One pool of threads for all batches. The engine's kernels release the interpreter lock."""
+"""A batch's threads. The kernels release the GIL, and the budget shares out the cores."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
-from functools import cache
+from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
 from typing import TypeVar
-
-from beliefd_server.resources.budget import usable_cores
-
-CORES = usable_cores()
 
 _Task = TypeVar("_Task")
 _Result = TypeVar("_Result")
 
 
-@cache
-def _pool(process: int) -> ThreadPoolExecutor:
-    """By process, as a fork keeps the pool but not its threads."""
-    return ThreadPoolExecutor(CORES, thread_name_prefix="batch")
-
-
-def in_parallel(work: Callable[[_Task], _Result], tasks: Iterable[_Task]) -> Iterator[_Result]:
+def in_parallel(
+    work: Callable[[_Task], _Result], tasks: Iterable[_Task], cores: int
+) -> Iterator[_Result]:
     """Results in order. Only a few tasks run ahead, so batches take turns and memory is bounded."""
     tasks = iter(tasks)
     first = list(islice(tasks, 2))
@@ -30,12 +20,13 @@ def in_parallel(work: Callable[[_Task], _Result], tasks: Iterable[_Task]) -> Ite
         yield from map(work, first)
         return
     running: deque[Future[_Result]] = deque()
+    pool = ThreadPoolExecutor(cores, "batch")
     try:
         for task in chain(first, tasks):
-            running.append(_pool(os.getpid()).submit(work, task))
-            if len(running) > CORES:
+            running.append(pool.submit(work, task))
+            if len(running) > cores:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
     finally:
-        wait([future for future in running if not future.cancel()])
+        pool.shutdown(cancel_futures=True)

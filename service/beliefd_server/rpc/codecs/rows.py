@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Generator, Iterable, Mapping
 from contextlib import ExitStack, closing
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,11 +14,12 @@ from beliefd.v1 import batch_pb2, rows_pb2
 from beliefd_server import limits
 from beliefd_server.data.columns import Column, Value, concatenate
 from beliefd_server.data.selection import EVERY_COLUMN, Selection
+from beliefd_server.data.uploads import read_upload
 from beliefd_server.network import Network
 from beliefd_server.network.quoting import quote
 from beliefd_server.resources.job import Job
 from beliefd_server.rpc.codecs.messages import check_limit, read_number, read_value
-from beliefd_server.rpc.files import DATA_FILES, spool, write_file
+from beliefd_server.rpc.files import isolated, spool, write_file
 from beliefd_server.rpc.streams import peek, whole
 
 Model = Network | Mapping[str, Collection[str]] | None
@@ -159,8 +161,6 @@ def _read_column(message: rows_pb2.Column, rows: int) -> Column:
 
 
 def _read_file(pieces: Iterable[rows_pb2.Rows], job: Job, model: Model, **options: Any) -> Block:
-    from beliefd_server.data.files import read_rows  # polars is slow to import
-
     states = (
         {each.name: each.states for each in model.variables}
         if isinstance(model, Network)
@@ -168,9 +168,8 @@ def _read_file(pieces: Iterable[rows_pb2.Rows], job: Job, model: Model, **option
     )
     with spool() as file:
         size = write_file(map(_file_bytes, pieces), file, QueryTooLargeError)
-        with DATA_FILES.take(size, job):
-            data = read_rows(file, states, **options)
-            return Block(data.count, data.columns, is_file=True)
+        read = partial(read_upload, states=states, **options)
+        return Block(*isolated(job, read, file=file, size=size), is_file=True)
 
 
 def _file_bytes(piece: rows_pb2.Rows) -> bytes:

@@ -102,8 +102,9 @@ def _answer_rows(
             matcher.require_evidence("A named target's own column is never evidence")
         news.ignored.extend(matcher.ignored[reported:])
         reported = len(matcher.ignored)
-        tasks = split(block.rows, len(evidence), answer_bytes)
-        for response, matrix in in_parallel(partial(work, evidence), tasks):
+        cores = call.job.memory.cores
+        tasks = split(block.rows, len(evidence), answer_bytes, cores)
+        for response, matrix in in_parallel(partial(work, evidence), tasks, cores):
             progress = response.progress
             progress.MergeFrom(news)
             news.Clear()

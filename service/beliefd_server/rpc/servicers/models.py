@@ -1,21 +1,18 @@
 """Registering, listing, labelling, deleting and exporting models."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator
 from functools import partial
+from io import BytesIO
 from typing import IO
-
-from google.protobuf.message import DecodeError
 
 from beliefd.encoding.pieces import PIECE_BYTES
 from beliefd.errors import InvalidModelError, InvalidQueryError
 from beliefd.v1 import models_pb2 as pb
-from beliefd.v1 import network_pb2
 from beliefd_server import limits
 from beliefd_server.formats import parse_network, write_network
-from beliefd_server.formats.message import from_message
-from beliefd_server.network import Network
+from beliefd_server.formats.export_size import least_size
+from beliefd_server.formats.uploads import Parser, parse_message, read_upload
 from beliefd_server.network.quoting import quote
 from beliefd_server.network.tables import table_bytes
 from beliefd_server.network.types import ANY_TYPE
@@ -24,10 +21,12 @@ from beliefd_server.registry.references import parse_reference
 from beliefd_server.registry.registry import DEFAULT_PAGE_SIZE
 from beliefd_server.rpc.call import Call
 from beliefd_server.rpc.codecs.messages import registration_of, version_of
-from beliefd_server.rpc.files import MODEL_FILES, SMALL_BYTES, spool, write_file
+from beliefd_server.rpc.files import SMALL_BYTES, isolated, spool, write_file
 from beliefd_server.rpc.servicer import Servicer
 from beliefd_server.rpc.streams import peek, whole
 
+_COPIES_TO_WRITE = 3  # of a file's text: its lines, their join, and its bytes
+_COPIES_TO_STORE = 3  # of the tables: the message, its bytes, and the store's own
 _NO_SOURCE = "the request has neither a network nor a file"
 
 
@@ -40,12 +39,12 @@ class ModelServicer(Servicer):
     ) -> pb.RegisterModelResponse:
         match request.WhichOneof("source"):
             case "network":
-                read = partial(from_message, request.network)
+                data = request.network.SerializeToString()
             case "file":
-                read = partial(parse_network, request.file.data, request.file.name)
+                data = request.file.data
             case _:
                 raise InvalidModelError(_NO_SOURCE)
-        registration = self._register(request, read, request.ByteSize(), call)
+        registration = self._register(request, BytesIO(data), len(data), call)
         return pb.RegisterModelResponse(registration=registration)
 
     def upload_model(
@@ -55,7 +54,7 @@ class ModelServicer(Servicer):
         self.registry.check_registration(first.id, first.label)
         with spool() as file:
             size = write_file(_contents(first, requests), file, InvalidModelError)
-            registration = self._register(first, lambda: _read(first, file), size, call)
+            registration = self._register(first, file, size, call)
         return pb.UploadModelResponse(registration=registration)
 
     def get_model(self, request: pb.GetModelRequest, call: Call) -> pb.GetModelResponse:
@@ -104,9 +103,13 @@ class ModelServicer(Servicer):
         self, request: pb.ExportModelRequest, call: Call
     ) -> Iterator[pb.ExportModelResponse]:
         model = self.resolve(request.model, call, ANY_TYPE)
+        network, format = model.network, request.format or "json"
+        size = least_size(network, format)
         with spool() as file:
-            with MODEL_FILES.take(table_bytes(model.network), call.job):
-                file.write(write_network(model.network, request.format or "json"))
+            least = _COPIES_TO_WRITE * size
+            file.write(
+                isolated(call.job, write_network, network, format, size=size, least_memory=least)
+            )
             file.seek(0)
             while piece := file.read(PIECE_BYTES):
                 yield pb.ExportModelResponse(model=version_of(model), data=piece)
@@ -114,17 +117,15 @@ class ModelServicer(Servicer):
     def _register(
         self,
         request: pb.RegisterModelRequest | pb.UploadModelRequest,
-        read: Callable[[], Network],
+        file: IO[bytes],
         size: int,
         call: Call,
     ) -> pb.Registration:
-        with ExitStack() as file_slot:
-            file_slot.enter_context(MODEL_FILES.take(size, call.job))
-            network = read()
-            call.job.check()
-            # Storing a network copies its tables. Small ones need keep nobody waiting meanwhile.
-            if max(size, table_bytes(network)) <= SMALL_BYTES:
-                file_slot.close()
+        job = call.job
+        network = isolated(job, read_upload, _parser(request), file=file, size=size)
+        job.check()
+        copies = _COPIES_TO_STORE * max(0, table_bytes(network) - SMALL_BYTES)
+        with job.hold(min(copies, job.room() - job.memory.reserve)):
             model = self.registry.register(
                 request.id, network, label=request.label or None, request_id=request.request_id
             )
@@ -143,14 +144,10 @@ def _contents(
         yield request.file.data if kind == "file" else request.network
 
 
-def _read(first: pb.UploadModelRequest, file: IO[bytes]) -> Network:
-    if first.HasField("file"):
-        return parse_network(file.read(), first.file.name)
-    try:
-        message = network_pb2.Network.FromString(file.read())
-    except DecodeError:
-        raise InvalidModelError("the pieces do not join up to a Network message") from None
-    return from_message(message)
+def _parser(request: pb.RegisterModelRequest | pb.UploadModelRequest) -> Parser:
+    if not request.HasField("file"):
+        return parse_message
+    return partial(parse_network, filename_or_format=request.file.name)
 
 
 def _info(record: Record, version: Version) -> pb.VersionInfo:

@@ -6,8 +6,9 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
+from beliefd_server.resources.machine import memory_limit
 from beliefd_server.runtime.addresses import Address, claim
 from beliefd_server.runtime.errors import StartupError
 from beliefd_server.runtime.process.signals import StopRequest
@@ -16,9 +17,6 @@ from beliefd_server.runtime.process.supervisor import Supervisor
 from beliefd_server.runtime.settings import Settings
 from beliefd_server.runtime.telemetry.logs import configure_logs
 from beliefd_server.runtime.telemetry.monitor import monitor
-
-if TYPE_CHECKING:
-    from beliefd_server.runtime.process.worker import Worker
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +33,8 @@ def serve(
     stop = StopRequest(signal.SIGTERM, signal.SIGINT)
     configure_logs(settings)
     _warn_of_exposure(settings)
+    if (limit := memory_limit()) and settings.workers * sum(settings.budgets) > limit:
+        log.warning("the workers' budgets exceed the container's memory", extra={"limit": limit})
     try:
         _run(settings, files, on_ready, stop)
     except SystemExit:
@@ -50,7 +50,7 @@ def _run(
 ) -> None:
     with ExitStack() as resources:
         addresses = resources.enter_context(claim(settings.listen))
-        service = _service(settings, addresses, resources)
+        service = resources.enter_context(closing(Supervisor(settings, addresses)))
         metrics_address = resources.enter_context(monitor(settings.metrics_listen, service))
         service.prepare(files)
         service.listen()
@@ -58,23 +58,14 @@ def _run(
 
         address = replace(settings.listen, port=addresses[0].port)
         fields = {"address": address, "metrics": metrics_address, "workers": settings.workers}
-        log.info("ready", extra=fields)
+        sizes = {"query_memory": settings.budgets.query, "model_memory": settings.budgets.model}
+        log.info("ready", extra=fields | sizes | {"cores": settings.usable_cores})
         on_ready(address)
         stop.wait(service.tend)
 
         log.info("draining")
         service.drain()
         log.info("stopped")
-
-
-def _service(
-    settings: Settings, addresses: list[Address], resources: ExitStack
-) -> "Worker | Supervisor":
-    if settings.workers > 1:
-        return resources.enter_context(closing(Supervisor(settings, addresses)))
-    from beliefd_server.runtime.process.worker import Worker
-
-    return Worker(settings, addresses)
 
 
 def _warn_of_exposure(settings: Settings) -> None:

@@ -6,6 +6,7 @@ import time
 from beliefd.errors import UnavailableError
 from beliefd_server.registry import Observer, Registry, Store, default_data_dir, open_store
 from beliefd_server.registry.observer import Operation, Tier
+from beliefd_server.resources.job import MemoryBudget
 from beliefd_server.runtime.settings import Settings
 from beliefd_server.runtime.telemetry import metrics
 
@@ -15,15 +16,16 @@ _QUIET_SECONDS = 10.0
 log = logging.getLogger(__name__)
 
 
-def open_registry(settings: Settings) -> Registry:
+def open_registry(settings: Settings, budget: MemoryBudget) -> Registry:
     """Waits for as long as the store is down."""
     store = _wait_for_store(settings)
     log.info("store opened", extra={"store": store.name})
     metrics.STORE_UP.set(1)
-    metrics.MODEL_CACHE_LIMIT.set(settings.model_memory)
+    metrics.MODEL_CACHE_LIMIT.set(settings.budgets.model)
     return Registry(
         store,
-        model_memory=settings.model_memory,
+        budget=budget,
+        model_memory=settings.budgets.model,
         search_seconds=settings.order_search_seconds,
         observer=_Reporter(),
     )

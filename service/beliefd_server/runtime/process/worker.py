@@ -2,8 +2,9 @@
 
 import gc
 import logging
+import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from threading import Thread
@@ -11,12 +12,12 @@ from threading import Thread
 import grpc
 import psutil
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
-from prometheus_client.core import Metric
 
 from beliefd_server import rpc
 from beliefd_server.formats.folders import read_networks
 from beliefd_server.pipeline import Deadlines, Pipeline
 from beliefd_server.resources.admission import Admission
+from beliefd_server.resources.isolation import Processes
 from beliefd_server.resources.job import MemoryBudget
 from beliefd_server.runtime.addresses import Address
 from beliefd_server.runtime.calls.handler import GrpcHandler
@@ -30,8 +31,11 @@ from beliefd_server.runtime.security.tokens import Tokens
 from beliefd_server.runtime.settings import Settings
 from beliefd_server.runtime.telemetry import metrics
 from beliefd_server.runtime.telemetry.calls import CallLog, CallMetrics
+from beliefd_server.runtime.telemetry.totals import Snapshot
 
+_FILE_READERS = ("beliefd_server.formats.uploads", "beliefd_server.data.files")
 _HEALTH_THREADS = 8
+_LONGEST_AGE_MS = 2**31 - 1  # which gRPC takes for never
 _CHORE_SECONDS = 0.25
 _DRAIN_POLL_SECONDS = 0.02
 _LAST_BYTES_SECONDS = 2.0
@@ -50,21 +54,20 @@ log = logging.getLogger(__name__)
 
 
 class Worker:
-    restarts = 0
-
     def __init__(self, settings: Settings, addresses: list[Address]) -> None:
         share_heaps()
-        self.serving = 0
+        self._server_threads: set[Thread] = set()
         self._settings = settings
         self._addresses = addresses
-        self._budget = MemoryBudget(settings.query_memory)
+        self._budget = MemoryBudget(settings.budgets.query, cores=settings.usable_cores)
         self._tokens = Tokens(settings.tokens_file) if settings.tokens_file else None
         self._certificates = (
             Certificates(settings.tls_cert, settings.tls_key, settings.tls_client_ca)
             if settings.tls_cert and settings.tls_key
             else None
         )
-        self._admission = Admission(self._budget, settings.max_streams)
+        self._file_processes = Processes(_FILE_READERS)
+        self._admission = Admission(self._budget, settings.max_streams, self._file_processes)
         self._pipeline = Pipeline(
             self._admission,
             Deadlines(settings.default_deadline, settings.stream_deadline, settings.stall_timeout),
@@ -76,8 +79,9 @@ class Worker:
 
     def prepare(self, files: Sequence[Path]) -> None:
         """Do all that takes time, and register the models in the files."""
+        self._file_processes.warm()
         networks = read_networks(files)
-        self._registry = open_registry(self._settings)
+        self._registry = open_registry(self._settings, self._budget)
         if networks:
             log.info("models registered", extra={"versions": self._registry.register_all(networks)})
         load_query_kernels()
@@ -94,18 +98,20 @@ class Worker:
                     self._server.add_insecure_port(address)
             except RuntimeError:
                 raise StartupError(f"cannot listen on {address}; is it in use?") from None
+        others = set(threading.enumerate())
         self._server.start()
+        self._server_threads = set(threading.enumerate()) - others
         _repeat(self._do_chores, _CHORE_SECONDS)
-        self.serving = 1
         if self._settings.precompile:
             compile_rest_in_background()
 
-    def tend(self, seconds: float) -> None:
-        time.sleep(seconds)
+    def is_progressing(self) -> bool:
+        """That this runs at all shows that the process does, and that no thread hogs the GIL."""
+        is_listening = not self._server_threads or any(map(Thread.is_alive, self._server_threads))
+        return is_listening and not self._admission.is_stuck
 
     def drain(self) -> None:
         """Say that it is not ready, stop taking calls, and let those that are running finish."""
-        self.serving = 0
         self._health.enter_graceful_shutdown()
         time.sleep(self._settings.drain_delay)
         stopped = self._server.stop(self._settings.drain_timeout)
@@ -117,17 +123,20 @@ class Worker:
         if not stopped.wait(_LAST_BYTES_SECONDS):
             self._server.stop(None)
         self._registry.close()
+        self._file_processes.close()
 
-    def collect(self) -> Iterator[Metric]:
-        if self.serving:
-            self._measure()
-        yield from metrics.REGISTRY.collect()
+    def snapshot(self) -> Snapshot:
+        self._measure()
+        return list(metrics.REGISTRY.collect())
 
     def _build_server(self, methods: list[rpc.Method]) -> grpc.Server:
         services = sorted({method.service for method in methods})
         methods += reflection_methods([*services, health.SERVICE_NAME])
         handler = GrpcHandler(methods, self._pipeline)
         options = _OPTIONS | {"grpc.so_reuseport": int(self._settings.workers > 1)}
+        # With no grace period set, the calls that are running on an aged connection all finish.
+        age = round(self._settings.max_connection_age * 1000) or _LONGEST_AGE_MS
+        options["grpc.max_connection_age_ms"] = min(age, _LONGEST_AGE_MS)
         # Other calls run in a `CallPool`, which leaves the server's own pool to health checks.
         pool = ThreadPoolExecutor(_HEALTH_THREADS, "health")
         server = grpc.server(pool, [handler], options=list(options.items()))
@@ -137,7 +146,6 @@ class Worker:
         return server
 
     def _do_chores(self) -> None:
-        self._measure()
         if self._tokens:
             self._tokens.reload()
         if self._certificates:
@@ -147,9 +155,12 @@ class Worker:
         metrics.CALLS_IN_FLIGHT.set(self._admission.running)
         metrics.CALLS_QUEUED.set(self._admission.queued)
         metrics.QUERY_MEMORY.labels("leased").set(self._budget.leased)
+        metrics.QUERY_MEMORY.labels("unsent").set(self._budget.unsent)
         metrics.QUERY_MEMORY.labels("spare").set(self._budget.spare)
         metrics.QUERY_MEMORY_LIMIT.set(self._budget.limit)
-        metrics.RESIDENT_MEMORY.set(self._process.memory_info().rss)
+        metrics.RESIDENT_MEMORY.set(
+            self._process.memory_info().rss + self._file_processes.resident()
+        )
 
 
 def _repeat(task: Callable[[], None], seconds: float) -> None:

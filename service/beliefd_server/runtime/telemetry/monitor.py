@@ -18,13 +18,17 @@ _TEXT = "text/plain; version=0.0.4; charset=utf-8"
 
 
 class Monitored(Protocol):
-    """One worker in this process, or a supervisor of several."""
+    """The supervisor of the workers."""
 
     restarts: int
 
     @property
     def serving(self) -> int:
         """How many workers take new calls."""
+
+    @property
+    def is_alive(self) -> bool:
+        """False while every worker is frozen."""
 
     def collect(self) -> Iterator[Metric]: ...
 
@@ -37,7 +41,7 @@ class _Summary(Collector):
         service = self._service
         yield GaugeMetricFamily("beliefd_ready", "1 while taking calls.", service.serving > 0)
         yield GaugeMetricFamily("beliefd_workers", "Workers that take calls.", service.serving)
-        yield CounterMetricFamily("beliefd_worker_restarts", "Workers that died.", service.restarts)
+        yield CounterMetricFamily("beliefd_worker_restarts", "Workers replaced.", service.restarts)
         yield from service.collect()
 
 
@@ -88,7 +92,11 @@ def monitor(address: Address, service: Monitored) -> Iterator[Address]:
         raise cannot_listen(address, "--metrics-listen", error) from None
     server.pages = {
         "/metrics": lambda: (HTTPStatus.OK, generate_latest(registry)),
-        "/healthz": lambda: (HTTPStatus.OK, b"alive\n"),
+        "/healthz": lambda: (
+            (HTTPStatus.OK, b"alive\n")
+            if service.is_alive
+            else (HTTPStatus.SERVICE_UNAVAILABLE, b"frozen\n")
+        ),
         "/readyz": lambda: (
             (HTTPStatus.OK, b"ready\n")
             if service.serving
