@@ -24,6 +24,7 @@ from .results.diagnosis import Decision as Decision
 from .results.diagnosis import EvidenceAccount as EvidenceAccount
 from .results.diagnosis import NextTest as NextTest
 from .results.diagnosis import NextTests as NextTests
+from .results.difference import Difference as Difference
 from .results.explanation import Explanation as Explanation
 from .results.graph import Description as Description
 from .results.graph import Independence as Independence
@@ -36,8 +37,11 @@ from .results.learning import StructureFit as StructureFit
 from .results.mixture import Mixture as Mixture
 from .results.posterior import Posterior as Posterior
 from .results.samples import Samples as Samples
+from .results.sensitivity import Parameter as Parameter
+from .results.sensitivity import Sensitivity as Sensitivity
 from .results.sequences import Beliefs as Beliefs
 from .results.sequences import BestPath as BestPath
 from .results.sequences import FilteredBeliefs as FilteredBeliefs
 from .results.sequences import SampledSequences as SampledSequences
+from .results.table import Table as Table
 from .results.versions import VersionInfo as VersionInfo

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Self
 
+from beliefd.calls.comparing import ComparingCalls
 from beliefd.calls.learning import LearningCalls
 from beliefd.calls.models import RegistryCalls
 from beliefd.calls.operation import Awaiting, Blocking, Mode, operation
@@ -14,7 +15,9 @@ from beliefd.transport.endpoint import Endpoint, Pem, endpoints, tls_settings
 from beliefd.transport.link import RETRIES, Link
 
 
-class _Client(RegistryCalls[Mode], LearningCalls[Mode], SequenceLearningCalls[Mode]):
+class _Client(
+    ComparingCalls[Mode], RegistryCalls[Mode], LearningCalls[Mode], SequenceLearningCalls[Mode]
+):
     def __init__(
         self,
         address: str | Sequence[str] | None = None,

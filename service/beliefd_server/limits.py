@@ -18,6 +18,7 @@ MAX_ROWS = 100_000_000
 MAX_DATA_CELLS = 2**30
 MAX_LINE_CHARACTERS = 2**24  # in a data file
 MAX_TOP = 1_000
+MAX_PARAMETERS_LISTED = 2**20  # by a sensitivity analysis
 MAX_STATES_EXPLAINED = 2**24  # in all the explanations of one answer
 
 MAX_ID_LENGTH = 128

@@ -10,6 +10,7 @@ from beliefd.calls.graph import GraphQueries
 from beliefd.calls.inference import CaseQueries
 from beliefd.calls.operation import Blocking, Caller, Mode, operation, operation_property
 from beliefd.calls.pinning import PinnedLink
+from beliefd.calls.review import ReviewQueries
 from beliefd.calls.sampling import SamplingQueries
 from beliefd.calls.sequences import SequenceQueries
 from beliefd.display.notebook import model_html
@@ -30,6 +31,7 @@ class Model(
     GraphQueries[Mode],
     BatchQueries[Mode],
     DiagnosisQueries[Mode],
+    ReviewQueries[Mode],
     SamplingQueries[Mode],
     SequenceQueries[Mode],
     Displayed,

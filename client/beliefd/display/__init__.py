@@ -1,1 +1,1 @@
-"""Drawing a model as an SVG picture. `picture.draw` is the way in."""
+"""Drawing a model: what to ask the server, and what to show. `picture.draw` is the way in."""

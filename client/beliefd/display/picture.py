@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import replace
 from difflib import get_close_matches
 from itertools import pairwise
-from typing import Protocol
+from typing import Any, Protocol
 
-from beliefd.display.svg import Card, Role, Stroke, render
+from beliefd.drawing.cards import Card, Role
+from beliefd.drawing.graph import Confidence, Stroke, render
+from beliefd.drawing.svg import Picture
 from beliefd.encoding.arguments import Names, names
 from beliefd.encoding.evidence import Evidence, is_uncertain, scalar, state_name
 from beliefd.errors import InvalidQueryError, QueryTooLargeError
@@ -16,9 +18,13 @@ from beliefd.results.graph import Description, Independence
 from beliefd.results.posterior import Posterior
 from beliefd.text.spelling import loosely
 
+__all__ = ["Drawable", "Picture", "draw", "draw_graph", "has_posterior"]
+
 MAX_VARIABLES = 2_000
 MAX_ARC_SPANS = 20_000
 """The layers that all arcs cross, in sum. The time to lay them out grows faster than this."""
+
+_ROLES = {"decision": Role.DECISION, "utility": Role.UTILITY}
 
 
 class Drawable(Protocol):
@@ -36,14 +42,6 @@ class Drawable(Protocol):
     def independence(self) -> Callable[..., Independence]: ...
 
 
-@dataclass(frozen=True)
-class Picture:
-    svg: str = field(repr=False)
-
-    def _repr_svg_(self) -> str:
-        return self.svg
-
-
 def draw(
     model: Drawable,
     evidence: Evidence | None = None,
@@ -54,14 +52,16 @@ def draw(
     around: Names | None = None,
     depth: int = 2,
     bars: bool = True,
+    positions: bool = True,
 ) -> Picture:
-    """The graph in layers, with each variable's posterior as bars and the evidence marked.
+    """The graph, with each variable's posterior as bars and the evidence marked.
 
     Args:
         between: Two sets of variables. Highlights an open path between them, or what blocks.
         given: For `between`, variables observed in no particular state. The evidence counts too.
         around: Shows only these variables, and those within `depth` arcs of them.
-        bars: Whether to compute the posterior. A dynamic model has none.
+        bars: Whether to compute the posterior. A dynamic model has none, nor a diagram.
+        positions: Whether to keep the author's layout, where there is one, or lay out in layers.
     """
     model = model.pinned()
     description = model.describe()
@@ -81,25 +81,78 @@ def draw(
     shown = [name for name in description.variables if name in near]
     _check_size(description, shown)
 
-    posterior: Mapping[str, dict[str, float]] = {}
-    if known or actions or (bars and not description.previous):
+    posterior: Mapping[str, Any] = {}
+    if known or actions or (bars and has_posterior(description)):
         # Ask even without bars, so that impossible evidence raises its error.
         posterior = model.posterior(shown if bars else shown[:1], known, do=actions)
-    marked = set(highlighted)
     cards = [
-        Card(
-            name,
-            description.variables[name],
-            list(posterior[name].values()) if bars and posterior else (),
-            roles.get(name, Role.UNOBSERVED),
-            name in marked,
-            _note(description, name, len(neighbours[name] - near)),
+        replace(
+            _card(
+                description,
+                name,
+                len(neighbours[name] - near),
+                posterior.get(name) if bars else None,
+            ),
+            role=roles.get(name) or _own_role(description, name),
+            highlighted=name in highlighted,
+            position=description.positions.get(name) if positions else None,
         )
         for name in shown
     ]
-    if description.undirected:
+    return _picture(description, cards, caption, path)
+
+
+def draw_graph(
+    description: Description,
+    caption: Sequence[str] = (),
+    confidence: Mapping[tuple[str, str], Confidence] | None = None,
+) -> Picture:
+    """The graph alone, which takes no inference. `confidence` is by (parent, child)."""
+    _check_size(description, list(description.variables))
+    cards = [_card(description, name) for name in description.variables]
+    return _picture(description, cards, list(caption), (), confidence)
+
+
+def has_posterior(description: Description) -> bool:
+    return not description.previous and set(description.types.values()) <= {"continuous"}
+
+
+def _picture(
+    description: Description,
+    cards: list[Card],
+    caption: list[str],
+    path: Sequence[str],
+    confidence: Mapping[tuple[str, str], Confidence] | None = None,
+) -> Picture:
+    cards, arcs = _connect(description, cards, path)
+    if Stroke.UNDIRECTED in arcs.values():
         caption.append("A line without an arrowhead is an edge that the data could not direct")
-    return Picture(render(*_connect(description, cards, path), caption))
+    edges = {arc: (cards[arc[0]].name, cards[arc[1]].name) for arc in arcs}
+    shares = {
+        arc: confidence[edge] for arc, edge in edges.items() if confidence and edge in confidence
+    }
+    return Picture(render(cards, arcs, caption, shares))
+
+
+def _card(description: Description, name: str, links_left_out: int = 0, belief: Any = None) -> Card:
+    notes = [_note(description, name, links_left_out)]
+    if description.types.get(name) == "continuous":
+        spread = belief is not None and f"{belief.mean:.4g} ± {belief.variance**0.5:.3g}"
+        notes.append(spread or "continuous")
+    return Card(
+        name,
+        states := description.variables[name],
+        list(belief.values()) if states and belief else (),
+        _own_role(description, name),
+        note="\n".join(notes),
+        title=description.titles[name],
+        comment=description.comments.get(name, ""),
+        position=description.positions.get(name),
+    )
+
+
+def _own_role(description: Description, name: str) -> Role:
+    return _ROLES.get(description.types.get(name, ""), Role.UNOBSERVED)
 
 
 def _note(description: Description, name: str, links_left_out: int) -> str:
@@ -224,6 +277,7 @@ def _connect(
     for child, card in enumerate(cards):
         for parent in filter(position.__contains__, description.parents[card.name]):
             plain = Stroke.UNDIRECTED if (parent, card.name) in undirected else Stroke.PLAIN
+            plain = Stroke.INFORMS if card.role is Role.DECISION else plain
             stroke = Stroke.HIGHLIGHTED if {parent, card.name} in on_path else plain
             arcs[position[parent], child] = Stroke.CUT if card.role is Role.SET else stroke
         for parent in filter(position.__contains__, description.previous.get(card.name, ())):

@@ -1,5 +1,6 @@
 """The answers to `describe` and `independence`."""
 
+from collections.abc import Container
 from typing import Any, NamedTuple
 
 from beliefd.results.base import Answer, Tabular
@@ -16,6 +17,15 @@ class InferenceCost(NamedTuple):
     """Entries in the largest intermediate table."""
 
 
+class _Titles(dict[str, str]):
+    names: Container[str] = ()
+
+    def __missing__(self, name: str) -> str:
+        if name not in self.names:
+            raise KeyError(name)
+        return name
+
+
 class Description(Tabular):
     def __init__(self, response: graph_pb2.DescribeResponse) -> None:
         super().__init__(response.model)
@@ -30,6 +40,24 @@ class Description(Tabular):
         """The edges, each (parent, child), whose direction its data could not decide."""
         self.hidden = [each.variable for each in families if each.hidden]
         """The variables that no row of its data showed."""
+        self.types = {each.variable: each.type for each in families if each.type}
+        """Of the variables that are "continuous", a "decision" or a "utility"."""
+        self.titles = _Titles({each.variable: each.title for each in families if each.title})
+        """Names for people to read. A variable without a title is known by its name."""
+        self.titles.names = self.variables
+        self.comments = {each.variable: each.comment for each in families if each.comment}
+        self.positions = {
+            each.variable: (each.position.x, each.position.y)
+            for each in families
+            if each.HasField("position")
+        }
+        """Centres in the author's picture, with y downwards."""
+        self.roles = {each.variable: each.role for each in families if each.role}
+        """In a diagnosis: "fault", "observation" or "auxiliary"."""
+        self.faults = {each.variable: tuple(each.faults) for each in families if each.faults}
+        """The states in which something is wrong."""
+        self.costs = {each.variable: each.cost for each in families if each.HasField("cost")}
+        """Of observing a variable."""
         self.topological_order = response.topological_order[:]
         self.factorisation = response.factorisation
         """The joint as a product, such as "P(A) P(B | A)"."""
@@ -43,6 +71,21 @@ class Description(Tabular):
             else None
         )
         """Of all marginals with no evidence; None for a dynamic network."""
+
+    @property
+    def annotations(self) -> dict[str, dict[str, Any]]:
+        """Those kinds of annotation that the model has, but for positions, as columns."""
+        titles = {name: title for name, title in self.titles.items() if title != name}
+        roles = self.roles | {
+            name: f"fault if {' or '.join(states)}" for name, states in self.faults.items()
+        }
+        columns: dict[str, dict[str, Any]] = {
+            "title": titles,
+            "role": roles,
+            "cost": self.costs,
+            "comment": self.comments,
+        }
+        return {heading: column for heading, column in columns.items() if column}
 
     @property
     def provenance(self) -> list[str]:
@@ -64,19 +107,31 @@ class Description(Tabular):
         )
 
     def _html(self) -> str:
+        written = self.annotations
         rows = (
-            (name, ", ".join(states), ", ".join(self.parents[name]))
+            (
+                name,
+                ", ".join(states),
+                ", ".join(self.parents[name]),
+                *(column.get(name, "") for column in written.values()),
+            )
             for name, states in self.variables.items()
         )
         summary = f"{len(self.variables):,} variables, {self.free_parameters:,} free parameters"
         summary = ". ".join([summary, *self.provenance])
-        return html.table(("variable", "states", "parents"), rows) + self._caption(summary)
+        return html.table(("variable", "states", "parents", *written), rows) + self._caption(
+            summary
+        )
 
     def _columns(self) -> dict[str, Any]:
         return {
             "variable": list(self.variables),
             "states": list(map(list, self.variables.values())),
             "parents": list(map(list, self.parents.values())),
+            **{
+                heading: list(map(column.get, self.variables))
+                for heading, column in self.annotations.items()
+            },
         }
 
 

@@ -1,3 +1,4 @@
+from beliefd.v1 import network_pb2 as _network_pb2
 from beliefd.v1 import reference_pb2 as _reference_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
@@ -45,11 +46,18 @@ class DescribeResponse(_message.Message):
     def __init__(self, model: _Optional[_Union[_reference_pb2.ModelVersion, _Mapping]] = ..., families: _Optional[_Iterable[_Union[Family, _Mapping]]] = ..., topological_order: _Optional[_Iterable[str]] = ..., factorisation: _Optional[str] = ..., free_parameters: _Optional[int] = ..., full_joint_parameters: _Optional[bytes] = ..., cost: _Optional[_Union[InferenceCost, _Mapping]] = ...) -> None: ...
 
 class Family(_message.Message):
-    __slots__ = ("variable", "parents", "states", "previous", "blanks", "undirected", "hidden")
+    __slots__ = ("variable", "parents", "states", "previous", "type", "faults", "title", "comment", "position", "role", "cost", "blanks", "undirected", "hidden")
     VARIABLE_FIELD_NUMBER: _ClassVar[int]
     PARENTS_FIELD_NUMBER: _ClassVar[int]
     STATES_FIELD_NUMBER: _ClassVar[int]
     PREVIOUS_FIELD_NUMBER: _ClassVar[int]
+    TYPE_FIELD_NUMBER: _ClassVar[int]
+    FAULTS_FIELD_NUMBER: _ClassVar[int]
+    TITLE_FIELD_NUMBER: _ClassVar[int]
+    COMMENT_FIELD_NUMBER: _ClassVar[int]
+    POSITION_FIELD_NUMBER: _ClassVar[int]
+    ROLE_FIELD_NUMBER: _ClassVar[int]
+    COST_FIELD_NUMBER: _ClassVar[int]
     BLANKS_FIELD_NUMBER: _ClassVar[int]
     UNDIRECTED_FIELD_NUMBER: _ClassVar[int]
     HIDDEN_FIELD_NUMBER: _ClassVar[int]
@@ -57,10 +65,17 @@ class Family(_message.Message):
     parents: _containers.RepeatedScalarFieldContainer[str]
     states: _containers.RepeatedScalarFieldContainer[str]
     previous: _containers.RepeatedScalarFieldContainer[str]
+    type: str
+    faults: _containers.RepeatedScalarFieldContainer[str]
+    title: str
+    comment: str
+    position: _network_pb2.Position
+    role: str
+    cost: float
     blanks: _containers.RepeatedScalarFieldContainer[str]
     undirected: _containers.RepeatedScalarFieldContainer[str]
     hidden: bool
-    def __init__(self, variable: _Optional[str] = ..., parents: _Optional[_Iterable[str]] = ..., states: _Optional[_Iterable[str]] = ..., previous: _Optional[_Iterable[str]] = ..., blanks: _Optional[_Iterable[str]] = ..., undirected: _Optional[_Iterable[str]] = ..., hidden: bool = ...) -> None: ...
+    def __init__(self, variable: _Optional[str] = ..., parents: _Optional[_Iterable[str]] = ..., states: _Optional[_Iterable[str]] = ..., previous: _Optional[_Iterable[str]] = ..., type: _Optional[str] = ..., faults: _Optional[_Iterable[str]] = ..., title: _Optional[str] = ..., comment: _Optional[str] = ..., position: _Optional[_Union[_network_pb2.Position, _Mapping]] = ..., role: _Optional[str] = ..., cost: _Optional[float] = ..., blanks: _Optional[_Iterable[str]] = ..., undirected: _Optional[_Iterable[str]] = ..., hidden: bool = ...) -> None: ...
 
 class InferenceCost(_message.Message):
     __slots__ = ("operations", "memory", "largest_table")

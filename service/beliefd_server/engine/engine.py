@@ -223,7 +223,9 @@ class Engine:
 
     def _model(self, purpose: Purpose) -> Model:
         model = self._models[_SUMS]
-        if not purpose or not model.has_helpers:
+        if not purpose:
+            return model
+        if not (self.network.is_noisy if purpose == Purpose.PARAMETERS else model.has_helpers):
             return model
         if purpose not in self._models:
             self._models[purpose] = self._compile_for(purpose)

@@ -36,6 +36,7 @@ from beliefd_server.engine.planning.problem import (
 from beliefd_server.engine.search.map_query import Attempt, MapQuery, Ranked
 from beliefd_server.jit.arrays import Integers
 from beliefd_server.network import Network
+from beliefd_server.network.proposals import with_proposals
 from beliefd_server.resources.job import Cost, Job, format_bytes
 
 # Noisy variables.
@@ -67,6 +68,7 @@ class Purpose(IntEnum):
     SUMS = 0
     MAXIMA = 1
     COUNTS = 2
+    PARAMETERS = 3
 
 
 class BatchRoute(NamedTuple):
@@ -83,6 +85,8 @@ def for_lowering(network: Network, purpose: Purpose) -> Factors:
     Chains keep a large network narrow. In a small one they are only more to do, maxima must sum
     them out first, and counts need the tables. Every worker chooses alike, as seeds depend on it.
     """
+    if purpose == Purpose.PARAMETERS:
+        return for_lowering(with_proposals(network), Purpose.SUMS)
     largest = (0, LARGEST_NOISY_TABLE, np.inf)[purpose]
     if network.is_dynamic:
         return lower_two_slices(network, largest)

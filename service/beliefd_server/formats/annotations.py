@@ -1,10 +1,12 @@
 """A variable's annotations as fields of a message."""
 
-from beliefd.v1 import network_pb2
+from beliefd.v1 import graph_pb2, network_pb2
 from beliefd_server.network.annotations import NO_ANNOTATIONS, Annotations
 
 
-def put_annotations(message: network_pb2.Variable, annotations: Annotations) -> None:
+def put_annotations(
+    message: network_pb2.Variable | graph_pb2.Family, annotations: Annotations
+) -> None:
     if not annotations:
         return
     message.title, message.comment = annotations.title, annotations.comment

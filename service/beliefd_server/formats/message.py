@@ -42,7 +42,7 @@ _GAUSSIAN_PARTS = ("intercept", "weights", "variance")
 def to_message(network: Network) -> network_pb2.Network:
     message = network_pb2.Network()
     for variable in network.variables:
-        _fill(message.variables.add(), variable)
+        fill_variable(message.variables.add(), variable)
     return message
 
 
@@ -60,7 +60,7 @@ def from_message(message: network_pb2.Network) -> Network:
         raise InvalidModelError(str(error)) from None
 
 
-def _fill(message: network_pb2.Variable, variable: Variable) -> None:
+def fill_variable(message: network_pb2.Variable, variable: Variable) -> None:
     message.name = variable.name
     message.states.extend(variable.states)
     message.parents.extend(variable.parents)

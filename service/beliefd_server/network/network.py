@@ -6,6 +6,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from beliefd.errors import InvalidModelError
 from beliefd_server.network.digest import content_digest, structure_digest
+from beliefd_server.network.distributions.noisy_max import NoisyMax
 from beliefd_server.network.normalisation import normalise
 from beliefd_server.network.quoting import NAMES_SHOWN, quote
 from beliefd_server.network.types import DIAGRAM, VariableType
@@ -75,6 +76,10 @@ class Network:
         first = {each.distribution.type: each.name for each in reversed(self.variables)}
         first.pop(VariableType.DISCRETE, None)
         return first
+
+    @cached_property
+    def is_noisy(self) -> bool:
+        return any(isinstance(variable.distribution, NoisyMax) for variable in self.variables)
 
     @cached_property
     def digest(self) -> str:

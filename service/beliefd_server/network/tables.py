@@ -10,6 +10,7 @@ from beliefd_server.network.network import Network
 from beliefd_server.network.quoting import quote
 from beliefd_server.network.types import VariableType, wrong_type
 from beliefd_server.network.validation import VariableError, check_table_size
+from beliefd_server.network.variable import Variable
 
 
 def full_table(network: Network, index: int) -> NDArray[np.float64]:
@@ -39,8 +40,9 @@ def full_table(network: Network, index: int) -> NDArray[np.float64]:
 
 def table_bytes(network: Network) -> int:
     """The memory of the tables as given, with none expanded."""
-    return sum(
-        array.nbytes
-        for variable in network.variables
-        for array in (*variable.probability_arrays(), *variable.distribution.other_arrays())
-    )
+    return sum(map(variable_bytes, network.variables))
+
+
+def variable_bytes(variable: Variable) -> int:
+    arrays = (*variable.probability_arrays(), *variable.distribution.other_arrays())
+    return sum(array.nbytes for array in arrays)

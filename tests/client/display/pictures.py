@@ -25,3 +25,10 @@ def highlighted(svg):
 
 def arcs_with(svg, attribute, value):
     return len(ElementTree.fromstring(svg).findall(f".//{{*}}path[@{attribute}='{value}']"))
+
+
+def corners_of(svg):
+    return {
+        name: tuple(map(float, card.get("transform")[len("translate(") : -1].split()))
+        for name, card in _cards(svg).items()
+    }

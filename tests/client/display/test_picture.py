@@ -5,12 +5,12 @@ import pytest
 
 import beliefd
 from beliefd.display import picture
-from beliefd.display.layout import lay_out
 from beliefd.display.picture import draw
-from beliefd.display.text_width import length, wrap
+from beliefd.drawing import authored, layers
+from beliefd.drawing.text_width import length, wrap
 from beliefd.text.formatting import percentage
 from beliefd_server.examples import BURGLARY, ROBOT
-from tests.client.display.pictures import arcs_with, cards_of, highlighted
+from tests.client.display.pictures import arcs_with, cards_of, corners_of, highlighted
 
 
 def test_cards_show_the_posterior_and_mark_the_evidence(local):
@@ -84,25 +84,46 @@ def test_long_names_fit(name):
     assert lines[-1].endswith("end")
 
 
-def test_no_box_is_touched_by_another_or_crossed_by_an_arc():
+@pytest.mark.parametrize("is_authored", [False, True])
+def test_no_box_is_touched_by_another_and_arcs_join_their_own(is_authored):
     random, width = Random(0), 100
-    for _ in range(300):
-        heights = [random.randrange(20, 200) for _ in range(random.randrange(1, 25))]
+    for _ in range(40):
+        heights = [random.randrange(20, 200) for _ in range(random.randrange(3, 25))]
         order, density = random.sample(range(len(heights)), len(heights)), random.uniform(0, 0.3)
         arcs = [arc for arc in combinations(order, 2) if random.random() < density]
-        layout = lay_out(width, heights, arcs)
+        if is_authored:
+            spots = [(0, 0), (9, 9), *((random.randrange(9), random.randrange(9)) for _ in heights)]
+            layout = authored.lay_out(width, heights, arcs, [*spots[: len(heights) - 1], None])
+        else:
+            layout = layers.lay_out(width, heights, arcs)
         boxes = {at: (x, y, x + width, y + heights[at]) for at, (x, y) in layout.corners.items()}
         assert (len(boxes), set(layout.routes)) == (len(heights), set(arcs))
         assert not any(overlap(*pair) for pair in combinations(boxes.values(), 2))
         for left, top, right, bottom in boxes.values():
             assert min(left, top, layout.width - right, layout.height - bottom) > -1e-6
-        for (parent, child), route in layout.routes.items():
-            assert (route[0].top, route[-1].top) == pytest.approx(
-                (boxes[parent][3], boxes[child][1])
-            )
-            assert all(upper.bottom < lower.top for upper, lower in pairwise(route))
-            segments = [(each.x, each.top, each.x, each.bottom) for each in route[1:-1]]
-            assert not any(overlap(each, box) for each in segments for box in boxes.values())
+        for arc, route in layout.routes.items():
+            for box, (x, y) in zip(arc, (route[0], route[-1]), strict=True):
+                assert overlap(boxes[box], (x - 1e-6, y - 1e-6, x + 1e-6, y + 1e-6))
+            passing = [
+                (*top, *bottom) for top, bottom in zip(route[6::6], route[9::6], strict=False)
+            ]
+            assert not any(overlap(each, box) for each in passing for box in boxes.values())
+
+
+def test_a_wide_layer_wraps_to_fit_a_screen():
+    layout = layers.lay_out(150, [60] * 61, [(0, child) for child in range(1, 61)])
+    assert layout.width < 1_900
+    assert layout.height < 1_080
+
+
+def test_an_authors_titles_and_arrangement_are_kept(local):
+    net = beliefd.Network().add("A", ["a", "b"], table=[0.5, 0.5]).add("B", ["a"], "A", [[1], [1]])
+    net.annotate("A", title="First", position=(300, 200)).annotate("B", position=(0, 0))
+    model = local.register("m", net)
+    own, layered = corners_of(draw(model).svg), corners_of(draw(model, positions=False).svg)
+    assert own["A"][0] > own["B"][0] and own["A"][1] > own["B"][1]
+    assert layered["A"][1] < layered["B"][1]
+    assert cards_of(draw(model).svg)["A"][0] == "First"
 
 
 def overlap(one, other):

@@ -1,16 +1,14 @@
 """`beliefd compare`"""
 
 from dataclasses import asdict
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from beliefd_server.cli.common.learning import BlanksOption, DataArgument, IgnoreOption, read_lists
-from beliefd_server.cli.common.local import register_file
 from beliefd_server.cli.common.options import JsonOption
 from beliefd_server.cli.common.output import print_json, print_table
-from beliefd_server.cli.common.server import Server, is_file_name, with_server
+from beliefd_server.cli.common.server import Server, with_server
 
 _HEADINGS = ("MODEL", "LOG-LIKELIHOOD", "BIC", "PARAMETERS", "IMPOSSIBLE ROWS")
 
@@ -27,19 +25,7 @@ def compare(
     json: JsonOption = False,
 ) -> None:
     """Score several models on the same data, best BIC first."""
-    if all(map(is_file_name, models)):
-        client = server.local_client()
-        references = [
-            register_file(client, f"model-{number}", Path(file))
-            for number, file in enumerate(models, 1)
-        ]
-    elif any(map(is_file_name, models)):
-        absent = next(name for name in models if not is_file_name(name))
-        raise typer.BadParameter(
-            f"there is no file {absent!r} here; give either files or models on a server, not both"
-        )
-    else:
-        client, references = server.client, list(map(server.registered_model, models))
+    client, references = server.models(models)
     scores = client.compare_models(
         references, data, blanks=read_lists(blanks), ignore=read_lists(ignore)
     )

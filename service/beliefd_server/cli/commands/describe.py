@@ -34,6 +34,13 @@ def _print_json(description: "Description") -> None:
         blanks=description.blanks,
         undirected=description.undirected,
         hidden=description.hidden,
+        types=description.types,
+        titles=description.titles,
+        comments=description.comments,
+        positions=description.positions,
+        roles=description.roles,
+        faults=description.faults,
+        costs=description.costs,
         topological_order=description.topological_order,
         factorisation=description.factorisation,
         free_parameters=description.free_parameters,
@@ -51,6 +58,7 @@ def _print_text(description: "Description") -> None:
         for name in description.topological_order
     ]
     print_table(rows, ("VARIABLE", "STATES", "PARENTS"))
+    _print_annotations(description)
     arcs = sum(len(_parents(description, name)) for name in description.variables)
     say(
         "",
@@ -68,6 +76,22 @@ def _print_text(description: "Description") -> None:
         )
     if description.provenance:
         say("", *description.provenance)
+
+
+def _print_annotations(description: "Description") -> None:
+    columns = description.annotations
+    rows = [
+        [name, *(_in_one_line(column.get(name, "")) for column in columns.values())]
+        for name in description.topological_order
+        if any(name in column for column in columns.values())
+    ]
+    if rows:
+        say("")
+        print_table(rows, ["VARIABLE", *map(str.upper, columns)])
+
+
+def _in_one_line(annotation: str | float) -> str:
+    return " ".join(annotation.split()) if isinstance(annotation, str) else f"{annotation:g}"
 
 
 def _parents(description: "Description", name: str) -> list[str]:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from beliefd_server.cli.common.files import replacing, report_written
+from beliefd_server.cli.common.files import report_written
 from beliefd_server.cli.common.findings import read_findings, read_names
 from beliefd_server.cli.common.options import (
     DoOption,
@@ -14,6 +14,7 @@ from beliefd_server.cli.common.options import (
     ModelArgument,
     OutputOption,
 )
+from beliefd_server.cli.common.reports import require_svg, save_picture
 from beliefd_server.cli.common.server import Server, with_server
 
 
@@ -35,13 +36,13 @@ def draw(
     ] = None,
     depth: Annotated[int, typer.Option(min=0, help="How many arcs that reaches.")] = 2,
     bars: Annotated[bool, typer.Option(help="Compute and show the posterior.")] = True,
+    positions: Annotated[bool, typer.Option(help="Keep the file's own layout.")] = True,
     json: JsonOption = False,
 ) -> None:
     """Draw the graph and its posterior as SVG."""
     from beliefd.display import picture
 
-    if output and output.suffix.lower() not in ("", ".svg"):
-        raise typer.BadParameter("pictures are SVG, so end the name in .svg", param_hint="--output")
+    require_svg(output)
     if given and not path:
         raise typer.BadParameter("it needs --path X Y", param_hint="--given")
     handle = server.model(model)
@@ -54,7 +55,7 @@ def draw(
         around=read_names(handle, around),
         depth=depth,
         bars=bars,
+        positions=positions,
     )
-    with replacing(output) as file:
-        file.write(drawn.svg.encode())
+    save_picture(output, drawn.svg)
     report_written(output, json)

@@ -1,7 +1,7 @@
 """Where a command's answers come from: a server, or this process if the model is a file."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property, wraps
@@ -83,6 +83,18 @@ class Server:
         if is_file_name(reference):
             return register_locally(self.local_client(), Path(reference))
         return self.registered_model(reference)
+
+    def models(self, references: Sequence[str]) -> "tuple[Client, list[Model[Blocking]]]":
+        """Models for one call, and the client that knows them all."""
+        if not any(map(is_file_name, references)):
+            return self.client, list(map(self.registered_model, references))
+        if absent := [name for name in references if not is_file_name(name)]:
+            raise typer.BadParameter(
+                f"there is no file {absent[0]!r} here; give either files or models on a server, "
+                "not both"
+            )
+        client = self.local_client()
+        return client, [register_locally(client, Path(file)) for file in references]
 
     def registered_model(self, reference: str) -> "Model[Blocking]":
         """A word that ends like a model file may have meant one, and then an error says so."""

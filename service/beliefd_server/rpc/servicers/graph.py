@@ -1,9 +1,10 @@
 """What a model's structure alone tells."""
 
 from beliefd.v1 import graph_pb2 as pb
+from beliefd_server.formats.annotations import put_annotations
 from beliefd_server.network.description import describe
 from beliefd_server.network.independence import independence, markov_blanket, separator
-from beliefd_server.network.types import ANY_TYPE
+from beliefd_server.network.types import ANY_TYPE, VariableType
 from beliefd_server.rpc.call import Call
 from beliefd_server.rpc.codecs.messages import domains, version_of
 from beliefd_server.rpc.servicer import Servicer
@@ -31,13 +32,16 @@ class GraphServicer(Servicer):
             full_joint_parameters=joint.to_bytes((joint.bit_length() + 7) // 8),
         )
         for variable in model.network.variables:
-            response.families.add(
+            family = response.families.add(
                 variable=variable.name,
                 states=variable.states,
                 parents=variable.parents,
                 previous=variable.transition.previous if variable.transition else (),
                 **variable.provenance._asdict(),
             )
+            put_annotations(family, variable.annotations)
+            if variable.distribution.type is not VariableType.DISCRETE:
+                family.type = variable.distribution.type.name.lower()
         if not model.network.is_dynamic:
             cost = model.engine.cost()
             response.cost.operations = cost.operations

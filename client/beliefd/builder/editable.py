@@ -1,0 +1,158 @@
+"""Reading and changing a network that exists already."""
+
+from collections.abc import Iterable, Mapping
+from math import prod
+from typing import Any, Self, Unpack
+
+from numpy.typing import ArrayLike
+
+from beliefd.builder import editing
+from beliefd.builder.annotations import Annotations, as_fields, put_annotations
+from beliefd.builder.definitions import Definitions, in_order, labels_of, numbers_of, state_names
+from beliefd.encoding.arguments import Names
+from beliefd.encoding.distributions import kind_of, transition_field
+from beliefd.errors import InvalidModelError
+from beliefd.results.table import Table
+from beliefd.v1 import network_pb2, reference_pb2
+
+
+class Editable(Definitions):
+    """A change that is refused leaves the network as it was."""
+
+    def table(self, name: str) -> Table:
+        """The variable's numbers, as `Model.table` gives them."""
+        return Table(reference_pb2.ModelVersion(), self._variable(name), self._states)
+
+    def set_table(
+        self,
+        name: str,
+        table: ArrayLike,
+        *,
+        parents: Names | None = None,
+        states: Iterable[Any] | None = None,
+    ) -> Self:
+        """New numbers, laid out like `table(name).values`. Any variable takes a full table too.
+
+        With `parents` or `states`, those change as well, and the table is a full one.
+        """
+        numbers, labels = numbers_of(name, "table", table), labels_of(table)
+        with self._changing(name) as variable:
+            name, kind = variable.name, kind_of(variable)
+            if kind == "decision":
+                raise InvalidModelError(f"variable {name!r} is a decision, and has no table")
+            if kind in ("noisy", "gaussian") and parents is None and states is None:
+                shape = self.table(name).values.shape
+                if kind == "gaussian" and numbers.shape == (numbers.size // shape[-1], shape[-1]):
+                    numbers = numbers.reshape(shape) if numbers.size == prod(shape) else numbers
+                if numbers.shape == shape:
+                    editing.put_parameters(variable, self._states, numbers)
+                    return self
+            if states is not None and (new := state_names(name, states)) != self._states[name]:
+                editing.set_states(variable, new)
+            if kind == "gaussian" and not variable.states:
+                raise InvalidModelError(
+                    f"variable {name!r} is continuous: give numbers in the shape of its "
+                    f"table's values, {self.table(name).values.shape}, or give it states"
+                )
+            if parents is not None:
+                editing.set_parents(variable, in_order(name, parents))
+            self._states[name] = tuple(variable.states)
+            axes = [*variable.parents, *[name] * bool(variable.states)]
+            if kind == "utility" and numbers.shape[-1:] == (1,):
+                numbers, labels = numbers[..., 0], labels[:1]
+            self._check_shape(name, "table", numbers, axes)
+            self._check_labels(name, labels, axes)
+            editing.put_table(variable, numbers)
+        return self
+
+    def set_probability(
+        self, name: str, state: Any, given: Mapping[str, Any] | None, value: float
+    ) -> Self:
+        """Set P(name = state | given). The rest of its row keep their proportions.
+
+        For a noisy variable, `given` is one cause and sets its strength, or none for the leak.
+        """
+        with self._changing(name) as variable:
+            self._require_parents(variable)
+            editing.put_probability(variable, self._states, state, given or {}, value)
+        return self
+
+    def set_transition(self, name: str, table: ArrayLike, *, previous: Names | None = None) -> Self:
+        """New numbers for the steps after the first, and perhaps new parents in the step before."""
+        numbers = numbers_of(name, "transition", table)
+        with self._changing(name) as variable:
+            if previous is not None:
+                variable.transition.previous[:] = in_order(name, previous)
+            axes = [*variable.transition.previous, *variable.parents, variable.name]
+            self._check_shape(name, "transition", numbers, axes)
+            transition_field(variable, self._states).put(numbers)
+        return self
+
+    def add_edge(self, parent: str, child: str) -> Self:
+        """The parent becomes the table's last. It has no effect until the numbers are changed."""
+        parent = self._known(parent)
+        with self._changing(child) as variable:
+            if parent in variable.parents:
+                raise InvalidModelError(f"there is an edge from {parent!r} to {child!r} already")
+            if variable.name in self._ancestry(parent):
+                raise InvalidModelError(f"an edge from {parent!r} to {child!r} would form a cycle")
+            self._require_parents(variable)
+            editing.add_parent(variable, self._states, parent)
+        return self
+
+    def remove_edge(self, parent: str, child: str, *, state: Any = None) -> Self:
+        """The child keeps its rows for this `state` of the parent, or else their plain mean."""
+        with self._changing(child) as variable:
+            if str(parent) not in variable.parents:
+                raise InvalidModelError(f"there is no edge from {parent!r} to {child!r}")
+            self._require_parents(variable)
+            editing.remove_parent(variable, self._states, str(parent), state)
+        return self
+
+    def remove(self, name: str) -> Self:
+        """Remove a variable and its edges, each as `remove_edge` does."""
+        name = self._known(name)
+        for child in self._dependants(name):
+            with self._changing(child) as variable:
+                if name in variable.transition.previous:
+                    editing.remove_previous(variable, self._states, name)
+                if name in variable.parents:
+                    editing.remove_parent(variable, self._states, name, None)
+        for each in self._states, self._variables, self._fills, self._transitions:
+            each.pop(name, None)
+        return self
+
+    def rename(self, name: str, new_name: str) -> Self:
+        name, new_name = self._known(name), str(new_name)
+        if new_name in self._states:
+            raise InvalidModelError(f"there is a variable {new_name!r} already")
+        for variable in list(map(self._variable, {name, *self._dependants(name)})):
+            editing.rename(variable, name, new_name)
+        self._variables = {each.name: each for each in self._variables.values()}
+        self._states = {each.name: tuple(each.states) for each in self._variables.values()}
+        return self
+
+    def annotate(self, name: str, **annotations: Unpack[Annotations]) -> Self:
+        """Set a variable's `title`, `comment`, `position`, `role`, `faults` or `cost`."""
+        put_annotations(self._variables[self._known(name)], as_fields(name, annotations))
+        return self
+
+    def _require_parents(self, variable: network_pb2.Variable) -> None:
+        for parent in variable.parents:
+            self._states_of(parent, variable.name)
+
+    def _dependants(self, name: str) -> list[str]:
+        return [
+            child
+            for child, variable in self._variables.items()
+            if name in variable.parents or name in self._previous(child)
+        ]
+
+    def _ancestry(self, name: str) -> set[str]:
+        """The variable and its ancestors."""
+        found, waiting = {name}, [name]
+        while waiting:
+            parents = self._variables.keys() & self._variables[waiting.pop()].parents
+            waiting += parents - found
+            found |= parents
+        return found

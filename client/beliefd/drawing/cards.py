@@ -1,0 +1,129 @@
+"""A variable's card: its title, and a bar for each state."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import Enum
+from heapq import nlargest
+
+from beliefd.drawing import svg
+from beliefd.drawing.svg import FONT_SIZE, LINE, SMALL_SIZE
+from beliefd.drawing.text_width import length, shorten, wrap
+from beliefd.text.formatting import markup, percentage
+
+_BOLD = 1.1  # how much longer bold text is
+_PADDING = 6
+_NUMBER_ROOM = 48
+_WIDTHS = (114, 156)
+_MOST_TITLE_LINES = 3
+_MOST_ROWS = 8
+_BEVEL = 6
+
+
+class Role(Enum):
+    """What a variable is, or what is known of it: (its card's word, heading and bar colour)."""
+
+    UNOBSERVED = ("", "#dfe8f5", "#9dbdea")
+    OBSERVED = ("observed", "#ffdf91", "#f7c65c")
+    GIVEN = ("given", "#ffdf91", "#9dbdea")
+    UNCERTAIN = ("uncertain evidence", "#fff1cc", "#f7c65c")
+    SET = ("set by do", "#c5ebd3", "#8ad1a6")
+    EARLIER = ("", svg.TRACK, svg.FAINT)
+    DECISION = ("decision", "#e6dcf7", "#c3aeea")
+    UTILITY = ("utility", "#fadbe0", "")
+
+
+@dataclass(frozen=True)
+class Card:
+    name: str
+    states: Sequence[str] = ()
+    probabilities: Sequence[float] = ()
+    """Empty for a card without bars."""
+    role: Role = Role.UNOBSERVED
+    highlighted: bool = False
+    note: str = ""
+    title: str = ""
+    comment: str = ""
+    position: svg.Point | None = None
+
+
+class FittedCard:
+    """A card's contents, fitted to its width. `data-variable` and `data-state` name its parts."""
+
+    def __init__(self, card: Card, width: float) -> None:
+        self.card, self.width = card, width
+        self.room = width - 2 * _PADDING
+        self.title = wrap(_heading(card), self.room / FONT_SIZE / _BOLD, _MOST_TITLE_LINES)
+        notes = filter(None, [card.role.value[0], *card.note.split("\n")])
+        self.notes = [shorten(note, self.room / SMALL_SIZE) for note in notes]
+        self.rows = _rows(card)
+        self.heading_height = LINE * (len(self.title) + len(self.notes)) + _PADDING
+        self.height = self.heading_height + (LINE * len(self.rows) + _PADDING) * bool(self.rows)
+
+    def draw(self, x: float, y: float) -> str:
+        card, outline = self.card, f'stroke="{svg.HIGHLIGHT}" stroke-width="2.6"'
+        heading = [self._shape(self.heading_height, card.role.value[1]), *self._draw_heading()]
+        parts = [
+            self._shape(self.height, "#fff"),
+            svg.group(f"{card.name}\n{card.comment}".strip(), heading),
+            *(self._draw_row(at, *row) for at, row in enumerate(self.rows)),
+            self._shape(
+                self.height, "none", outline if card.highlighted else f'stroke="{svg.FAINT}"'
+            ),
+        ]
+        place = f'transform="translate({x:.1f} {y:.1f})" data-variable="{markup(card.name)}"'
+        return svg.group(card.name, parts, place)
+
+    def _shape(self, height: float, fill: str, extra: str = "") -> str:
+        """By custom a decision is a rectangle, a utility a hexagon, and chance is rounded."""
+        if self.card.role is not Role.UTILITY:
+            radius = 0 if self.card.role is Role.DECISION else 5
+            return svg.box(0, 0, self.width, height, fill, f'rx="{radius}" {extra}')
+        left = [(_BEVEL, 0), (-_BEVEL, height / 2), (_BEVEL, height)]
+        corners = [*left, *((self.width - x, y) for x, y in reversed(left))]
+        return f'<polygon points="{svg.coordinates(corners)}" fill="{fill}" {extra}/>'
+
+    def _draw_heading(self) -> Iterator[str]:
+        for at, line in enumerate([*self.title, *self.notes]):
+            font = 'font-weight="bold"' if at < len(self.title) else f'font-size="{SMALL_SIZE}"'
+            yield svg.text(self.width / 2, _PADDING / 2 + LINE * at, line, f"{svg.CENTRED} {font}")
+
+    def _draw_row(self, at: int, state: str, probability: float | None) -> str:
+        top = self.heading_height + _PADDING / 2 + LINE * at
+        room = self.room - _NUMBER_ROOM * (probability is not None)
+        parts = [svg.text(_PADDING, top, shorten(state, room / FONT_SIZE))]
+        if probability is not None:
+            left, track = _PADDING / 2, self.width - _PADDING
+            parts = [
+                svg.box(left, top + 1, track, LINE - 2, svg.TRACK),
+                svg.box(left, top + 1, track * probability, LINE - 2, self.card.role.value[2]),
+                *parts,
+                svg.text(self.width - _PADDING, top, percentage(probability), svg.RIGHT),
+            ]
+        is_state = len(self.rows) == len(self.card.states) or at < len(self.rows) - 1
+        return svg.group(state, parts, f'data-state="{markup(state)}"' if is_state else "")
+
+
+def fit(cards: Sequence[Card]) -> list[FittedCard]:
+    """All get one width, so that their bars compare."""
+    longest_heading = FONT_SIZE * _BOLD * max(length(_heading(card)) for card in cards)
+    longest_state = FONT_SIZE * max(
+        (length(s) for card in cards for s, _ in _rows(card)), default=0
+    )
+    row = longest_state + _NUMBER_ROOM * any(card.probabilities for card in cards)
+    width = min(max(longest_heading + 1, row + 1, _WIDTHS[0]), _WIDTHS[1])
+    return [FittedCard(card, round(width) + 2 * _PADDING) for card in cards]
+
+
+def _heading(card: Card) -> str:
+    return " ".join(card.title.split()) or card.name
+
+
+def _rows(card: Card) -> list[tuple[str, float | None]]:
+    """The states in their order. Of very many, the most probable, and the rest as one."""
+    weights = card.probabilities or [0.0] * len(card.states)
+    room = _MOST_ROWS if len(weights) <= _MOST_ROWS else _MOST_ROWS - 1
+    shown = sorted(nlargest(room, range(len(weights)), key=weights.__getitem__))
+    rows = [(card.states[at], weights[at]) for at in shown]
+    if hidden := set(range(len(weights))).difference(shown):
+        rows.append((f"({len(hidden):,} more)", sum(weights[at] for at in hidden)))
+    return [(state, weight if card.probabilities else None) for state, weight in rows]
