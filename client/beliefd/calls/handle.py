@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any, cast
 
 from beliefd.calls.batch import BatchQueries
+from beliefd.calls.counterfactual import CounterfactualQueries
 from beliefd.calls.diagnosis import DiagnosisQueries
 from beliefd.calls.graph import GraphQueries
 from beliefd.calls.inference import CaseQueries
@@ -31,6 +32,7 @@ class Model(
     GraphQueries[Mode],
     BatchQueries[Mode],
     DiagnosisQueries[Mode],
+    CounterfactualQueries[Mode],
     ReviewQueries[Mode],
     SamplingQueries[Mode],
     SequenceQueries[Mode],

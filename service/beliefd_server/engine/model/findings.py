@@ -89,5 +89,8 @@ def _read_unusual(model: Model, evidence: Evidence, findings: list[tuple[str, An
 
 
 def contradicts_intervention(variable: Variable) -> ImpossibleEvidenceError:
-    message = f"the evidence on {quote(variable.name)} rules out the state that `do` sets it to"
+    message = (
+        f"the evidence on {quote(variable.name)} rules out the state that `do` sets it to; to ask "
+        "what would have been, call counterfactual (`beliefd counterfactual`)"
+    )
     return ImpossibleEvidenceError(message, [variable.name])

@@ -7,6 +7,7 @@ import numpy as np
 from beliefd.errors import ImpossibleEvidenceError, QueryTooLargeError
 from beliefd_server.data.columns import row_name
 from beliefd_server.engine import Engine
+from beliefd_server.engine.ordering.uncached import NoOrders
 from beliefd_server.engine.queries.batch import Batch
 from beliefd_server.learning.dataset.dataset import Dataset
 from beliefd_server.learning.dataset.merging import distinct_rows
@@ -39,7 +40,7 @@ class ExpectedCounts:
             names = [] if at in roots else [dataset.names[parent] for parent in parents[at]]
             table = self._uniform[at] if at in roots else uniform(observed[at].shape)
             variables.append(dataset.domains[at].variable(names, table))
-        self._engine = Engine(Network(variables), _NoOrders())
+        self._engine = Engine(Network(variables), NoOrders())
         self._columns = np.flatnonzero(~dataset.is_hidden[self._members])
 
     def __call__(self, tables: Tables) -> Expectation:
@@ -67,16 +68,6 @@ class ExpectedCounts:
                 if at in self._open:
                     counts[at] += expected
         return Expectation(counts, total)
-
-
-class _NoOrders:
-    """Has the engine take its quick order: a timed search would make the last digits vary."""
-
-    def load(self, key: str) -> None:
-        return None
-
-    def save(self, key: str, order: bytes, cost: float) -> None:
-        return None
 
 
 def raise_failure(batch: Batch) -> None:

@@ -1,0 +1,105 @@
+"""It happened; would it have, had we acted otherwise?"""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from beliefd.errors import InvalidQueryError
+from beliefd_server.analysis.causal.twins import Twins
+from beliefd_server.engine import Engine
+from beliefd_server.engine.model.actions import Action
+from beliefd_server.engine.model.findings import Findings, read_findings
+from beliefd_server.engine.ordering.uncached import NoOrders
+from beliefd_server.engine.planning.problem import SOFT
+from beliefd_server.jit.arrays import Floats
+from beliefd_server.network import Network
+from beliefd_server.network.causal.graph import Question, closure
+from beliefd_server.network.causal.identification import (
+    graph_of,
+    hidden_error,
+    refusal,
+    undirected_error,
+)
+from beliefd_server.network.causal.worlds import (
+    Worlds,
+    hidden_obstacle,
+    split_worlds,
+    undirected_obstacle,
+)
+from beliefd_server.network.names import find_variable
+from beliefd_server.network.tables import table_bytes
+from beliefd_server.resources.job import Job
+
+_COPIES_OF_TABLES = 3
+
+
+class Counterfactual(NamedTuple):
+    probabilities: Floats
+    """Every target's in the imagined world, end to end."""
+    log_evidence: float
+    """ln P(evidence), in the actual world."""
+
+
+def counterfactual(
+    engine: Engine, targets: Sequence[int], evidence: Findings, do: Findings, job: Job
+) -> Counterfactual:
+    network, graph = engine.network, graph_of(engine.network)
+    seen = read_findings(engine.static_model(), evidence).observed[: len(network.variables)]
+    if not (actions := engine.intervened(do).actions):
+        raise InvalidQueryError("say in do= (--do) what would have been otherwise")
+    forced = {at for at, action in actions.items() if isinstance(action, int)}
+    in_vain = {at for at in forced if seen[at] == actions[at]}
+    question = Question(
+        targets=set(targets),
+        observed=set(np.flatnonzero(seen >= 0).tolist()),
+        weighted=set(np.flatnonzero(seen == SOFT).tolist()),
+        forced=forced - in_vain,
+        randomised=actions.keys() - forced,
+    )
+    worlds = split_worlds(graph, question, in_vain)
+    if edge := undirected_obstacle(graph, question, worlds):
+        raise undirected_error(network, edge, question.targets)
+    if worlds.informed.isdisjoint(closure(question.actions, graph.children)):
+        # No finding is a consequence of the actions, so this is an ordinary intervention.
+        if error := refusal(network, question):
+            raise error
+        effective = _among(network, do, set(question.actions))
+        names = [network.variables[at].name for at in targets]
+        answer = engine.intervened(effective).posterior(names, evidence, job=job)
+        return Counterfactual(answer.probabilities, answer.log_evidence)
+    if hedge := hidden_obstacle(graph, question, worlds):
+        raise hidden_error(network, hedge, question.targets)
+    findings = _among(network, evidence, {*question.observed, *question.weighted})
+    return _on_twins(network, worlds, actions, targets, findings, job)
+
+
+def _on_twins(
+    network: Network,
+    worlds: Worlds,
+    actions: Mapping[int, Action],
+    targets: Sequence[int],
+    evidence: Findings,
+    job: Job,
+) -> Counterfactual:
+    twins = Twins(network, worlds, actions, job)
+    names = [network.variables[at].name for at in targets]
+    asked = [twins.twin_of.get(name, name) for name in names]
+    with job.hold(_COPIES_OF_TABLES * table_bytes(twins.network)):
+        answer = Engine(twins.network, NoOrders()).posterior(
+            [*asked, *twins.flags], evidence, job=job
+        )
+    for flag, error in twins.flags.items():
+        if answer[flag][1] > 0:
+            raise error
+    return Counterfactual(np.concatenate([answer[name] for name in asked]), answer.log_evidence)
+
+
+def _among(network: Network, findings: Findings, variables: set[int]) -> Findings:
+    """Those on these variables, by their declared names."""
+    found = ((find_variable(network, name), value) for name, value in findings.items())
+    return {
+        network.variables[at].name: value
+        for at, value in found
+        if at in variables and value is not None
+    }
