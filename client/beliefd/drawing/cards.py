@@ -13,7 +13,7 @@ from beliefd.text.formatting import markup, percentage
 _BOLD = 1.1  # how much longer bold text is
 _PADDING = 6
 _NUMBER_ROOM = 48
-_WIDTHS = (114, 156)
+_NARROWEST, _WIDEST, _WIDEST_OF_FEW, _FEW = 114, 156, 220, 16
 _MOST_TITLE_LINES = 3
 _MOST_ROWS = 8
 _BEVEL = 6
@@ -110,7 +110,8 @@ def fit(cards: Sequence[Card]) -> list[FittedCard]:
         (length(s) for card in cards for s, _ in _rows(card)), default=0
     )
     row = longest_state + _NUMBER_ROOM * any(card.probabilities for card in cards)
-    width = min(max(longest_heading + 1, row + 1, _WIDTHS[0]), _WIDTHS[1])
+    widest = _WIDEST_OF_FEW if len(cards) <= _FEW else _WIDEST
+    width = max(min(longest_heading + 1, _WIDEST), min(row + 1, widest), _NARROWEST)
     return [FittedCard(card, round(width) + 2 * _PADDING) for card in cards]
 
 

@@ -20,8 +20,8 @@ _LAYER_GAPS = (40, 70)
 _STEEPNESS = 0.07  # layers part further where arcs run far sideways
 _WAYPOINT_GAP = 7
 _SMALL_SCREEN, _LARGE_SCREEN = 1_300, 1_860
-_ASPECT = 2.2
-_FILL = 0.92  # of a layer is for boxes, and the rest for waypoints
+_ASPECT = 2.8
+_FILL = 0.94  # of a layer is for boxes, and the rest for waypoints
 _SWEEPS = 24
 
 

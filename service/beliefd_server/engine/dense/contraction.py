@@ -121,7 +121,8 @@ def contract(semiring: int, view: ArenaView, tensors: Records, step: Record) -> 
 def differentiate(semiring: int, view: ArenaView, tensors: Records, step: Record) -> None:
     """From the gradient of the step's product, compute those of the operands that need one.
 
-    Where an entry is zero its gradient may be left zero: only their product is ever used.
+    Unless the step says `at_zeros`, the gradient of an entry that is zero may be left zero, since
+    a posterior is their product.
     """
     product, left, right = tensors[step.product], tensors[step.left], tensors[step.right]
     block, right_block = step.summed_entries * product.inner, step.summed_entries * step.right_lanes
@@ -180,7 +181,7 @@ def _spread(
                 add_products(semiring, gradient, pointer(right.values, at * lanes), incoming, lanes)
             if right.needs_gradient:
                 add_products(semiring, pointer(right.gradient, at * lanes), values, incoming, lanes)
-        elif right.values[at] != zero(semiring):
+        elif right.values[at] != zero(semiring) or step.at_zeros:
             if left.needs_gradient:
                 add_scaled(semiring, gradient, incoming, right.values[at], lanes)
             if right.needs_gradient:

@@ -51,7 +51,7 @@ def add_step(draft: Draft, first: int, second: int, stage: int, only: int) -> in
 
     step, product = draft.steps[made.steps], draft.tensors[made.tensors]
     step.left, step.right, step.product = first, second, made.tensors
-    step.maximises = stage == MAX_STAGE
+    step.maximises, step.at_zeros = stage == MAX_STAGE, False
     begin_tensor(product, made.axes, integer(FROM_STEP))
     product.needs_gradient = left.needs_gradient or right.needs_gradient
     product.varies = left.varies or right.varies

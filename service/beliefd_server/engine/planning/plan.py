@@ -27,6 +27,7 @@ STEP = record(
     right_lanes=np.int64,  # 1 unless the lanes are shared
     end_summed=np.int64,  # the summed axes follow the product's axes, up to here
     maximises=np.bool_,
+    at_zeros=np.bool_,  # the backward pass must give gradients where values are zero, too
 )
 
 NO_TENSOR = -1
