@@ -21,7 +21,7 @@ from beliefd_server.engine.model.compiled import Model
 from beliefd_server.engine.model.elimination import ZeroTotalError
 from beliefd_server.engine.model.evidence import Evidence
 from beliefd_server.engine.planning.cost import is_slight
-from beliefd_server.engine.planning.problem import FREE, SOFT
+from beliefd_server.engine.planning.problem import FREE
 from beliefd_server.engine.queries.impossible_evidence import impossible
 from beliefd_server.engine.queries.marginals import marginals
 from beliefd_server.jit.arrays import Floats
@@ -179,10 +179,8 @@ class Solver:
                 quote(diagram.name(variable)),
                 quote(diagram.name(relevance.open[stage])),
             )
-            if observed[variable] == SOFT and variable == relevance.open[stage]:
-                raise InvalidQueryError(
-                    f"{name} is a decision, so its evidence must be the one option that was taken"
-                )
+            if variable == relevance.open[stage]:
+                raise not_one_option(diagram.name(variable))
             raise InvalidQueryError(
                 f"{name} is a consequence of the decision {decision}, which is still open; "
                 f"add the option taken for {decision} to the evidence, or leave {name} out"
@@ -196,3 +194,9 @@ class Solver:
             pair = next(pair for pair in pairs if pair[0] != pair[1])
             finding = f"it matters: the expected utility is {own:.10g} or {other:.10g}"
             raise unordered(self.diagram, pair, finding)
+
+
+def not_one_option(decision: str) -> InvalidQueryError:
+    return InvalidQueryError(
+        f"{quote(decision)} is a decision, so its evidence must be the one option that was taken"
+    )

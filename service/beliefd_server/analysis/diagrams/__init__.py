@@ -1,0 +1,1 @@
+"""Questions to an influence diagram, in its own names."""
