@@ -2,7 +2,8 @@
 
 import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain, compress
 from threading import Lock
 from typing import NamedTuple
@@ -26,7 +27,7 @@ from beliefd_server.engine.queries.impossible_evidence import impossible
 from beliefd_server.engine.queries.marginals import marginals
 from beliefd_server.jit.arrays import Floats
 from beliefd_server.network.quoting import quote
-from beliefd_server.resources.job import Job
+from beliefd_server.resources.job import Cost, Job
 
 # With P(evidence) above this, a situation that underflows is too rare to change any digit.
 _LOG_SMALLEST_TRUSTED = math.log(1e-100)
@@ -114,6 +115,12 @@ class Solver:
             )
         return solution
 
+    def cost(self, evidence: Evidence, job: Job) -> Cost:
+        """Of solving under such evidence, in every order that needs it."""
+        costs = [each.cost for each in self._plan(evidence, False, None, job)]
+        largest = max(costs, key=lambda cost: cost.bytes)
+        return replace(largest, operations=sum(cost.operations for cost in costs))
+
     def _is_faint(self, evidence: Evidence, job: Job) -> bool:
         """Whether the evidence is too improbable for plain numbers. It must be possible."""
         model = self.diagram.model
@@ -194,6 +201,11 @@ class Solver:
             pair = next(pair for pair in pairs if pair[0] != pair[1])
             finding = f"it matters: the expected utility is {own:.10g} or {other:.10g}"
             raise unordered(self.diagram, pair, finding)
+
+
+def fingerprint(policies: Mapping[int, Policy]) -> Hashable:
+    """Equal for equal policies."""
+    return tuple((at, *each.known, each.choices.tobytes()) for at, each in policies.items())
 
 
 def not_one_option(decision: str) -> InvalidQueryError:
