@@ -43,5 +43,8 @@ from .results.sequences import Beliefs as Beliefs
 from .results.sequences import BestPath as BestPath
 from .results.sequences import FilteredBeliefs as FilteredBeliefs
 from .results.sequences import SampledSequences as SampledSequences
+from .results.strategy import Gain as Gain
+from .results.strategy import Policy as Policy
+from .results.strategy import Strategy as Strategy
 from .results.table import Table as Table
 from .results.versions import VersionInfo as VersionInfo

@@ -13,7 +13,7 @@ from beliefd_server.engine.planning.problem import whole_problem
 from beliefd_server.engine.planning.recycling import recycle
 from beliefd_server.engine.warming import tiny_network, warm_searches, warm_single_queries
 from beliefd_server.jit.kernel_cache import is_cached
-from beliefd_server.network import Gaussian, Network, Table, Transition, Variable
+from beliefd_server.network import Gaussian, Network, Table, Transition, Utility, Variable
 from beliefd_server.resources.job import Job
 
 # Each warm-up imports its own feature, so that a server's start pays for the first alone.
@@ -70,6 +70,12 @@ def _warm_sequences() -> None:
     list(BestPath(Engine(network), read_steps(network, {}, Timeline.single(2), job), [0], job))
 
 
+def _warm_decisions() -> None:
+    gain = Variable("U", (), ("A",), Utility(np.arange(2.0)))
+    engine = Engine(Network([*tiny_network().variables, gain]))
+    engine.solver().solve(engine.discrete_part().blank, Job())
+
+
 WARM_UPS: dict[str, Callable[[], None]] = {
     "single queries": warm_single_queries,
     "batches": _warm_batches,
@@ -79,6 +85,7 @@ WARM_UPS: dict[str, Callable[[], None]] = {
     "sampling": _warm_sampling,
     "learning": _warm_learning,
     "sequences": _warm_sequences,
+    "decisions": _warm_decisions,
 }
 """The most urgent first. A server answers once the first has run."""
 

@@ -13,7 +13,7 @@ MOST_STRATEGIES = 20_000
 
 @dataclass
 class Sketch:
-    """A diagram in plain arrays. Every variable follows its parents, and states are "0", "1", ..."""
+    """A diagram in plain arrays. Variables follow their parents, and states are "0", "1", ..."""
 
     sizes: dict = field(default_factory=dict)
     parents: dict = field(default_factory=dict)
@@ -74,7 +74,9 @@ class Sketch:
 
     def strategy_count(self, order):
         situations = (prod(map(self.sizes.get, self.known(order, each))) for each in order)
-        return prod(self.sizes[each] ** count for each, count in zip(order, situations, strict=True))
+        return prod(
+            self.sizes[each] ** count for each, count in zip(order, situations, strict=True)
+        )
 
     def best_worth(self, order, evidence):
         """NaN if the evidence is impossible."""
@@ -84,12 +86,16 @@ class Sketch:
             shape = [self.sizes[name] for name in known]
             rules = product(range(self.sizes[decision]), repeat=prod(shape))
             policies = np.eye(self.sizes[decision])[np.array(list(rules))]
-            spread = [self.spread(each.reshape(*shape, -1), [*known, decision]) for each in policies]
+            spread = [
+                self.spread(each.reshape(*shape, -1), [*known, decision]) for each in policies
+            ]
             joints = (joints[:, None] * np.array(spread)).reshape(-1, *joints.shape[1:])
         return self.worths(joints).max()
 
     def worths(self, joints):
-        total = sum(self.spread(table, self.parents[name]) for name, table in self.utilities.items())
+        total = sum(
+            self.spread(table, self.parents[name]) for name, table in self.utilities.items()
+        )
         axes = tuple(range(1, joints.ndim))
         with np.errstate(invalid="ignore"):
             return np.where(joints > 0, joints * total, 0).sum(axes) / joints.sum(axes)
@@ -113,7 +119,11 @@ def random_sketch(rng, ordered):
 
 def random_evidence(rng, sketch):
     """Some decisions taken, and findings that are no consequence of the others."""
-    evidence = {each: str(rng.integers(sketch.sizes[each])) for each in sketch.decisions if rng.random() < 0.25}
+    evidence = {
+        each: str(rng.integers(sketch.sizes[each]))
+        for each in sketch.decisions
+        if rng.random() < 0.25
+    }
     still_open = {*sketch.decisions} - {*evidence}
     for name in sketch.tables:
         if rng.random() < 0.3 and not sketch.ancestors(name, sketch.decisions) & still_open:

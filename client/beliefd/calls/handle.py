@@ -6,6 +6,7 @@ from typing import Any, cast
 
 from beliefd.calls.batch import BatchQueries
 from beliefd.calls.counterfactual import CounterfactualQueries
+from beliefd.calls.decisions import DecisionQueries
 from beliefd.calls.diagnosis import DiagnosisQueries
 from beliefd.calls.graph import GraphQueries
 from beliefd.calls.inference import CaseQueries
@@ -32,6 +33,7 @@ class Model(
     GraphQueries[Mode],
     BatchQueries[Mode],
     DiagnosisQueries[Mode],
+    DecisionQueries[Mode],
     CounterfactualQueries[Mode],
     ReviewQueries[Mode],
     SamplingQueries[Mode],

@@ -15,15 +15,27 @@ class Answer(html.Displayed):
     """An answer from one version of a model."""
 
     def __init__(self, model: reference_pb2.ModelVersion) -> None:
+        self._source = model
         self.model_id = model.id
         self.version = model.version
         self.digest = model.digest
         """Names that version's content, in any store: `client.model(f"{id}@{digest}")`."""
 
+    @property
+    def followed_policy(self) -> list[str]:
+        """In an influence diagram, the open decisions, which followed the best policy."""
+        return list(self._source.followed_policy)
+
+    def _assumptions(self) -> list[str]:
+        followed = self.followed_policy
+        return [f"with the best policy for {first_few(followed)}"] if followed else []
+
     def _represent(self, *details: str) -> str:
+        details = (*details, *self._assumptions())
         return f"<{type(self).__name__} of {self.model_id}@{self.version}: {'; '.join(details)}>"
 
     def _caption(self, text: str) -> str:
+        text = ", ".join([text, *self._assumptions()])
         return f"<p><small>{markup(f'{self.model_id}@{self.version}: {text}')}</small></p>"
 
 

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x62\x65liefd/v1/reference.proto\x12\nbeliefd.v1\";\n\x0cModelVersion\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\r\x12\x0e\n\x06\x64igest\x18\x03 \x01(\t\"*\n\x06\x44omain\x12\x10\n\x08variable\x18\x01 \x01(\t\x12\x0e\n\x06states\x18\x02 \x03(\tb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x62\x65liefd/v1/reference.proto\x12\nbeliefd.v1\"T\n\x0cModelVersion\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\r\x12\x0e\n\x06\x64igest\x18\x03 \x01(\t\x12\x17\n\x0f\x66ollowed_policy\x18\x04 \x03(\t\"*\n\x06\x44omain\x12\x10\n\x08variable\x18\x01 \x01(\t\x12\x0e\n\x06states\x18\x02 \x03(\tb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -32,7 +32,7 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'beliefd.v1.reference_pb2', 
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_MODELVERSION']._serialized_start=42
-  _globals['_MODELVERSION']._serialized_end=101
-  _globals['_DOMAIN']._serialized_start=103
-  _globals['_DOMAIN']._serialized_end=145
+  _globals['_MODELVERSION']._serialized_end=126
+  _globals['_DOMAIN']._serialized_start=128
+  _globals['_DOMAIN']._serialized_end=170
 # @@protoc_insertion_point(module_scope)

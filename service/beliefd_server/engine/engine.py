@@ -11,6 +11,8 @@ from numpy.typing import ArrayLike
 
 from beliefd.errors import InvalidQueryError
 from beliefd_server.engine import routing, warming
+from beliefd_server.engine.decisions.chance_network import under_policies, without_empty_rows
+from beliefd_server.engine.decisions.solver import Policy, Solver, fingerprint
 from beliefd_server.engine.dense.rows import Rows
 from beliefd_server.engine.factors.tables import Tables, join_tables
 from beliefd_server.engine.model.actions import Action, read_action
@@ -47,6 +49,7 @@ from beliefd_server.resources.job import Cost, Job
 SEARCH_SECONDS = 1.5
 _SMALL_CIRCUIT = 20_000  # operations; such a one answers every query
 _BYTES_PER_VARIABLE = 600  # in Python objects
+_FOLLOWERS_KEPT = 8
 _ROUNDING = 1e-6
 UNSHARED = Job()
 _SUMS, _MAXIMA = Purpose.SUMS, Purpose.MAXIMA  # a global is quicker than a member
@@ -63,7 +66,8 @@ class Engine:
     """What `do` has given each of its variables."""
 
     def __init__(self, network: Network, orders: OrderCache | None = None) -> None:
-        self._open(network, partial(_compile, network, orders))
+        compiled = without_empty_rows(network) if network.is_diagram else network
+        self._open(network, partial(_compile, compiled, orders))
         if orders is None:
             self.improve_order(SEARCH_SECONDS)
             circuit = self._models[_SUMS].circuit
@@ -76,12 +80,15 @@ class Engine:
         self.network, self._compile_for = network, compile_for
         self._own = range(len(network.variables))
         self._models = {_SUMS: compile_for(_SUMS)}
+        self._solver: Solver | None = None
+        self._followers: dict[object, Engine] = {}
 
     @property
     def nbytes(self) -> int:
         """It grows when a query first needs a model for another purpose."""
         models = list(self._models.values())
-        return sum(model.nbytes + _BYTES_PER_VARIABLE * model.count for model in models)
+        own = sum(model.nbytes + _BYTES_PER_VARIABLE * model.count for model in models)
+        return own + sum(part.nbytes for part in (self._solver, *self._followers.values()) if part)
 
     @property
     def order_size(self) -> float:
@@ -124,6 +131,20 @@ class Engine:
     def discrete_part(self, purpose: Purpose = _SUMS) -> Model:
         """For callers that deal with the other types themselves, which are placeholders here."""
         return self._model(purpose)
+
+    def solver(self) -> Solver:
+        """Of an influence diagram."""
+        self._solver = self._solver or Solver(self._models[_SUMS])
+        return self._solver
+
+    def following(self, policies: Mapping[int, Policy]) -> "Engine":
+        """The engine of the Bayesian network that a diagram becomes under these policies."""
+        if (engine := self._followers.get(key := fingerprint(policies))) is None:
+            network = under_policies(self._models[_SUMS].network, policies)
+            engine = DerivedEngine(network, partial(_compile, network, None))
+            latest = list(self._followers.items())[1 - _FOLLOWERS_KEPT :]
+            self._followers = dict([*latest, (key, engine)])
+        return engine
 
     def posterior(
         self, targets: Iterable[str] | None, evidence: Findings, *, job: Job = UNSHARED

@@ -1,7 +1,7 @@
 """Servicers: plain classes that answer a service's methods and know no transport."""
 
 import re
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
@@ -10,10 +10,11 @@ from google.protobuf.descriptor import ServiceDescriptor
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
-from beliefd_server.network.types import Types, require_types
+from beliefd_server.network.types import DIAGRAM, Types, require_types
 from beliefd_server.registry import LoadedModel, Registry
 from beliefd_server.resources.admission import CallKind
 from beliefd_server.rpc.call import Call, Role
+from beliefd_server.rpc.codecs.diagrams import CaseRequest, decided
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,13 @@ class Servicer:
         if model.network.other_types:
             require_types(model.network.other_types, taking)
         return model
+
+    def resolve_case(
+        self, request: CaseRequest, asked: Sequence[str], call: Call, taking: Types = ()
+    ) -> LoadedModel:
+        """`resolve` for a question about probabilities, which a diagram answers too."""
+        model = self.resolve(request.model, call, (*taking, *DIAGRAM))
+        return decided(model, request, asked, call.job) if model.network.is_diagram else model
 
     def methods(self) -> Iterator[Method]:
         if unknown := set(self.admin_methods) - set(self.service.methods_by_name):

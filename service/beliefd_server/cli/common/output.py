@@ -40,7 +40,13 @@ def to_json(value: object) -> str:
 def print_answer(answer: "Answer", **fields: object) -> None:
     """Print an answer as JSON, led by the version that gave it."""
     source = {"model": answer.model_id, "version": answer.version, "digest": answer.digest}
-    print_json(source | fields)
+    followed = {"followed_policy": answer.followed_policy} if answer.followed_policy else {}
+    print_json({**source, **followed, **fields})
+
+
+def mention_policy(answer: "Answer") -> None:
+    if answer.followed_policy:
+        complain(f"note: with the best policy for {', '.join(answer.followed_policy)}")
 
 
 def print_table(rows: Iterable[Sequence[object]], headings: Sequence[str] = ()) -> None:

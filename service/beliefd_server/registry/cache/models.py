@@ -28,6 +28,8 @@ class LoadedModel(NamedTuple):
     engine: Engine
     record: Record
     """The model's labels, as they stood when this one was chosen."""
+    followed_policy: tuple[str, ...] = ()
+    """Where `network` was made from a diagram, the decisions that follow the best policy in it."""
 
 
 @dataclass(slots=True)

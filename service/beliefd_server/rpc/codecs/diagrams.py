@@ -23,7 +23,9 @@ class CaseRequest(Protocol):
     def do(self) -> Sequence[Finding]: ...
 
 
-def decided(model: LoadedModel, request: CaseRequest, asked: Sequence[str], job: Job) -> LoadedModel:
+def decided(
+    model: LoadedModel, request: CaseRequest, asked: Sequence[str], job: Job
+) -> LoadedModel:
     """Nothing `asked` stands for every variable."""
     do, evidence = read_evidence(request.do), read_evidence(request.evidence)
     engine, followed = follow(model.engine, do, read_targets(asked), evidence, job)

@@ -93,7 +93,12 @@ def check_limit(what: str, count: int, limit: int) -> None:
 
 
 def version_of(model: LoadedModel) -> reference_pb2.ModelVersion:
-    return reference_pb2.ModelVersion(id=model.id, version=model.version, digest=model.digest)
+    return reference_pb2.ModelVersion(
+        id=model.id,
+        version=model.version,
+        digest=model.digest,
+        followed_policy=model.followed_policy,
+    )
 
 
 def registration_of(model: LoadedModel) -> models_pb2.Registration:

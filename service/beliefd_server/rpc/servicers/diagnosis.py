@@ -27,7 +27,7 @@ class DiagnosisServicer(Servicer):
     def value_of_information(
         self, request: pb.ValueOfInformationRequest, call: Call
     ) -> pb.ValueOfInformationResponse:
-        model = self.resolve(request.model, call)
+        model = self.resolve_case(request, (), call)
         ranking = value_of_information(
             engine_for(model, request.do),
             read_targets(request.targets) or [],
@@ -50,7 +50,7 @@ class DiagnosisServicer(Servicer):
         return response
 
     def decide(self, request: pb.DecideRequest, call: Call) -> pb.DecideResponse:
-        model = self.resolve(request.model, call, CONTINUOUS)
+        model = self.resolve_case(request, [request.target], call, CONTINUOUS)
         engine, evidence = engine_for(model, request.do), read_evidence(request.evidence)
         payoffs = _read_actions(request.actions)
         decision = decide(engine, request.target, payoffs, evidence, job=call.job)
@@ -64,7 +64,7 @@ class DiagnosisServicer(Servicer):
     def explain_evidence(
         self, request: pb.ExplainEvidenceRequest, call: Call
     ) -> pb.ExplainEvidenceResponse:
-        model = self.resolve(request.model, call, CONTINUOUS)
+        model = self.resolve_case(request, [request.target], call, CONTINUOUS)
         engine, evidence = engine_for(model, request.do), read_evidence(request.evidence)
         account = explain_evidence(engine, request.target, evidence, job=call.job)
         response = pb.ExplainEvidenceResponse(
@@ -74,6 +74,8 @@ class DiagnosisServicer(Servicer):
             log_evidence=account.target.log_evidence,
         )
         for impact in account.impacts:
+            if impact.variable in model.engine.actions:  # a decision taken is no finding
+                continue
             name = model.network.variables[impact.variable].name
             added = response.impacts.add(variable=name, bits=impact.bits)
             if isinstance(impact.without, Mixture):

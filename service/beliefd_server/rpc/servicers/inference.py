@@ -35,7 +35,7 @@ class InferenceServicer(Servicer):
     service = pb.DESCRIPTOR.services_by_name["InferenceService"]
 
     def posterior(self, request: pb.PosteriorRequest, call: Call) -> pb.PosteriorResponse:
-        model = self.resolve(request.model, call, CONTINUOUS)
+        model = self.resolve_case(request, request.targets, call, CONTINUOUS)
         engine, effects = intervene(model, request.do)
         targets, evidence = read_targets(request.targets), read_evidence(request.evidence)
         if request.method not in _METHODS:
@@ -56,10 +56,12 @@ class InferenceServicer(Servicer):
             response.log_evidence = nan
         version = response.model
         version.id, version.version, version.digest = model.id, model.version, model.digest
+        if model.followed_policy:
+            version.followed_policy.extend(model.followed_policy)
         return response
 
     def joint(self, request: pb.JointRequest, call: Call) -> pb.JointResponse:
-        model = self.resolve(request.model, call, CONTINUOUS)
+        model = self.resolve_case(request, request.variables, call, CONTINUOUS)
         network = model.network
         if not request.variables:
             raise InvalidQueryError("name at least one variable for the joint distribution")
@@ -76,7 +78,7 @@ class InferenceServicer(Servicer):
         return response
 
     def mpe(self, request: pb.MpeRequest, call: Call) -> pb.MpeResponse:
-        model = self.resolve(request.model, call, CONTINUOUS)
+        model = self.resolve_case(request, request.over, call, CONTINUOUS)
         over, top = read_targets(request.over), request.top or 1
         check_limit("explanations", top, limits.MAX_TOP)
         explained = top * len(over or model.network.variables)

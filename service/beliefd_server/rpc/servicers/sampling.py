@@ -28,7 +28,7 @@ class SamplingServicer(Servicer):
     def sample(self, request: pb.SampleRequest, call: Call) -> Iterator[pb.SampleResponse]:
         from beliefd_server.engine.draws import draw
 
-        model = self.resolve(request.model, call, CONTINUOUS)
+        model = self.resolve_case(request, request.variables, call, CONTINUOUS)
         check_limit("draws", request.count, limits.MAX_ROWS)
         network, names = model.network, read_targets(request.variables)
         evidence, seed = read_evidence(request.evidence), read_seed(request)
