@@ -18,7 +18,7 @@ COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY client client
 COPY service service
 RUN python -m venv /opt/beliefd \
-    && /opt/beliefd/bin/pip install --no-cache-dir --constraint constraints.txt .
+    && /opt/beliefd/bin/pip install --no-cache-dir --constraint constraints.txt '.[tracing]'
 
 FROM cpu-$TARGETARCH
 RUN useradd --uid 10001 --user-group --no-create-home --home-dir /var/lib/beliefd beliefd \

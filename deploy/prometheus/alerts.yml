@@ -29,6 +29,12 @@ groups:
         annotations:
           summary: The store keeps failing {{ $labels.instance }}. It may be down or full.
 
+      - alert: BeliefdStoreWentBack
+        expr: sum by (instance) (increase(beliefd_store_rollbacks_total[1h])) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} saw the store lose writes. Its log names the models; check their versions and labels."
+
       # Callers' mistakes, such as an unknown name or impossible evidence, are no fault of the service.
       - alert: BeliefdInternalErrors
         expr: |
@@ -69,3 +75,17 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} keeps evicting models. Raise --model-memory."
+
+      # The same hour yesterday is the baseline, as many kinds of cases follow the clock.
+      - alert: BeliefdEvidenceDrift
+        expr: |
+          (
+            histogram_quantile(0.5, sum by (model, le) (rate(beliefd_log_evidence_per_finding_bucket[1h] offset 1d)))
+              - histogram_quantile(0.5, sum by (model, le) (rate(beliefd_log_evidence_per_finding_bucket[1h])))
+          ) > 0.4
+            and sum by (model) (increase(beliefd_log_evidence_per_finding_count[1h])) > 200
+            and sum by (model) (increase(beliefd_log_evidence_per_finding_count[1h] offset 1d)) > 200
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: The cases sent to {{ $labels.model }} are much less likely under it than yesterday's. Its inputs or its version have changed.

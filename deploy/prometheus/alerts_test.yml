@@ -15,6 +15,7 @@ tests:
       - {series: 'beliefd_refusals_total{reason="overloaded"}', values: "0+6x31"}
       - {series: 'beliefd_store_up{instance="a"}', values: "1x10 0 1x20"}
       - {series: 'beliefd_store_errors_total{instance="a"}', values: "0x10 5x20"}
+      - {series: 'beliefd_store_rollbacks_total{instance="a"}', values: "0x31"}
       - {series: 'beliefd_worker_restarts_total{instance="a"}', values: "0x10 1x20"}
       - {series: 'beliefd_model_cache_evictions_total{instance="a"}', values: "0+1x31"}
     promql_expr_test:
@@ -101,3 +102,43 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, instance: a}
             exp_annotations: {summary: a keeps evicting models. Raise --model-memory.}
+
+  - name: the store loses writes once
+    interval: 1m
+    input_series:
+      - {series: 'beliefd_store_rollbacks_total{instance="a"}', values: "0x10 1x80"}
+    alert_rule_test:
+      - alertname: BeliefdStoreWentBack
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a}
+            exp_annotations:
+              summary: a saw the store lose writes. Its log names the models; check their versions and labels.
+      - {alertname: BeliefdStoreWentBack, eval_time: 80m, exp_alerts: []}
+
+  - name: after a day the cases of one model drift; one stays as it was, and one has too few to tell
+    interval: 1m
+    input_series:
+      - {series: 'beliefd_log_evidence_per_finding_bucket{model="drifting", le="-2.0"}', values: "0x1600"}
+      - {series: 'beliefd_log_evidence_per_finding_bucket{model="drifting", le="-1.0"}', values: "0x1500 0+10x99"}
+      - {series: 'beliefd_log_evidence_per_finding_bucket{model="drifting", le="-0.5"}', values: "0+10x1600"}
+      - {series: 'beliefd_log_evidence_per_finding_bucket{model="drifting", le="+Inf"}', values: "0+10x1600"}
+      - {series: 'beliefd_log_evidence_per_finding_count{model="drifting"}', values: "0+10x1600"}
+      - {series: 'beliefd_log_evidence_per_finding_bucket{model="steady", le="-2.0"}', values: "0x1600"}
+      - {series: 'beliefd_log_evidence_per_finding_bucket{model="steady", le="-1.0"}', values: "0x1600"}
+      - {series: 'beliefd_log_evidence_per_finding_bucket{model="steady", le="-0.5"}', values: "0+10x1600"}
+      - {series: 'beliefd_log_evidence_per_finding_bucket{model="steady", le="+Inf"}', values: "0+10x1600"}
+      - {series: 'beliefd_log_evidence_per_finding_count{model="steady"}', values: "0+10x1600"}
+      - {series: 'beliefd_log_evidence_per_finding_bucket{model="rare", le="-2.0"}', values: "0x1600"}
+      - {series: 'beliefd_log_evidence_per_finding_bucket{model="rare", le="-1.0"}', values: "0x1500 0+1x99"}
+      - {series: 'beliefd_log_evidence_per_finding_bucket{model="rare", le="-0.5"}', values: "0+1x1600"}
+      - {series: 'beliefd_log_evidence_per_finding_bucket{model="rare", le="+Inf"}', values: "0+1x1600"}
+      - {series: 'beliefd_log_evidence_per_finding_count{model="rare"}', values: "0+1x1600"}
+    alert_rule_test:
+      - {alertname: BeliefdEvidenceDrift, eval_time: 25h, exp_alerts: []}
+      - alertname: BeliefdEvidenceDrift
+        eval_time: 26h35m
+        exp_alerts:
+          - exp_labels: {severity: warning, model: drifting}
+            exp_annotations:
+              summary: The cases sent to drifting are much less likely under it than yesterday's. Its inputs or its version have changed.

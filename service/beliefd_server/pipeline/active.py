@@ -7,6 +7,7 @@ from typing import Protocol
 
 from beliefd_server.resources.job import Job
 from beliefd_server.rpc import Call, Caller, Method
+from beliefd_server.rpc.traffic import UNCOUNTED
 
 Metadata = Iterable[tuple[str, str | bytes]]
 """A call's headers, with their names in lower case."""
@@ -49,6 +50,7 @@ class ActiveCall(Call):
         self.job = job
         self.caller = caller
         self.model = ""
+        self.traffic = UNCOUNTED
         self.method = method
         self.metadata = metadata
         self.peer: Peer | None = None

@@ -16,3 +16,6 @@ class Observer:
 
     def ended(self, call: ActiveCall, error: BeliefdError | None, seconds: float) -> None:
         """On the same thread. `error` is what the caller gets, and `seconds` count from arrival."""
+
+    def close(self) -> None:
+        """The last call has ended."""

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from enum import Enum
 
+from beliefd_server.registry import Scope
 from beliefd_server.resources.job import Job
+from beliefd_server.rpc.traffic import UNCOUNTED, Traffic
 
 
 class Role(Enum):
@@ -18,6 +20,9 @@ class Caller:
     """Who makes a call, as its token says."""
 
     role: Role
+    name: str = ""
+    models: Scope | None = None
+    """None for every model."""
 
 
 ANYONE = Caller(Role.ADMIN)
@@ -31,3 +36,4 @@ class Call:
     caller: Caller = ANYONE
     model: str = ""
     """The ID of the model that the call reached, once found in the registry: safe as a label."""
+    traffic: Traffic = UNCOUNTED

@@ -2,19 +2,22 @@
 
 import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, ClassVar
+from functools import cached_property, lru_cache
+from typing import Any, ClassVar, Self
 
 from google.protobuf.descriptor import ServiceDescriptor
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
 from beliefd_server.network.types import DIAGRAM, Types, require_types
-from beliefd_server.registry import LoadedModel, Registry
+from beliefd_server.registry import LoadedModel, Registry, Scope
 from beliefd_server.resources.admission import CallKind
 from beliefd_server.rpc.call import Call, Role
 from beliefd_server.rpc.codecs.diagrams import CaseRequest, decided
+
+_TEAMS_KEPT = 1_024
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,8 @@ class Method:
 class Servicer:
     """Has a method `(request, call) -> response` for each RPC of `service`, named in snake case.
 
-    It raises `beliefd.errors`; any other exception is an internal error.
+    It raises `beliefd.errors`; any other exception is an internal error. A caller with a list of
+    models is served by a copy whose `registry` has no others, so no method has to check.
     """
 
     service: ClassVar[ServiceDescriptor]
@@ -70,6 +74,7 @@ class Servicer:
         """Refuses a model with a type of variable that the call is not `taking`."""
         model = self.registry.resolve(reference)
         call.model = model.id
+        call.traffic.reached(model.id, model.version)
         if model.network.other_types:
             require_types(model.network.other_types, taking)
         return model
@@ -84,6 +89,7 @@ class Servicer:
     def methods(self) -> Iterator[Method]:
         if unknown := set(self.admin_methods) - set(self.service.methods_by_name):
             raise TypeError(f"{self.service.name} has no RPC named {unknown}")
+        within = lru_cache(_TEAMS_KEPT)(self._within)
         for rpc in self.service.methods:
             yield Method(
                 service=self.service.full_name,
@@ -93,5 +99,19 @@ class Servicer:
                 client_streaming=rpc.client_streaming,
                 server_streaming=rpc.server_streaming,
                 role=Role.ADMIN if rpc.name in self.admin_methods else Role.QUERY,
-                handler=getattr(self, re.sub(r"\B([A-Z])", r"_\1", rpc.name).lower()),
+                handler=self._handler(re.sub(r"\B([A-Z])", r"_\1", rpc.name).lower(), within),
             )
+
+    def _handler(self, name: str, within: Callable[[Scope], Self]) -> Callable[[Any, Call], Any]:
+        method = getattr(type(self), name)
+
+        def handle(request: Any, call: Call) -> Any:
+            scope = call.caller.models
+            return method(self if scope is None else within(scope), request, call)
+
+        return handle
+
+    def _within(self, scope: Scope) -> Self:
+        servicer = copy(self)
+        servicer.registry = self.registry.within(scope)
+        return servicer

@@ -43,10 +43,17 @@ class BatchServicer(Servicer):
         answered = find_targets(network, read_targets(query.targets))
         targets = [network.variables[each].name for each in answered] if query.targets else None
         engine = engine_for(model, query.do)
+
+        def answer(rows: EvidenceMatrix) -> pb.PosteriorBatchResponse:
+            response = answer_posteriors(engine, targets, query.conflict, call.job, rows)
+            if engine is model.engine:
+                call.traffic.rows(model.id, response, rows)
+            return response
+
         yield from _answer_rows(
             model,
             (request.rows for request in requests),
-            partial(answer_posteriors, engine, targets, query.conflict, call.job),
+            answer,
             call,
             answered=answered,
             excluded={*(answered if targets else ()), *_intervened(network, query.do)},

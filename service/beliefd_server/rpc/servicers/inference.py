@@ -54,6 +54,8 @@ class InferenceServicer(Servicer):
             response = _estimate(engine, targets, evidence, request, call.job)
         if not effects.determine_chance_of(evidence):
             response.log_evidence = nan
+        if engine is model.engine:
+            call.traffic.case(model.id, response.log_evidence, evidence)
         version = response.model
         version.id, version.version, version.digest = model.id, model.version, model.digest
         if model.followed_policy:
@@ -69,6 +71,8 @@ class InferenceServicer(Servicer):
         evidence = read_evidence(request.evidence)
         effects.require_joint(request.variables, evidence)
         joint = engine.joint(request.variables[:], evidence, job=call.job)
+        if engine is model.engine:
+            call.traffic.case(model.id, joint.log_evidence, evidence)
         response = pb.JointResponse(
             model=version_of(model),
             axes=domains(network, joint.variables),
@@ -94,6 +98,8 @@ class InferenceServicer(Servicer):
         # A search with bounds reaches explanations where no table of sums would fit.
         with suppress(QueryTooLargeError):
             response.log_evidence = engine.log_evidence(evidence, job=call.job)
+            if engine is model.engine:
+                call.traffic.case(model.id, response.log_evidence, evidence)
         variables = [model.network.variables[index] for index in explanations[0].variables]
         response.variables.extend([variable.name for variable in variables])
         for each in explanations:

@@ -13,7 +13,7 @@ from beliefd_server.data.columns import Column
 from beliefd_server.data.selection import Selection
 from beliefd_server.data.weights import COUNT_NAMES
 from beliefd_server.network import Network
-from beliefd_server.registry import Registry, check_destination
+from beliefd_server.registry import Registry
 from beliefd_server.rpc.call import Call
 from beliefd_server.rpc.codecs.messages import check_limit, version_of
 from beliefd_server.rpc.codecs.rows import read_all
@@ -43,7 +43,7 @@ class LearningServicer(Servicer):
         from beliefd_server.rpc.codecs import learning as messages
 
         first, requests = peek(requests)
-        check_destination(first.destination.id, first.destination.label)
+        self.registry.check_registration(first.destination.id, first.destination.label)
         _check_graph(first)
         reading, latent = messages.read_reading(first.reading), messages.read_latent(first.latent)
         restarts = first.restarts if first.HasField("restarts") else None
@@ -70,7 +70,7 @@ class LearningServicer(Servicer):
         from beliefd_server.rpc.codecs import learning as messages
 
         first, requests = peek(requests)
-        check_destination(first.destination.id, first.destination.label)
+        self.registry.check_registration(first.destination.id, first.destination.label)
         reading, method = messages.read_reading(first.reading), messages.read_method(first)
         knowledge = messages.read_knowledge(first.knowledge)
         fitting = messages.read_fitting(first.estimation)

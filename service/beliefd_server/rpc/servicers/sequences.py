@@ -9,7 +9,6 @@ from beliefd.v1 import sequences_pb2 as pb
 from beliefd_server import limits
 from beliefd_server.network.names import find_variable
 from beliefd_server.network.static import require_dynamic
-from beliefd_server.registry import check_destination
 from beliefd_server.rpc.call import Call
 from beliefd_server.rpc.codecs.messages import check_limit
 from beliefd_server.rpc.progress import stream_progress
@@ -91,7 +90,7 @@ class SequenceServicer(Servicer):
         from beliefd_server.temporal.baum_welch import Template, learn
 
         query, requests = peek(requests)
-        check_destination(query.destination.id, query.destination.label)
+        self.registry.check_registration(query.destination.id, query.destination.label)
         network = self.resolve(query.like, call).network
         require_dynamic(network)
         fixed = {find_variable(network, name) for name in query.fixed}

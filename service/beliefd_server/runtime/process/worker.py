@@ -30,7 +30,7 @@ from beliefd_server.runtime.security.tls import Certificates
 from beliefd_server.runtime.security.tokens import Tokens
 from beliefd_server.runtime.settings import Settings
 from beliefd_server.runtime.telemetry import metrics
-from beliefd_server.runtime.telemetry.calls import CallLog, CallMetrics
+from beliefd_server.runtime.telemetry.calls import call_observers
 from beliefd_server.runtime.telemetry.totals import Snapshot
 
 _FILE_READERS = ("beliefd_server.formats.uploads", "beliefd_server.data.files")
@@ -68,11 +68,12 @@ class Worker:
         )
         self._file_processes = Processes(_FILE_READERS)
         self._admission = Admission(self._budget, settings.max_streams, self._file_processes)
+        self._observers = call_observers()
         self._pipeline = Pipeline(
             self._admission,
             Deadlines(settings.default_deadline, settings.stream_deadline, settings.stall_timeout),
             identify=self._tokens.identify if self._tokens else None,
-            observers=[CallMetrics(), CallLog()],
+            observers=self._observers,
         )
         self._health = health.HealthServicer()
         self._process = psutil.Process()
@@ -85,6 +86,8 @@ class Worker:
         if networks:
             log.info("models registered", extra={"versions": self._registry.register_all(networks)})
         load_query_kernels()
+        if loaded := self._registry.preload():
+            log.info("labelled versions loaded", extra={"versions": loaded})
         self._server = self._build_server(rpc.methods(self._registry))
         # What exists by now lives for ever, and a full collection would stall every call.
         gc.freeze()
@@ -123,6 +126,8 @@ class Worker:
         if not stopped.wait(_LAST_BYTES_SECONDS):
             self._server.stop(None)
         self._registry.close()
+        for observer in self._observers:
+            observer.close()
         self._file_processes.close()
 
     def snapshot(self) -> Snapshot:

@@ -1,16 +1,13 @@
-"""Bearer tokens and their roles, from a file that may change while the server runs."""
+"""Bearer tokens and their callers, from a file that may change while the server runs."""
 
 import logging
-import re
 from collections.abc import Iterable
 from hashlib import blake2s
 from pathlib import Path
 
-from beliefd_server.rpc import Caller, Role
+from beliefd_server.rpc import Caller
 from beliefd_server.runtime.errors import StartupError
-
-_ENTRY = re.compile(r"(query|admin)\s+(?!#)([!-~]+)(?:\s+#.*)?", re.IGNORECASE)
-_FORM = "`query TOKEN` or `admin TOKEN`"
+from beliefd_server.runtime.security.token_lines import FORM, read_tokens
 
 log = logging.getLogger(__name__)
 
@@ -25,9 +22,9 @@ class Tokens:
             raise StartupError(f"cannot read {path} as UTF-8 text")
         self._callers, bad_lines = _parse(self._in_force)
         if bad_lines:
-            raise StartupError(f"line {bad_lines[0]} of {path} is not {_FORM}")
+            raise StartupError(f"line {bad_lines[0]} of {path} is not {FORM}")
         if not self._callers:
-            raise StartupError(f"{path} holds no token; each line is {_FORM}")
+            raise StartupError(f"{path} holds no token; each line is {FORM}")
 
     def identify(self, metadata: Iterable[tuple[str, str | bytes]]) -> Caller | None:
         """Whose token a call carries, if it is a known one."""
@@ -64,16 +61,8 @@ class Tokens:
 
 
 def _parse(text: str) -> tuple[dict[bytes, Caller], list[int]]:
-    roles: dict[bytes, Role] = {}
-    bad_lines = []
-    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
-        if entry := _ENTRY.fullmatch(line):
-            digest = _digest(entry[2])
-            if roles.get(digest) is not Role.ADMIN:
-                roles[digest] = Role(entry[1].lower())
-        elif line and not line.startswith("#"):
-            bad_lines.append(number)
-    return {digest: Caller(role) for digest, role in roles.items()}, bad_lines
+    callers, bad_lines = read_tokens(text)
+    return {_digest(token): caller for token, caller in callers.items()}, bad_lines
 
 
 def _digest(token: str) -> bytes:

@@ -1,12 +1,14 @@
-"""The metrics and the log line of each call."""
+"""The metrics and the log line of each call, and whether it is traced."""
 
 import logging
+import os
 
 from beliefd import errors
 from beliefd_server.pipeline import ActiveCall, Observer
 from beliefd_server.rpc import Caller, Method, Role
 from beliefd_server.rpc.errors import UnauthenticatedError, code_of
 from beliefd_server.runtime.telemetry import metrics
+from beliefd_server.runtime.telemetry.traffic import TRAFFIC
 
 _REFUSALS: dict[type, str] = {
     UnauthenticatedError: "unauthenticated",
@@ -14,6 +16,7 @@ _REFUSALS: dict[type, str] = {
     errors.OverloadedError: "overloaded",
     errors.QueryTooLargeError: "too_large",
 }
+_TRACE_ENDPOINTS = ("OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
 
 log = logging.getLogger(__name__)
 
@@ -21,13 +24,20 @@ log = logging.getLogger(__name__)
 class CallMetrics(Observer):
     def refused(self, method: Method, caller: Caller | None, error: errors.BeliefdError) -> None:
         metrics.count_refusal(method.name, _code(error), _REFUSALS[type(error)])
+        if caller:
+            TRAFFIC.called(caller.name, _code(error))
+
+    def started(self, call: ActiveCall) -> None:
+        call.traffic = TRAFFIC
 
     def ended(self, call: ActiveCall, error: errors.BeliefdError | None, seconds: float) -> None:
         if error and (reason := _REFUSALS.get(type(error))):
             metrics.REFUSALS.labels(reason).inc()
         queued = call.queued
         computed = max(0.0, seconds - queued - call.idle)
-        metrics.count_call(call.method.name, call.model, _code(error), seconds, queued, computed)
+        code = _code(error)
+        metrics.count_call(call.method.name, call.model, code, seconds, queued, computed)
+        TRAFFIC.called(call.caller.name, code)
 
 
 class CallLog(Observer):
@@ -37,7 +47,20 @@ class CallLog(Observer):
         if log.isEnabledFor(level):
             fields = {"method": call.method.name, "model": call.model, "code": _code(error)}
             details = {"seconds": round(seconds, 6), "peer": call.peer and call.peer.peer()}
-            log.log(level, "call", extra=fields | details)
+            log.log(level, "call", extra=fields | details | {"caller": call.caller.name})
+
+
+def call_observers() -> list[Observer]:
+    observers = [CallMetrics(), CallLog()]
+    if any(map(os.environ.get, _TRACE_ENDPOINTS)):
+        try:
+            from beliefd_server.runtime.telemetry.traces import CallTraces
+
+            observers.append(CallTraces())
+        except ModuleNotFoundError:
+            # A platform may set the variable for every program that it runs.
+            log.warning("no traces are sent; install beliefd[tracing] for them")
+    return observers
 
 
 def _code(error: errors.BeliefdError | None) -> str:

@@ -100,7 +100,7 @@ def count_call(
     method: str, model: str, code: str, seconds: float, queued: float, computed: float
 ) -> None:
     if model not in _labelled_models:
-        model = _label_for(model)
+        model = model_label(model)
     series = _series(method, model, code)
     series.requests.inc()
     series.seconds.observe(seconds)
@@ -114,9 +114,9 @@ def count_refusal(method: str, code: str, reason: str) -> None:
     _REFUSALS_BY_REASON[reason].inc()
 
 
-def _label_for(model: str) -> str:
+def model_label(model: str) -> str:
     with _labelling:
-        if len(_labelled_models) > MAX_MODEL_LABELS:
+        if model not in _labelled_models and len(_labelled_models) > MAX_MODEL_LABELS:
             return OTHER_MODELS
         _labelled_models.add(model)
     return model
