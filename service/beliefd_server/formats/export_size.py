@@ -4,7 +4,7 @@ from math import prod
 
 from beliefd.errors import QueryTooLargeError
 from beliefd_server import limits
-from beliefd_server.formats.files import _extension as extension_of
+from beliefd_server.formats.files import extension_of
 from beliefd_server.network import Network, NoisyMax
 from beliefd_server.network.quoting import quote
 from beliefd_server.network.tables import table_bytes

@@ -59,7 +59,7 @@ EXPORT_FORMATS = tuple(_WRITERS)
 
 def is_model_file(path: str | PathLike[str]) -> bool:
     """Whether the name has the extension of a model format, gzipped or not."""
-    return "." in Path(path).name and _extension(Path(path).name) in _BY_EXTENSION
+    return "." in Path(path).name and extension_of(Path(path).name) in _BY_EXTENSION
 
 
 def read_network(path: str | PathLike[str], encoding: str = "", parent_order: str = "") -> Network:
@@ -92,7 +92,7 @@ def write_network(network: Network, format: str) -> bytes:
 
     A writer's `TAKING` lists the types of variable that it holds beside discrete ones.
     """
-    if (module := _WRITERS.get(_extension(format))) is None:
+    if (module := _WRITERS.get(extension_of(format))) is None:
         raise InvalidQueryError(
             f"cannot export to {quote(format)}; the formats are {listing(EXPORT_FORMATS)}"
         )
@@ -100,7 +100,7 @@ def write_network(network: Network, format: str) -> bytes:
     for variable_type, name in network.other_types.items():
         if variable_type not in getattr(writer, "TAKING", ()):
             what = f"{quote(name)}, which is {variable_type.value}"
-            raise cannot_hold(f"the format {quote(_extension(format))}", what)
+            raise cannot_hold(f"the format {quote(extension_of(format))}", what)
     data: bytes = writer.write(network).encode()
     return gzip.compress(data, mtime=0) if format.lower().endswith(".gz") else data
 
@@ -112,7 +112,7 @@ def _find_format(data: bytes, name: str) -> _Format:
     for candidate in _FORMATS:
         if re.compile(candidate.opening, re.IGNORECASE).match(data, start):
             return candidate
-    named = _BY_EXTENSION.get(_extension(name))
+    named = _BY_EXTENSION.get(extension_of(name))
     if _CONTROL.search(data, 0, start + _BYTES_SHOWN) and not (
         named and named.opening.startswith(b"<")
     ):
@@ -128,7 +128,7 @@ def _find_format(data: bytes, name: str) -> _Format:
     )
 
 
-def _extension(name: str) -> str:
+def extension_of(name: str) -> str:
     return name.lower().removesuffix(".gz").rpartition(".")[2]
 
 

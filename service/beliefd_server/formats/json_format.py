@@ -4,15 +4,18 @@ That mapping takes microseconds for each number, so the tables go around it.
 """
 
 import json
+from functools import partial
 from typing import Any
 
+import numpy as np
 from google.protobuf.json_format import MessageToDict, ParseDict, ParseError
 
 from beliefd.encoding.arrays import get_doubles, put_doubles
 from beliefd.errors import InvalidModelError
 from beliefd.v1 import network_pb2
 from beliefd_server.data.text import decode
-from beliefd_server.formats.message import from_message, to_message
+from beliefd_server.formats.json_tables import cut_tables
+from beliefd_server.formats.message import Tables, from_message, to_message
 from beliefd_server.network import Network
 from beliefd_server.network.quoting import quote
 from beliefd_server.network.types import ANY_TYPE
@@ -23,8 +26,10 @@ _CHARACTERS_SHOWN = 500
 
 
 def read(data: bytes) -> Network:
+    outline, tables = cut_tables(data)
     try:
-        return from_message(_parse(json.loads(decode(data), object_pairs_hook=_unique_keys)))
+        model = json.loads(decode(outline), object_pairs_hook=partial(_fields, tables))
+        return from_message(*_parse(model))
     except json.JSONDecodeError as error:
         raise InvalidModelError(f"line {error.lineno}: not valid JSON: {error.msg}") from None
     except RecursionError:
@@ -40,7 +45,7 @@ def write(network: Network) -> str:
     return f'{{"variables": [\n{lines}\n]}}\n'
 
 
-def _parse(model: object) -> network_pb2.Network:
+def _parse(model: object) -> tuple[network_pb2.Network, Tables]:
     if not isinstance(model, dict) or not isinstance(model.get("variables"), list):
         raise ParseError('it must be an object with a list of "variables"')
     check_variable_count(len(model["variables"]))
@@ -48,21 +53,27 @@ def _parse(model: object) -> network_pb2.Network:
         raise ParseError("each variable must be an object")
     tables = [_take_table(variable) for variable in model["variables"]]
     message = ParseDict(model, network_pb2.Network())
+    long_tables = {}
     for variable, table in zip(message.variables, tables, strict=True):
+        if isinstance(table, np.ndarray):
+            long_tables[variable.name], table = table, table[:1]
         put_doubles(variable, "table", table)
-    return message
+    return message, long_tables
 
 
-def _take_table(variable: dict[str, Any]) -> list[float]:
+def _take_table(variable: dict[str, Any]) -> list[float] | np.ndarray:
     """Anything but a list of plain numbers is left for protobuf to judge."""
     table = variable.get("table")
-    if isinstance(table, list) and set(map(type, table)) <= {float, int}:
+    if isinstance(table, np.ndarray) or (
+        isinstance(table, list) and set(map(type, table)) <= {float, int}
+    ):
         del variable["table"]
         return table
     return []
 
 
-def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _fields(cut: Tables, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A JSON object, with a table that was cut out put back: a variable's own as an array."""
     fields: dict[str, Any] = {}
     for key, value in pairs:
         if key in fields:
@@ -70,6 +81,8 @@ def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         if not key.isascii():  # protobuf crashes when it looks up a lone surrogate
             raise ParseError(f"there is no field {quote(key)}")
         fields[key] = value
+    if isinstance(mark := fields.get("table"), str) and mark in cut:
+        fields["table"] = cut[mark] if "name" in fields else cut[mark].tolist()
     return fields
 
 

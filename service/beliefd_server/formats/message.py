@@ -1,6 +1,6 @@
 """The network as a `beliefd.v1.Network` message, whose JSON mapping is the JSON model format."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from math import prod
 from typing import Any, NamedTuple
 
@@ -36,6 +36,8 @@ from beliefd_server.network.validation import (
     refuse_transition,
 )
 
+Tables = Mapping[str, NDArray[np.float64]]
+
 _GAUSSIAN_PARTS = ("intercept", "weights", "variance")
 
 
@@ -46,7 +48,8 @@ def to_message(network: Network) -> network_pb2.Network:
     return message
 
 
-def from_message(message: network_pb2.Network) -> Network:
+def from_message(message: network_pb2.Network, tables: Tables | None = None) -> Network:
+    """`tables`, by variable, stand in for the message's own, which saves copying large ones."""
     check_variable_count(len(message.variables))
     states: dict[str, tuple[str, ...]] = {}
     try:
@@ -55,7 +58,9 @@ def from_message(message: network_pb2.Network) -> Network:
                 raise VariableError(variable.name, "it is declared twice")
             states[variable.name] = tuple(variable.states)
             check_names(variable.name, states[variable.name], _kind(variable).type.has_states)
-        return Network([_variable(variable, states) for variable in message.variables])
+        return Network(
+            [_variable(variable, states, tables or {}) for variable in message.variables]
+        )
     except VariableError as error:
         raise InvalidModelError(str(error)) from None
 
@@ -76,7 +81,9 @@ def fill_variable(message: network_pb2.Variable, variable: Variable) -> None:
         put_doubles(message.transition, "table", variable.transition.probabilities)
 
 
-def _variable(message: network_pb2.Variable, states: dict[str, tuple[str, ...]]) -> Variable:
+def _variable(
+    message: network_pb2.Variable, states: dict[str, tuple[str, ...]], tables: Tables
+) -> Variable:
     name, parents = message.name, tuple(message.parents)
     is_continuous = message.HasField("gaussian")
     shape = (*parent_sizes(name, parents, states, is_continuous), len(states[name]))
@@ -89,7 +96,11 @@ def _variable(message: network_pb2.Variable, states: dict[str, tuple[str, ...]])
         transition = Transition(
             previous, _array(name, "transition", message.transition.table, axes)
         )
-    distribution = _CODECS[_kind(message)].read(message, shape)
+    if name in tables:
+        _check_count(name, "table", tables[name].size, shape)
+        distribution: Distribution = Table(tables[name].reshape(shape))
+    else:
+        distribution = _CODECS[_kind(message)].read(message, shape)
     edges = tuple(message.edges) or None
     provenance = Provenance(tuple(message.blanks), tuple(message.undirected), message.hidden)
     annotations, levels = get_annotations(message), tuple(message.levels) or None

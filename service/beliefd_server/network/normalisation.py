@@ -5,6 +5,7 @@ variables there are. The variables then get read-only views of that one array.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,7 @@ from beliefd_server.network.variable import Transition, Variable
 
 _ROUNDING = 0.01 + 1e-9  # .33 three times is off by a hair more than .01
 _EXACT = 1e-12  # a row this close is left alone: normalising twice would change its bits
+_ROWS_AT_ONCE = 2**20
 _OF_TRANSITION = " of its transition"
 
 
@@ -38,6 +40,14 @@ def sum_to_one(rows: NDArray[np.float64]) -> bool:
         return bool((np.abs(rows.sum(axis=-1) - 1) <= _ROUNDING).all())
 
 
+class _Block(NamedTuple):
+    first_row: int
+    entries: NDArray[np.float64]
+    widths: NDArray[np.int64]
+    starts: NDArray[np.int64]
+    """Of each row, within `entries`."""
+
+
 class _Rows:
     def __init__(self, variables: Sequence[Variable], states: Mapping[str, Sequence[str]]) -> None:
         self._variables, self._states = variables, states
@@ -51,32 +61,44 @@ class _Rows:
         widths = np.array([len(variable.states) or 1 for variable in variables], dtype=np.int64)
         heights = np.array(counts, dtype=np.int64) // widths
         self._first_rows = np.cumsum(heights) - heights  # by variable
-        self._widths = np.repeat(widths, heights)  # by row
-        self._starts = np.cumsum(self._widths) - self._widths
+        self._widths = np.repeat(widths.astype(np.uint16), heights)  # by row
 
     def refuse_improper_entries(self) -> None:
-        proper = (self._entries >= 0) & (self._entries < np.inf)
-        if not proper.all():
-            entry = int(proper.argmin())
-            row = int(np.searchsorted(self._starts, entry, side="right")) - 1
-            raise self._error(row, f"holds {self._entries[entry]:g}, which is not a probability")
+        for first, entries, _, starts in self._blocks():
+            proper = (entries >= 0) & (entries < np.inf)
+            if not proper.all():
+                entry = int(proper.argmin())
+                row = first + int(np.searchsorted(starts, entry, side="right")) - 1
+                raise self._error(row, f"holds {entries[entry]:g}, which is not a probability")
 
     def rescale(self, rows_are_weights: bool, rows_may_be_empty: bool) -> tuple[str, ...]:
-        with np.errstate(over="ignore"):
-            sums = np.add.reduceat(self._entries, self._starts)
-        if rows_may_be_empty:
-            sums[sums == 0] = 1
-        distances = np.abs(sums - 1)
-        broken = (sums == 0) | (sums == np.inf) if rows_are_weights else distances > _ROUNDING
-        if broken.any():
-            row = int(broken.argmax())
-            raise self._error(row, f"sums to {sums[row]:.6g}, not 1")
-        inexact = distances > _EXACT
-        if not inexact.any():
-            return ()
-        self._entries /= np.repeat(np.where(inexact, sums, 1.0), self._widths)
-        worst = int(distances.argmax())
-        return (self._note(np.flatnonzero(inexact), worst, float(sums[worst])),)
+        mended = np.zeros(len(self._widths), np.bool_)
+        worst, worst_sum = 0, 1.0
+        for first, entries, widths, starts in self._blocks():
+            with np.errstate(over="ignore"):
+                sums = np.add.reduceat(entries, starts)
+            if rows_may_be_empty:
+                sums[sums == 0] = 1
+            distances = np.abs(sums - 1)
+            broken = (sums == 0) | (sums == np.inf) if rows_are_weights else distances > _ROUNDING
+            if broken.any():
+                row = int(broken.argmax())
+                raise self._error(first + row, f"sums to {sums[row]:.6g}, not 1")
+            if (inexact := distances > _EXACT).any():
+                entries /= np.repeat(np.where(inexact, sums, 1.0), widths)
+                mended[first : first + len(sums)] = inexact
+                if distances[row := int(distances.argmax())] > abs(worst_sum - 1):
+                    worst, worst_sum = first + row, float(sums[row])
+        return (self._note(mended, worst, worst_sum),) if mended.any() else ()
+
+    def _blocks(self) -> Iterator[_Block]:
+        """A few rows at a time, so that the working arrays stay small beside the tables."""
+        start = 0
+        for first in range(0, len(self._widths), _ROWS_AT_ONCE):
+            widths = self._widths[first : first + _ROWS_AT_ONCE].astype(np.int64)
+            ends = np.cumsum(widths)
+            yield _Block(first, self._entries[start : start + ends[-1]], widths, ends - widths)
+            start += ends[-1]
 
     def views(self) -> Iterator[NDArray[np.float64]]:
         self._entries.flags.writeable = False
@@ -85,11 +107,12 @@ class _Rows:
             yield self._entries[start : start + array.size].reshape(array.shape)
             start += array.size
 
-    def _note(self, mended: NDArray[np.intp], worst: int, total: float) -> str:
-        owners = np.unique(np.searchsorted(self._first_rows, mended, side="right") - 1)
+    def _note(self, mended: NDArray[np.bool_], worst: int, total: float) -> str:
+        by_variable = np.split(mended, self._first_rows[1:])
+        owners = [owner for owner, rows in enumerate(by_variable) if rows.any()]
         names = listing([self._variables[owner].name for owner in owners])
         variable, row = self._owner(worst)
-        count = "1 row" if len(mended) == 1 else f"{len(mended):,} rows"
+        count = "1 row" if mended.sum() == 1 else f"{mended.sum():,} rows"
         return (
             f"Normalised {count} that did not sum to 1, in {names}. The furthest off is in "
             f"{quote(variable.name)}: {self._name(variable, row)} summed to {total:.13g}."
