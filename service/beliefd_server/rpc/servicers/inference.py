@@ -28,6 +28,7 @@ from beliefd_server.rpc.codecs.messages import (
 )
 from beliefd_server.rpc.servicer import Servicer
 
+_COPIES_TO_SEND = 3  # of a table: the array, the message and its bytes
 _METHODS = frozenset(pb.Method.values())
 
 
@@ -73,6 +74,7 @@ class InferenceServicer(Servicer):
         joint = engine.joint(request.variables[:], evidence, job=call.job)
         if engine is model.engine:
             call.traffic.case(model.id, joint.log_evidence, evidence)
+        call.job.hold_answer(_COPIES_TO_SEND * joint.table.nbytes)
         response = pb.JointResponse(
             model=version_of(model),
             axes=domains(network, joint.variables),
