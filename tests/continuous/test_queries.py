@@ -1,6 +1,7 @@
 """Single queries on mixed networks, against the dense reference and at the numerical traps."""
 
 import math
+import re
 import time
 from statistics import NormalDist
 
@@ -10,6 +11,7 @@ from pytest import approx
 from scipy.integrate import quad
 
 import beliefd
+from beliefd.display.picture import draw
 from tests.continuous.reference import Reference
 from tests.continuous.test_models import fever
 
@@ -207,3 +209,11 @@ def test_a_posterior_converts_and_shows_itself(local):
     assert frame.loc[2, ["mean", "variance"]].tolist() == [40, 100]
     assert "40 ± 10" in repr(posterior) and "40 ± 10" in posterior._repr_html_()
     assert posterior["Age"].quantile([0.5, 1]).tolist() == [40, math.inf]
+
+
+def test_a_picture_shows_the_density_of_what_is_not_observed(local):
+    picture = draw(local.register("m", fever()), {"Age": 40})
+    (curve,) = re.findall(r'data-density.*?points="([^"]*)"', picture.svg, re.DOTALL)
+    heights = -np.array(re.findall(r"[-\d.]+", curve), float)[1::2]
+    assert 0.2 < heights.argmax() / len(heights) < 0.25  # 36.6, on an axis from 35.5 to 40.9
+    assert "density from 35.49 to 40.87" in picture.svg

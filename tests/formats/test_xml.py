@@ -119,7 +119,7 @@ def test_a_static_node_keeps_its_state():
         (XMLBIF, "</NETWORK>", "", "line 16: not well-formed XML: mismatched tag"),
         (XMLBIF, "UTF-8", "Klingon", "encoding"),
         ("<a/>", "a", "html", "the root element is 'html'"),
-        (XDSL, WET, '<equation id="Depth"/>', "line 7: 'Depth' is a continuous"),
+        (XDSL, WET, '<equation id="Depth"/>', "line 7: .*'Depth': it is a continuous"),
         (XDSL, WET, '<noisyadder id="Wet"/>', "'Wet': nodes of the kind 'noisyadder'"),
         (XDSL, WET, edited(NOISY, "1 2 0", "1 1 0"), "each state of 'Hose' once"),
         (XDSL, WET, edited(NOISY, "0.3 0.7", "0.3 0.3"), r"the row \(Hose=drip\) sums to 0.6"),

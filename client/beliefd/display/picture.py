@@ -9,6 +9,7 @@ from itertools import pairwise
 from typing import Any, Protocol
 
 from beliefd.drawing.cards import Card, Role
+from beliefd.drawing.density import density_of
 from beliefd.drawing.graph import Confidence, Stroke, render
 from beliefd.drawing.svg import Picture
 from beliefd.encoding.arguments import Names, names
@@ -137,8 +138,7 @@ def _picture(
 def _card(description: Description, name: str, links_left_out: int = 0, belief: Any = None) -> Card:
     notes = [_note(description, name, links_left_out)]
     if description.types.get(name) == "continuous":
-        spread = belief is not None and f"{belief.mean:.4g} ± {belief.variance**0.5:.3g}"
-        notes.append(spread or "continuous")
+        notes.append("continuous" if belief is None else str(belief))
     return Card(
         name,
         states := description.variables[name],
@@ -148,6 +148,7 @@ def _card(description: Description, name: str, links_left_out: int = 0, belief: 
         title=description.titles[name],
         comment=description.comments.get(name, ""),
         position=description.positions.get(name),
+        density=None if states or belief is None else density_of(belief),
     )
 
 

@@ -1,10 +1,11 @@
-"""A variable's card: its title, and a bar for each state."""
+"""A variable's card: its title, and a bar for each state or a density."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from heapq import nlargest
 
+from beliefd.drawing import density as densities
 from beliefd.drawing import svg
 from beliefd.drawing.svg import FONT_SIZE, LINE, SMALL_SIZE
 from beliefd.drawing.text_width import length, shorten, wrap
@@ -44,6 +45,7 @@ class Card:
     title: str = ""
     comment: str = ""
     position: svg.Point | None = None
+    density: densities.Density | None = None
 
 
 class FittedCard:
@@ -58,6 +60,7 @@ class FittedCard:
         self.rows = _rows(card)
         self.heading_height = LINE * (len(self.title) + len(self.notes)) + _PADDING
         self.height = self.heading_height + (LINE * len(self.rows) + _PADDING) * bool(self.rows)
+        self.height += (densities.HEIGHT + _PADDING) * bool(card.density)
 
     def draw(self, x: float, y: float) -> str:
         card, outline = self.card, f'stroke="{svg.HIGHLIGHT}" stroke-width="2.6"'
@@ -66,6 +69,7 @@ class FittedCard:
             self._shape(self.height, "#fff"),
             svg.group(f"{card.name}\n{card.comment}".strip(), heading),
             *(self._draw_row(at, *row) for at, row in enumerate(self.rows)),
+            *self._draw_density(),
             self._shape(
                 self.height, "none", outline if card.highlighted else f'stroke="{svg.FAINT}"'
             ),
@@ -86,6 +90,11 @@ class FittedCard:
         for at, line in enumerate([*self.title, *self.notes]):
             font = 'font-weight="bold"' if at < len(self.title) else f'font-size="{SMALL_SIZE}"'
             yield svg.text(self.width / 2, _PADDING / 2 + LINE * at, line, f"{svg.CENTRED} {font}")
+
+    def _draw_density(self) -> Iterator[str]:
+        if density := self.card.density:
+            top, fill = self.heading_height + _PADDING, self.card.role.value[2]
+            yield densities.draw_density(density, _PADDING, top, self.room, fill)
 
     def _draw_row(self, at: int, state: str, probability: float | None) -> str:
         top = self.heading_height + _PADDING / 2 + LINE * at

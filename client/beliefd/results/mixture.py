@@ -7,6 +7,7 @@ from statistics import NormalDist
 from typing import TYPE_CHECKING, Any
 
 from beliefd.errors import InvalidQueryError
+from beliefd.text.formatting import in_scale
 from beliefd.v1 import inference_pb2
 
 if TYPE_CHECKING:
@@ -62,10 +63,9 @@ class Mixture:
         return isinstance(other, Mixture) and self._message == other._message
 
     def __str__(self) -> str:
-        # As many digits of the mean as its uncertainty makes worth reading.
-        ratio = abs(self.mean) / self.std if self.std else 1e6
-        digits = 4 + int(math.log10(min(max(ratio, 1), 1e11)))
-        return f"{self.mean:z.{digits}g} ± {self.std:.4g}"
+        if not self.variance:
+            return f"{self.mean:z.12g}"
+        return f"{in_scale(self.mean, self.std, 3)} ± {self.std:.3g}"
 
     def __repr__(self) -> str:
         count = len(self._message.weights)

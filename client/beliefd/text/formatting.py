@@ -48,3 +48,9 @@ def first_few(items: Iterable[str]) -> str:
 
 def _is_harmless(letter: str) -> bool:
     return letter.isprintable() or letter in _JOINERS or category(letter) == "Zs"
+
+
+def in_scale(value: float, scale: float, digits: int) -> str:
+    """A number with one more digit for each power of ten by which it exceeds its scale."""
+    extra = round(math.log10(min(max(abs(value) / scale, 1), 1e12)))
+    return f"{value:z.{digits + extra}g}"

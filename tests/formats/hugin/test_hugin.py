@@ -70,7 +70,7 @@ def test_a_table_beside_expressions(expressions, noted):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("discrete node", "continuous node", "line 3: 'Hose' is a continuous node"),
+        ("discrete node", "function", "line 3: 'Hose' is a function node"),
         ("discrete node", "discrete function", "line 3: 'Hose' is a function node"),
         ("discrete node", "knot", "line 3: .*did not expect 'knot Hose'"),
         ("node Wet", "class a { instance b : c () {} } node Wet", "object-oriented"),

@@ -41,7 +41,7 @@ def _rows(answer: "Posterior") -> Iterator[tuple[str, ...]]:
     for name, distribution in answer.items():
         if isinstance(distribution, Mixture):
             low, high = distribution.interval(0.95)
-            yield name, str(distribution), "", f"95% from {low:z.6g} to {high:z.6g}"
+            yield name, str(distribution), "", f"95% from {low:z.6g} to {high:z.6g}" * (low < high)
             continue
         for position, (state, value) in enumerate(distribution.items()):
             error = "" if answer.exact else f" ± {answer.standard_error[name][state]:.2g}"

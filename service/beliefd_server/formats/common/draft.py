@@ -40,10 +40,10 @@ def fault(line: int, name: str, problem: str) -> InvalidModelError:
 
 
 def unsupported(line: int, name: str, kind: str) -> InvalidModelError:
-    """The error for a node that no discrete Bayesian network or influence diagram has."""
+    """The error for a node that beliefd cannot hold, or cannot read from this format."""
     return InvalidModelError(
-        f"line {line}: {quote(name)} is {kind}; only discrete chance variables, decisions and "
-        "tables of utilities are supported"
+        f"line {line}: {quote(name)} is {kind}; only discrete chance variables, decisions, "
+        "tables of utilities and, in Hugin and GeNIe files, linear normal variables are supported"
     )
 
 
@@ -121,6 +121,7 @@ class Draft:
 
     def __init__(self) -> None:
         self.states: dict[str, tuple[str, ...]] = {}
+        self.continuous: set[str] = set()
         self.transitions: dict[str, Transition] = {}
         self.annotations: dict[str, Annotations] = {}
         self._lines: dict[str, int] = {}
@@ -156,6 +157,10 @@ class Draft:
         if is_telling and name not in self._edges and states != tuple(map(name_number, levels)):
             self._levels[name] = tuple(levels)
 
+    def declare_continuous(self, line: int, name: str) -> None:
+        self.declare(line, name, None)
+        self.continuous.add(name)
+
     def family(
         self, line: int, name: str, parents: Sequence[str], *, full_table: bool = True
     ) -> Family:
@@ -164,11 +169,13 @@ class Draft:
             raise fault(line, name, "it has a table, but is not declared")
         try:
             check_distinct(name, parents, "parent")
-            shape = (*parent_sizes(name, parents, self.states), len(self.states[name]))
+            sizes = parent_sizes(name, parents, self.states, name in self.continuous)
         except VariableError as error:
             raise _on_line(line, error) from None
-        family = Family(name, tuple(parents), shape, line)
-        if full_table:
+        family = Family(name, tuple(parents), shape := (*sizes, len(self.states[name])), line)
+        if name in self.continuous:
+            self.reserve(family, (*filter(None, sizes), sizes.count(0) + 2))
+        elif full_table:
             self.reserve(family, shape if shape[-1] else shape[:-1])
         return family
 

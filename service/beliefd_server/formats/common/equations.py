@@ -13,8 +13,6 @@ from beliefd_server.network import Gaussian, Network
 from beliefd_server.network.distributions.gaussian import parameter_shapes
 from beliefd_server.network.quoting import quote
 
-NOT_AN_IDENTIFIER = r"^[0-9]|[^A-Za-z0-9_]"
-
 _TOKEN = re.compile(r"(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?|\w++|\S")
 _NUMBER = re.compile(r"\.?[0-9]")
 _END = ""
@@ -124,7 +122,7 @@ class Equations:
             return Normal(weights={token: 1.0})
         if token.isidentifier():
             raise self._family.fault(
-                f"its equation names {quote(token)}, no continuous parent of it"
+                f"its equation names {quote(token)}, which is no continuous parent"
             )
         raise self._unsupported(token)
 

@@ -9,6 +9,7 @@ from beliefd_server.formats.common.draft import Draft, fault, numbers_of, unsupp
 from beliefd_server.formats.common.identifiers import EXTRAS, restored
 from beliefd_server.formats.common.sections import STRING, Section, SectionGrammar, unescape
 from beliefd_server.formats.hugin.annotations import read_annotations
+from beliefd_server.formats.hugin.continuous import read_normals
 from beliefd_server.network import Network
 from beliefd_server.network.intervals import fill_names, name_intervals, name_number
 from beliefd_server.network.quoting import listing, quote
@@ -25,7 +26,6 @@ _POTENTIAL = re.compile(r"potential\s*+\(([^|]*)(?:\|(.*))?\)", re.IGNORECASE | 
 _ITEM = re.compile(rf'{STRING}|(?:[^\s,"(]++|\([^()"]*+\)|\()++')  # a name may be Near(a,z)
 _UNSUPPORTED = {
     "function": "a function node",
-    "continuous": "a continuous node",
     "temporal": "a temporal clone",
 }
 
@@ -75,6 +75,9 @@ def _declare(draft: Draft, node: Section, kinds: list[str], name: str) -> None:
     for kind in reversed(kinds):
         if kind in _UNSUPPORTED:
             raise unsupported(node.line, name, _UNSUPPORTED[kind])
+    if "continuous" in kinds and kinds[-1] == "node":
+        draft.declare_continuous(node.line, name)
+        return
     if "utility" in kinds:
         draft.declare(node.line, name, None)
         return
@@ -121,7 +124,9 @@ def _define(draft: Draft, potential: Section, decisions: Container[str]) -> str:
         raise family.fault("it has expressions in `model_data`, but no table made from them")
     if not data:
         raise family.fault("its potential has no `data`")
-    if draft.states[name]:
+    if name in draft.continuous:
+        draft.define(family, read_normals(family._replace(line=data.line), data.text))
+    elif draft.states[name]:
         draft.define_table(family, data.flat(), data.line)
     else:
         draft.define(family, family._replace(line=data.line).utility(data.flat()))

@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 from beliefd_server.formats.common.draft import Family, fault
 from beliefd_server.formats.common.equations import Equations, write_means
+from beliefd_server.formats.common.export import cannot_hold
 from beliefd_server.formats.common.xml_tree import Element
 from beliefd_server.network import Gaussian, Network
 from beliefd_server.network.quoting import quote
@@ -42,6 +43,13 @@ def read_equation(family: Family, node: Element, exact_variance: str) -> Gaussia
         if deviation * deviation == normal.variance:
             normal.variance = float(exact_variance)
     return equations.gaussian([normal])
+
+
+def require_one_kind(network: Network) -> None:
+    names = {variable.is_continuous: variable.name for variable in reversed(network.variables)}
+    if len(names) > 1:
+        both = f"the continuous {quote(names[True])} beside the discrete {quote(names[False])}"
+        raise cannot_hold("XDSL", f"{both}, as Hugin net can")
 
 
 def write_equation(

@@ -17,6 +17,12 @@ from beliefd_server.formats.common.parent_order import REVERSED, ambiguous_order
 from beliefd_server.formats.common.reversal import reverse_states
 from beliefd_server.formats.common.xml_tree import Element, parse_xml
 from beliefd_server.formats.xdsl.annotations import read_annotations
+from beliefd_server.formats.xdsl.equations import (
+    EQUATION,
+    VARIANCE_PROPERTY,
+    read_equation,
+    refuse_hybrid,
+)
 from beliefd_server.formats.xdsl.utilities import utility_weights
 from beliefd_server.network import Distribution, Network, NoisyMax, Transition
 from beliefd_server.network.intervals import fill_names, name_intervals
@@ -31,7 +37,6 @@ _CHANCE = ("cpt", "deterministic", "noisymax")
 _DIAGRAM = ("decision", "utility", "mau")
 _UNSUPPORTED = {
     "maux": "a utility given by an expression (maux), not by a table or a weighted sum",
-    "equation": "a continuous (equation) node",
 }
 
 
@@ -43,6 +48,7 @@ def from_tree(root: Element, parent_order: str = "") -> Network:
     nodes = root.one("nodes").children
     if all(_property(node, POSITION_PROPERTY).isdecimal() for node in nodes):
         nodes.sort(key=lambda node: _property(node, POSITION_PROPERTY).rjust(9))
+    refuse_hybrid(nodes)
     draft = Draft()
     sums = [_id(node) for node in nodes if node.tag == "mau"]
     for node in nodes:
@@ -64,6 +70,8 @@ def from_tree(root: Element, parent_order: str = "") -> Network:
             draft.define(
                 family, family.utility(node.text_of("utilities"), weights.get(_id(node), 1))
             )
+        elif node.tag == EQUATION:
+            draft.define(family, read_equation(family, node, _property(node, VARIANCE_PROPERTY)))
         elif node.tag == "cpt":
             table = node.optional("probabilities") or node
             draft.define_table(family, table.text, table.line)
@@ -103,6 +111,9 @@ def _declare(draft: Draft, node: Element) -> None:
     name = _id(node)
     if node.tag in _UNSUPPORTED:
         raise unsupported(node.line, name, _UNSUPPORTED[node.tag])
+    if node.tag == EQUATION:
+        draft.declare_continuous(node.line, name)
+        return
     if node.tag in ("utility", "mau"):
         if node.tag == "utility":
             draft.declare(node.line, name, None)

@@ -17,10 +17,12 @@ from beliefd_server.formats.common.identifiers import EXTRAS, Spelling, with_ide
 from beliefd_server.formats.common.numbers import write_rows
 from beliefd_server.formats.common.reversal import reverse_states
 from beliefd_server.formats.xdsl.annotations import write_annotations
+from beliefd_server.formats.xdsl.equations import require_one_kind, write_equation
 from beliefd_server.formats.xdsl.reader import EDGES_PROPERTY, POSITION_PROPERTY, REVERSED_PROPERTY
 from beliefd_server.network import (
     Decision,
     Deterministic,
+    Gaussian,
     Network,
     NoisyMax,
     Transition,
@@ -29,14 +31,15 @@ from beliefd_server.network import (
 )
 from beliefd_server.network.quoting import quote
 from beliefd_server.network.tables import full_table
-from beliefd_server.network.types import DIAGRAM
+from beliefd_server.network.types import ANY_TYPE
 
-TAKING = DIAGRAM
+TAKING = ANY_TYPE
 _SMALL_TABLE = 2**12
 _IDENTIFIER = r"[A-Za-z][A-Za-z0-9_]*"
 
 
 def write(network: Network) -> str:
+    require_one_kind(network)
     network, extras = with_identifiers(network, Spelling(_IDENTIFIER, _IDENTIFIER))
     if turned := {each.name for each in network.variables if _must_be_reversed(each)}:
         network = Network(reverse_states(network.variables, turned))
@@ -87,6 +90,8 @@ def _node(nodes: Element, network: Network, index: int) -> Element:
     if variable.parents:
         _add(node, "parents", variable.parents)
     match None if variable.transition else variable.distribution:
+        case Gaussian() as gaussian:
+            write_equation(node, network, index, gaussian)
         case Decision():
             node.tag = "decision"
         case Utility() as utility:
