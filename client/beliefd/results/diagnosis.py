@@ -134,6 +134,12 @@ class Impact:
     """The Kullback-Leibler divergence of the posterior from `without`."""
     without: Any
     """P(target | the other findings), in the form of the account's `posterior`."""
+    weight: float | None = None
+    """What it adds to the log odds of the account's `state`. None for a continuous target."""
+
+    def __str__(self) -> str:
+        size = f"{self.bits:.4g} bits" if self.weight is None else f"{self.weight:+.4g}"
+        return f"{self.variable}: {size}"
 
 
 class EvidenceAccount(Tabular):
@@ -151,18 +157,26 @@ class EvidenceAccount(Tabular):
                 each.bits,
                 dict(zip(target.states, each.without, strict=True))
                 or Mixture(each.mixture_without),
+                each.weight if each.HasField("weight") else None,
             )
             for each in response.impacts
         ]
-        """One for each finding, the largest first."""
+        """One for each finding, the strongest first."""
+        self.state = response.state or None
+        """The target's likeliest state, which the weights are for."""
         self.conflict = response.conflict
-        """ln(product of P(finding) / P(all findings)): above zero, the findings are at odds."""
+        """ln(product of P(finding) / P(all findings))."""
+        self.rarity = response.rarity if response.HasField("rarity") else None
+        """The share of the model's own cases that conflict as much. None if too costly to tell."""
+        self.at_odds = None if self.rarity is None else response.at_odds
+        """Whether the conflict is rare. At most 5% of the model's own cases get this verdict."""
         self.log_evidence = response.log_evidence
         """ln P(evidence)."""
 
     def __repr__(self) -> str:
-        impacts = first_few(f"{each.variable}: {each.bits:.4g} bits" for each in self.impacts)
-        return self._represent(impacts or "no findings", f"conflict={self.conflict:.6g}")
+        impacts = first_few(map(str, self.impacts))
+        conflict = f"conflict={self.conflict:.6g}", f"at_odds={self.at_odds}"
+        return self._represent(impacts or "no findings", *conflict)
 
     def _columns(self) -> dict[str, Any]:
         impacts = self.impacts
@@ -178,6 +192,7 @@ class EvidenceAccount(Tabular):
             }
         return side_by_side(
             [("variable", [each.variable for each in impacts])],
+            [("weight", [each.weight for each in impacts])] if self.state else [],
             [("bits", [each.bits for each in impacts])],
             without.items(),
         )

@@ -117,27 +117,35 @@ class ExplainEvidenceRequest(_message.Message):
     def __init__(self, model: _Optional[str] = ..., target: _Optional[str] = ..., evidence: _Optional[_Iterable[_Union[_evidence_pb2.Finding, _Mapping]]] = ..., do: _Optional[_Iterable[_Union[_evidence_pb2.Finding, _Mapping]]] = ...) -> None: ...
 
 class ExplainEvidenceResponse(_message.Message):
-    __slots__ = ("model", "posterior", "impacts", "conflict", "log_evidence")
+    __slots__ = ("model", "posterior", "impacts", "conflict", "log_evidence", "state", "rarity", "at_odds")
     MODEL_FIELD_NUMBER: _ClassVar[int]
     POSTERIOR_FIELD_NUMBER: _ClassVar[int]
     IMPACTS_FIELD_NUMBER: _ClassVar[int]
     CONFLICT_FIELD_NUMBER: _ClassVar[int]
     LOG_EVIDENCE_FIELD_NUMBER: _ClassVar[int]
+    STATE_FIELD_NUMBER: _ClassVar[int]
+    RARITY_FIELD_NUMBER: _ClassVar[int]
+    AT_ODDS_FIELD_NUMBER: _ClassVar[int]
     model: _reference_pb2.ModelVersion
     posterior: _inference_pb2.Marginal
     impacts: _containers.RepeatedCompositeFieldContainer[Impact]
     conflict: float
     log_evidence: float
-    def __init__(self, model: _Optional[_Union[_reference_pb2.ModelVersion, _Mapping]] = ..., posterior: _Optional[_Union[_inference_pb2.Marginal, _Mapping]] = ..., impacts: _Optional[_Iterable[_Union[Impact, _Mapping]]] = ..., conflict: _Optional[float] = ..., log_evidence: _Optional[float] = ...) -> None: ...
+    state: str
+    rarity: float
+    at_odds: bool
+    def __init__(self, model: _Optional[_Union[_reference_pb2.ModelVersion, _Mapping]] = ..., posterior: _Optional[_Union[_inference_pb2.Marginal, _Mapping]] = ..., impacts: _Optional[_Iterable[_Union[Impact, _Mapping]]] = ..., conflict: _Optional[float] = ..., log_evidence: _Optional[float] = ..., state: _Optional[str] = ..., rarity: _Optional[float] = ..., at_odds: bool = ...) -> None: ...
 
 class Impact(_message.Message):
-    __slots__ = ("variable", "bits", "without", "mixture_without")
+    __slots__ = ("variable", "bits", "without", "mixture_without", "weight")
     VARIABLE_FIELD_NUMBER: _ClassVar[int]
     BITS_FIELD_NUMBER: _ClassVar[int]
     WITHOUT_FIELD_NUMBER: _ClassVar[int]
     MIXTURE_WITHOUT_FIELD_NUMBER: _ClassVar[int]
+    WEIGHT_FIELD_NUMBER: _ClassVar[int]
     variable: str
     bits: float
     without: _containers.RepeatedScalarFieldContainer[float]
     mixture_without: _inference_pb2.Mixture
-    def __init__(self, variable: _Optional[str] = ..., bits: _Optional[float] = ..., without: _Optional[_Iterable[float]] = ..., mixture_without: _Optional[_Union[_inference_pb2.Mixture, _Mapping]] = ...) -> None: ...
+    weight: float
+    def __init__(self, variable: _Optional[str] = ..., bits: _Optional[float] = ..., without: _Optional[_Iterable[float]] = ..., mixture_without: _Optional[_Union[_inference_pb2.Mixture, _Mapping]] = ..., weight: _Optional[float] = ...) -> None: ...

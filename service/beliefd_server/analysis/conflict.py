@@ -1,6 +1,7 @@
 """How odd a case is: ln(product of P(finding) / P(all findings)).
 
-Findings with a common cause are likelier together than apart, so a value above zero is suspect.
+Findings with a common cause are likelier together than apart, so a high value is suspect.
+How high that must be depends on the model: see `rarity.py`.
 """
 
 import math
@@ -18,6 +19,9 @@ from beliefd_server.jit.arrays import Floats
 from beliefd_server.network.findings import likelihoods_of
 from beliefd_server.network.names import find_variable
 from beliefd_server.resources.job import Job
+
+AT_ODDS = 0.04
+"""The highest rarity that counts. It is estimated, so it stays well short of the 5% promised."""
 
 
 def conflict_of_case(engine: Engine, evidence: Findings, log_evidence: float, job: Job) -> float:

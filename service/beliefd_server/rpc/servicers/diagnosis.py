@@ -1,11 +1,13 @@
 """What to find out next, what to do, and why."""
 
 from collections.abc import Iterable, Mapping
+from math import nan
 
 from beliefd.encoding.arrays import put_doubles
 from beliefd.errors import InvalidQueryError
 from beliefd.v1 import diagnosis_pb2 as pb
 from beliefd.v1.inference_pb2 import Marginal
+from beliefd_server.analysis.conflict import AT_ODDS
 from beliefd_server.analysis.decision import Payoffs, decide
 from beliefd_server.analysis.impact import explain_evidence
 from beliefd_server.analysis.information import value_of_information
@@ -16,7 +18,13 @@ from beliefd_server.network.quoting import quote
 from beliefd_server.network.types import CONTINUOUS
 from beliefd_server.rpc.call import Call
 from beliefd_server.rpc.codecs.marginals import with_posterior
-from beliefd_server.rpc.codecs.messages import engine_for, read_evidence, read_targets, version_of
+from beliefd_server.rpc.codecs.messages import (
+    engine_for,
+    intervene,
+    read_evidence,
+    read_targets,
+    version_of,
+)
 from beliefd_server.rpc.codecs.mixtures import mixture_message
 from beliefd_server.rpc.servicer import Servicer
 
@@ -28,14 +36,18 @@ class DiagnosisServicer(Servicer):
         self, request: pb.ValueOfInformationRequest, call: Call
     ) -> pb.ValueOfInformationResponse:
         model = self.resolve_case(request, (), call)
+        engine, effects = intervene(model, request.do)
+        evidence = read_evidence(request.evidence)
         ranking = value_of_information(
-            engine_for(model, request.do),
+            engine,
             read_targets(request.targets) or [],
-            read_evidence(request.evidence),
+            evidence,
             request.candidates.variables[:] if request.HasField("candidates") else None,
             request.costs,
             job=call.job,
         )
+        effects.require_each(ranking.targets, evidence)
+        effects.require_pairs(ranking.targets.variables, set(ranking.variables.tolist()), evidence)
         response = pb.ValueOfInformationResponse(
             model=version_of(model), targets=_marginals(model.network, ranking.targets)
         )
@@ -51,7 +63,8 @@ class DiagnosisServicer(Servicer):
 
     def decide(self, request: pb.DecideRequest, call: Call) -> pb.DecideResponse:
         model = self.resolve_case(request, [request.target], call, CONTINUOUS)
-        engine, evidence = engine_for(model, request.do), read_evidence(request.evidence)
+        evidence = read_evidence(request.evidence)
+        engine = engine_for(model, request.do, [request.target], evidence)
         payoffs = _read_actions(request.actions)
         decision = decide(engine, request.target, payoffs, evidence, job=call.job)
         return pb.DecideResponse(
@@ -65,7 +78,10 @@ class DiagnosisServicer(Servicer):
         self, request: pb.ExplainEvidenceRequest, call: Call
     ) -> pb.ExplainEvidenceResponse:
         model = self.resolve_case(request, [request.target], call, CONTINUOUS)
-        engine, evidence = engine_for(model, request.do), read_evidence(request.evidence)
+        engine, effects = intervene(model, request.do)
+        evidence = read_evidence(request.evidence)
+        for left_out in ({}, *({name: None} for name in evidence)):
+            effects.require_joint([request.target], evidence | left_out)
         account = explain_evidence(engine, request.target, evidence, job=call.job)
         response = pb.ExplainEvidenceResponse(
             model=version_of(model),
@@ -73,11 +89,17 @@ class DiagnosisServicer(Servicer):
             conflict=account.conflict,
             log_evidence=account.target.log_evidence,
         )
+        if account.state is not None:
+            response.state = response.posterior.states[account.state]
+        if not effects.determine_chance_of(evidence):
+            response.conflict = response.log_evidence = nan
+        elif account.rarity is not None:
+            response.rarity, response.at_odds = account.rarity, account.rarity <= AT_ODDS
         for impact in account.impacts:
             if impact.variable in model.engine.actions:  # a decision taken is no finding
                 continue
             name = model.network.variables[impact.variable].name
-            added = response.impacts.add(variable=name, bits=impact.bits)
+            added = response.impacts.add(variable=name, bits=impact.bits, weight=impact.weight)
             if isinstance(impact.without, Mixture):
                 added.mixture_without.CopyFrom(mixture_message(impact.without))
             else:
