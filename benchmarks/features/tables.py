@@ -17,7 +17,7 @@ from beliefd_server.learning.progress import keep_quiet
 from beliefd_server.learning.structure.learner import learn_structure
 from beliefd_server.learning.structure.search import Search
 from beliefd_server.temporal import queries
-from beliefd_server.temporal.filtering import Filter
+from beliefd_server.temporal.filtering import Checkpoint, Filter
 from beliefd_server.temporal.reading import Timeline, read_steps
 from benchmarks import workload
 from benchmarks.features.task import JOB, Inputs, Task
@@ -126,6 +126,8 @@ def track(inputs: Inputs, name: str, count: int, mode: str) -> Task:
     def steps():
         return read_steps(model.network, columns, Timeline.single(count), JOB)
 
+    start = Checkpoint.at_start(1, has_keys=False)
+
     def total(blocks):
         return SimpleNamespace(log_evidence=sum(block.log_evidence.sum() for block in blocks))
 
@@ -136,7 +138,9 @@ def track(inputs: Inputs, name: str, count: int, mode: str) -> Task:
 
     engine, ask, flags = {
         "filter": (
-            lambda: total(Filter(model, [hidden], None, JOB).advance(columns, count)),
+            lambda: total(
+                Filter(model, [hidden], start, JOB).advance(steps(), Timeline.single(count))
+            ),
             lambda handle: handle.filter(["X"], rows.frame),
             [],
         ),

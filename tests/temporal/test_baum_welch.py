@@ -10,6 +10,7 @@ from beliefd.v1 import rows_pb2
 from beliefd_server import examples
 from beliefd_server.engine import Engine
 from beliefd_server.formats import parse_network
+from beliefd_server.learning.dataset.dataset import Reading
 from beliefd_server.resources.job import Job
 from beliefd_server.rpc.sequences.training import read_sequences
 from tests.temporal.models import (
@@ -137,7 +138,7 @@ def test_a_stream_cut_between_sequences_is_not_learned_from(local):
     column = {"name": "Rain", "texts": ["yes"], "codes": b"\1"}
     piece = rows_pb2.Rows(columns={"count": 1, "columns": [column]})
     with pytest.raises(DeadlineExceededError):
-        read_sequences([piece, piece], 3, "", network, Job())
+        read_sequences([piece, piece], 3, None, Reading(), network, Job())
 
 
 def test_learning_through_a_server_reports_progress(shared_server):

@@ -50,7 +50,7 @@ async def answer_rows(
     """
     from beliefd.encoding.rows.source import RowSource  # numpy is slow to import
 
-    source = RowSource(rows, encoding)
+    source = rows if isinstance(rows, RowSource) else RowSource(rows, encoding)
     index: Any = source.index if answers_per_row == 1 else None
     first: BatchProgress | None = None
     result: _Result | None = None

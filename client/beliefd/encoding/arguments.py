@@ -30,6 +30,14 @@ def one_name(target: Names) -> str:
     return given[0]
 
 
+def key_column(by: object) -> str | None:
+    if isinstance(by, Iterable) and not isinstance(by, str):
+        if len(given := names(by)) != 1:
+            raise InvalidQueryError("by names one column; join several keys into one column first")
+        return given[0]
+    return None if by is None else str(by)
+
+
 def whole_number(name: str, value: Any, least: int, bits: int = 32) -> int:
     """An argument for an unsigned field. A whole float, such as 1e5, is accepted."""
     is_whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())

@@ -29,6 +29,7 @@ Weights = str | Iterable[float]
 Latent = Mapping[str, int | Iterable[Any]]
 """By hidden variable, its number of states or their names."""
 
+WEIGHTS_COLUMN = "(weights)"
 _SCORES = {"bic": pb.SCORE_BIC, "bdeu": pb.SCORE_BDEU}
 STATISTICS = {"g2": pb.STATISTIC_G2, "chi2": pb.STATISTIC_CHI2}
 
@@ -71,7 +72,7 @@ def reading(
 
 def weights_column(weights: Weights | None) -> str | None:
     """Numbers that come apart from the table travel as one more column of it."""
-    return weights if weights is None or isinstance(weights, str) else "(weights)"
+    return weights if weights is None or isinstance(weights, str) else WEIGHTS_COLUMN
 
 
 def estimation(

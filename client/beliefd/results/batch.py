@@ -74,6 +74,12 @@ class Batch(RowsOfVariables):
         self._rows += progress.rows
         return slice(self._rows - progress.rows, self._rows)
 
+    def _answers(self) -> Iterable[tuple[str, Any]]:
+        raise NotImplementedError
+
+    def _columns(self) -> dict[str, Any]:
+        return side_by_side(self._answers(), self._remarks())
+
     def _remarks(self) -> list[tuple[str, StateColumn]]:
         """The columns `blanked` and `error`, each only if some row has one."""
         remarks = {
@@ -157,13 +163,9 @@ class PosteriorBatch(ProbabilityRows):
         if self.conflict is not None:
             self.conflict[rows] = unpack_doubles(response.conflict)
 
-    def _columns(self) -> dict[str, Any]:
-        return side_by_side(
-            self._probability_columns(),
-            [("log_evidence", self.log_evidence)],
-            [] if self.conflict is None else [("conflict", self.conflict)],
-            self._remarks(),
-        )
+    def _answers(self) -> Iterable[tuple[str, Any]]:
+        conflict = [] if self.conflict is None else [("conflict", self.conflict)]
+        return [*self._probability_columns(), ("log_evidence", self.log_evidence), *conflict]
 
 
 class MpeBatch(StateRows):
@@ -185,8 +187,8 @@ class MpeBatch(StateRows):
         rows = self._add_codes(response.progress, response.codes)
         self.log_joint[rows] = unpack_doubles(response.log_joint)
 
-    def _columns(self) -> dict[str, Any]:
-        return side_by_side(self._state_columns(), [("log_joint", self.log_joint)], self._remarks())
+    def _answers(self) -> Iterable[tuple[str, Any]]:
+        return [*self._state_columns(), ("log_joint", self.log_joint)]
 
 
 def _find(state: str, states: Sequence[str]) -> int:

@@ -1,19 +1,39 @@
 """The answers about sequences."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from beliefd.encoding.arrays import unpack_doubles
 from beliefd.encoding.states import StateColumn
 from beliefd.results.base import Tabular, side_by_side
-from beliefd.results.batch import ProbabilityRows, StateRows
+from beliefd.results.batch import Batch, ProbabilityRows, StateRows
 from beliefd.text.formatting import first_few
 from beliefd.v1 import batch_pb2, sequences_pb2
 
 
-class Beliefs(ProbabilityRows):
+class _Steps(Batch):
+    _numbers: tuple[bytes, ...] = ()
+
+    @property
+    def steps(self) -> NDArray[np.int64]:
+        """Each row's step in its own sequence."""
+        if self._numbers:
+            return np.frombuffer(b"".join(self._numbers), "<i8")
+        return np.arange(self.start, self.start + len(self))
+
+    def __repr__(self) -> str:
+        return self._represent(first_few(self.variables), f"{len(self):,} steps")
+
+    def _record(self, progress: batch_pb2.BatchProgress) -> slice:
+        if progress.steps:
+            self._numbers += (progress.steps,)
+        return super()._record(progress)
+
+
+class Beliefs(_Steps, ProbabilityRows):
     """`beliefs[variable]` has axes (step, state); `beliefs[variable, state]` is one column."""
 
     def __init__(self, asked: list[str], first: batch_pb2.BatchProgress, steps: int) -> None:
@@ -23,31 +43,28 @@ class Beliefs(ProbabilityRows):
         self.step_log_evidence = np.empty(steps)
         """ln P(step | earlier steps): the lower, the more of a surprise that step was."""
 
-    def __repr__(self) -> str:
-        return self._represent(first_few(self.variables), f"{len(self):,} steps")
-
     def _add(self, response: sequences_pb2.FilterResponse | sequences_pb2.SmoothResponse) -> None:
         steps = self._add_probabilities(response.progress, response.probabilities)
         self.step_log_evidence[steps] = unpack_doubles(response.step_log_evidence)
         self.log_evidence = response.log_evidence
 
-    def _columns(self) -> dict[str, Any]:
-        surprises = [("step_log_evidence", self.step_log_evidence)]
-        return side_by_side(self._probability_columns(), surprises)
+    def _answers(self) -> Iterable[tuple[str, Any]]:
+        return [*self._probability_columns(), ("step_log_evidence", self.step_log_evidence)]
 
 
 class FilteredBeliefs(Beliefs):
-    """`start` is the number of the first step here: 0, unless the filter was resumed."""
+    """`start` is the number of the first step here: 0, unless a lone sequence was resumed."""
 
-    resume: str
+    resume = ""
     """Pass it to `filter` on the same version, with the next steps, to go on from here."""
 
     def _add(self, response: Any) -> None:
         super()._add(response)
-        self.resume, self.start = response.resume, response.first_step
+        self.resume += response.resume
+        self.start = response.first_step
 
 
-class BestPath(StateRows):
+class BestPath(_Steps, StateRows):
     """`path[variable]` is its state at each step."""
 
     log_joint: float
@@ -60,15 +77,12 @@ class BestPath(StateRows):
         """P(path | evidence). For a long path it rounds to 0, so use the logarithms."""
         return float(np.exp(min(self.log_joint - self.log_evidence, 0)))
 
-    def __repr__(self) -> str:
-        return self._represent(first_few(self.variables), f"{len(self):,} steps")
-
     def _add(self, response: sequences_pb2.MostLikelyPathResponse) -> None:
         self._add_codes(response.progress, response.codes)
         self.log_joint, self.log_evidence = response.log_joint, response.log_evidence
 
-    def _columns(self) -> dict[str, Any]:
-        return dict(self._state_columns())
+    def _answers(self) -> Iterable[tuple[str, Any]]:
+        return self._state_columns()
 
 
 class DrawnSteps(StateRows):

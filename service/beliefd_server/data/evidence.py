@@ -32,6 +32,8 @@ class EvidenceMatrix(NamedTuple):
     """(variables, rows)"""
     log_likelihoods: NDArray[np.float64]
     """Of the uncertain findings, end to end, each less its largest."""
+    log_floor: float
+    """A lower bound on ln of any non-zero product of one row's likelihoods."""
     log_scales: NDArray[np.float64]
     """For each row, the sum of those largest."""
     errors: dict[int, InvalidQueryError]
@@ -137,10 +139,9 @@ class EvidenceColumns:
             self._books[index], offset = book, offset + len(book.log_likelihoods)
         logs = [book.log_likelihoods for book in self._books.values()]
         self._log_likelihoods = np.concatenate([np.empty(0), *logs])
-        self.log_floor = sum(
+        self._log_floor = sum(
             each.min(where=each > -np.inf, initial=0) for each in logs if len(each)
         )
-        """A lower bound on ln of any non-zero product of one row's likelihoods."""
 
     def __len__(self) -> int:
         return len(self._books)
@@ -159,5 +160,5 @@ class EvidenceColumns:
             for row in book.rows_with(book.errors, rows).tolist() if book.errors else ():
                 errors.setdefault(row, book.errors[book.column.codes[start + row]])
         codes[:, list(errors)] = BLANK
-        variables = list(self._books)
-        return EvidenceMatrix(variables, codes, self._log_likelihoods, log_scales, errors, blanked)
+        variables, logs = list(self._books), self._log_likelihoods
+        return EvidenceMatrix(variables, codes, logs, self._log_floor, log_scales, errors, blanked)

@@ -31,12 +31,24 @@ def read_weights(column: Column) -> NDArray[np.float64]:
             f"{column.locate(is_wrong)}: a weight is a number such as 1234.5, zero or more; "
             f"got {found}"
         )
+    return weights
+
+
+def require_some_weight(weights: NDArray[np.float64]) -> None:
     if len(weights) and not 0 < (total := weights.sum()) <= _MOST_WEIGHT:
         raise InvalidQueryError(
-            f"the weights in {quote(column.name)} add up to {total:g}, and must come to more than "
-            f"0 and at most {_MOST_WEIGHT:g}"
+            f"the weights add up to {total:g}, and must come to more than 0 and at most "
+            f"{_MOST_WEIGHT:g}"
         )
-    return weights
+
+
+def require_counts(weights: NDArray[np.float64] | None, way_out: str = "") -> None:
+    """For what weighs the data against a prior or against chance: shares have no size."""
+    if weights is not None and len(weights) > 1 and (total := weights.sum()) < 1.01:
+        raise InvalidQueryError(
+            f"the weights add up to {total:.3g}, but each counts cases; multiply them by the size "
+            f"of the sample{way_out}"
+        )
 
 
 def refuse_counts(column: Column, others: Sequence[Column]) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from beliefd.errors import InvalidQueryError
+from beliefd_server.data.weights import require_counts
 from beliefd_server.engine.factors.graph import table_of
 from beliefd_server.engine.factors.tables import Tables as FlatTables
 from beliefd_server.engine.factors.two_slices import lower_two_slices, overwritten
@@ -47,6 +48,8 @@ class Template:
 
 def learn(template: Template, data: Sequences, fitting: Fitting, job: Job, report: Report) -> Fit:
     network, steps = template.network, data.steps
+    if len(steps.weights) and fitting.pseudo_count is None:
+        require_counts(steps.weights[steps.starts], ", or pass pseudo_count=0")
     hidden = sorted(set(range(len(network.variables))) - set(steps.variables.tolist()))
     expect = _ExpectedCounts(network, data, job)
     _refuse_misspelt(expect.model, set(hidden) - set(template.fixed), data.ignored)
@@ -69,7 +72,7 @@ def learn(template: Template, data: Sequences, fitting: Fitting, job: Job, repor
         network=_with_tables(template, estimate.tables, hidden),
         estimate=estimate,
         rows=len(steps),
-        cases=len(steps),
+        cases=float(steps.weights.sum()) or len(steps),
         blanks=int(np.count_nonzero(steps.codes == BLANK)),
         hidden=tuple(network.variables[index].name for index in hidden),
         ignored=data.ignored,
@@ -102,7 +105,8 @@ class _ExpectedCounts:
         model = self.model.with_tables(FlatTables(overwritten(graph, flat, later), at_start))
         run = ForwardPass(model, steps, (), self._job, counted=self._own)
         with naming_conflicts(model, steps, self._job, self._data.timeline):
-            log_likelihood = sum(float(block.log_evidence.sum()) for block in run.smooth())
+            log_evidence = np.concatenate([block.log_evidence for block in run.smooth()])
+        log_likelihood = float((log_evidence * (steps.weights if len(steps.weights) else 1)).sum())
 
         of_later, of_first = run.counts
         counts = [

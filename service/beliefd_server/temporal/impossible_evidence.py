@@ -28,11 +28,11 @@ def naming_conflicts(
     timeline: Timeline | None = None,
     belief: Belief | None = None,
 ) -> Iterator[None]:
-    """FileLimiter the engine's bare finding into an error that names the first impossible step."""
+    """Turns the engine's bare finding into an error that names the first impossible step."""
     try:
         yield
     except ZeroTotalError:
-        timeline = timeline or Timeline(steps.starts)
+        timeline = timeline or Timeline.single(len(steps))
         run = ForwardPass(model, steps, (), job, belief)
         if _gets_through(run):
             raise

@@ -1,4 +1,4 @@
-"""Questions about a whole sequence. Each gives its answer a block of steps at a time."""
+"""Questions about whole sequences. Each gives its answer a block of steps at a time."""
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -15,14 +15,17 @@ from beliefd_server.engine.sequence.steps import Steps
 from beliefd_server.network.quoting import listing
 from beliefd_server.resources.job import Job
 from beliefd_server.temporal.impossible_evidence import naming_conflicts
+from beliefd_server.temporal.reading import Timeline
 
 States = NDArray[np.int32]
 """With axes (steps, variables)."""
 
 
-def smooth(engine: Engine, steps: Steps, targets: Sequence[int], job: Job) -> Iterator[Posteriors]:
+def smooth(
+    engine: Engine, steps: Steps, targets: Sequence[int], job: Job, timeline: Timeline | None = None
+) -> Iterator[Posteriors]:
     model = engine.dynamic_model()
-    with job.hold(steps.nbytes), naming_conflicts(model, steps, job):
+    with job.hold(steps.nbytes), naming_conflicts(model, steps, job, timeline):
         yield from ForwardPass(model, steps, targets, job).smooth()
 
 
@@ -39,7 +42,15 @@ def sample(
 class BestPath:
     """Iterate for the states of `over`. The totals are set once that has ended."""
 
-    def __init__(self, engine: Engine, steps: Steps, over: Sequence[int], job: Job) -> None:
+    def __init__(
+        self,
+        engine: Engine,
+        steps: Steps,
+        over: Sequence[int],
+        job: Job,
+        timeline: Timeline | None = None,
+    ) -> None:
+        self._timeline = timeline
         self._engine, self._steps, self._over, self._job = engine, steps, over, job
         self.log_joint = self.log_evidence = 0.0
         hidden = np.setdiff1d(engine.dynamic_model().interface.variables, steps.always_seen)
@@ -57,7 +68,7 @@ class BestPath:
         # P(evidence) takes a pass of its own, which another core can make meanwhile.
         with (
             job.hold(steps.nbytes),
-            naming_conflicts(sums, steps, job),
+            naming_conflicts(sums, steps, job, self._timeline),
             ThreadPoolExecutor(1, "beliefd-evidence") as pool,
         ):
             log_evidence = pool.submit(ForwardPass(sums, steps, (), job).log_evidence)

@@ -1,13 +1,14 @@
 """A table of cases, in any form that callers have, as a stream of messages."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
-from beliefd.encoding.learning import Weights, weights_column
+from beliefd.encoding.learning import WEIGHTS_COLUMN, Weights
 from beliefd.encoding.pieces import file_pieces, with_more_flag
-from beliefd.encoding.rows.tables import Table, read_table, with_column
+from beliefd.encoding.rows.tables import Table, read_table, with_column, with_index_levels
 from beliefd.errors import InvalidQueryError, QueryTooLargeError
 from beliefd.v1 import rows_pb2
 
@@ -22,15 +23,28 @@ class RowSource:
     """Encodes a piece at a time, and can start over for a retry."""
 
     def __init__(
-        self, rows: Rows, encoding: str | None = None, *, weights: Weights | None = None
+        self,
+        rows: Rows,
+        encoding: str | None = None,
+        *,
+        weights: Weights | float | None = None,
+        keys: Collection[str] | None = None,
     ) -> None:
+        """`keys` are for steps: the names that the caller gave, which may be those of the index."""
         self._path = Path(rows) if isinstance(rows, str | os.PathLike) else None
         self._encoding = encoding
         table = Table({}, 0) if self._path else read_table(rows)
+        if keys is not None:
+            table = with_index_levels(table, keys)
         if weights is not None and not isinstance(weights, str):
             if self._path:
                 raise InvalidQueryError("with a file, weights is the name of one of its columns")
-            table = with_column(table, str(weights_column(weights)), weights)
+            by_row = (
+                [weights] * table.rows
+                if isinstance(weights, Real) and keys is not None
+                else weights
+            )
+            table = with_column(table, WEIGHTS_COLUMN, by_row)
         self.index = table.index
         """A pandas frame's own, or None."""
         self._columns, self._cells_at_once = table.columns, table.cells_at_once

@@ -1,7 +1,7 @@
 """Finding the columns of a table, whichever library holds it."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -46,6 +46,18 @@ def with_column(table: Table, name: str, column: Any) -> Table:
         raise InvalidQueryError(f"{name} needs a value for each of the {table.rows:,} rows")
     _shared_index([("the table", table.index), (name, _index_of(column))])
     return table._replace(columns={**table.columns, name: encoder_for(column)})
+
+
+def with_index_levels(table: Table, named: Collection[str]) -> Table:
+    """The levels of a pandas index that may tell sequences apart, as more columns."""
+    index, levels = table.index, {}
+    for at, name in enumerate(() if index is None else index.names):
+        if index.nlevels > 1 or (name is not None and (str(name) in named or not index.is_unique)):
+            levels[f"level_{at}" if name is None else str(name)] = index.get_level_values(at)
+    added = {
+        name: encoder_for(level) for name, level in levels.items() if name not in table.columns
+    }
+    return table._replace(columns=added | table.columns)
 
 
 def _from_columns(columns: list[tuple[Any, Any]]) -> Table:

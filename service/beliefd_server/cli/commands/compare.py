@@ -5,8 +5,14 @@ from typing import Annotated
 
 import typer
 
-from beliefd_server.cli.common.learning import BlanksOption, DataArgument, IgnoreOption, read_lists
-from beliefd_server.cli.common.options import JsonOption
+from beliefd_server.cli.common.learning import (
+    BlanksOption,
+    DataArgument,
+    IgnoreOption,
+    WeightsOption,
+    read_lists,
+)
+from beliefd_server.cli.common.options import EncodingOption, JsonOption
 from beliefd_server.cli.common.output import print_json, print_table
 from beliefd_server.cli.common.server import Server, with_server
 
@@ -22,12 +28,19 @@ def compare(
     ],
     blanks: BlanksOption = None,
     ignore: IgnoreOption = None,
+    weights: WeightsOption = None,
+    encoding: EncodingOption = None,
     json: JsonOption = False,
 ) -> None:
     """Score several models on the same data, best BIC first."""
     client, references = server.models(models)
     scores = client.compare_models(
-        references, data, blanks=read_lists(blanks), ignore=read_lists(ignore)
+        references,
+        data,
+        blanks=read_lists(blanks),
+        ignore=read_lists(ignore),
+        weights=weights,
+        encoding=encoding,
     )
     ranked = sorted(zip(models, scores, strict=True), key=lambda pair: -pair[1].bic)
     if json:

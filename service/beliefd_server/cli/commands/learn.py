@@ -10,10 +10,12 @@ from beliefd_server.cli.common.files import is_standard_stream
 from beliefd_server.cli.common.learning import (
     BinsOption,
     BlanksOption,
+    ByOption,
     DataArgument,
     IgnoreOption,
     StatesOption,
     TestOption,
+    WeightsOption,
     read_bins,
     read_edges,
     read_latent,
@@ -21,7 +23,7 @@ from beliefd_server.cli.common.learning import (
     read_states,
 )
 from beliefd_server.cli.common.local import register_locally
-from beliefd_server.cli.common.options import JsonOption
+from beliefd_server.cli.common.options import EncodingOption, JsonOption
 from beliefd_server.cli.common.output import complain, print_json, say
 from beliefd_server.cli.common.progress import progress_bar
 from beliefd_server.cli.common.server import Server, is_file_name, with_server
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
 _GIVEN, _FOUND, _TABLES = "A given graph", "Finding a graph", "Tables"
 _REPORTED = (
     "rows",
+    "cases",
     "blanks",
     "log_likelihood",
     "bic",
@@ -73,6 +76,8 @@ def learn(
     bins: BinsOption = None,
     blanks: BlanksOption = None,
     ignore: IgnoreOption = None,
+    weights: WeightsOption = None,
+    encoding: EncodingOption = None,
     like: Annotated[
         str | None, _option(_GIVEN, "MODEL", "Take the graph and states of this model or file.")
     ] = None,
@@ -83,6 +88,10 @@ def learn(
     fixed: Annotated[
         list[str] | None, _option(_GIVEN, "NAME", "Keep this variable's table from --like.")
     ] = None,
+    by: ByOption = None,
+    keep_zeros: Annotated[
+        bool, _option(_GIVEN, "", "Keep the zeros of a dynamic --like.", "--keep-zeros")
+    ] = False,
     method: Annotated[str | None, _option(_FOUND, "NAME", "search (the default) or pc.")] = None,
     require: Annotated[list[str] | None, _option(_FOUND, "A:B", "An edge to have.")] = None,
     forbid: Annotated[list[str] | None, _option(_FOUND, "A:B", "An edge not to have.")] = None,
@@ -139,18 +148,31 @@ def learn(
     else:
         client = server.client if needs_server else server.local_client()
     call: Any = client.learn_parameters if given else client.learn_structure
+    options = _those_set(
+        states=read_states(states) or None,
+        bins=read_bins(bins) if bins else None,
+        equivalent_sample_size=equivalent_sample_size,
+    )
+    if like and given["like"].describe().previous:
+        if options or edge or latent:
+            raise typer.BadParameter("a dynamic --like gives the states and graph, and is no prior")
+        call, options = client.learn_sequences, {"by": by, "keep_zeros": keep_zeros}
+    elif by is not None or keep_zeros:
+        raise typer.BadParameter(
+            "--by and --keep-zeros learn from sequences: give a dynamic --like"
+        )
     with progress_bar("learning") as advance:
         fit = call(
             id or (Path(data.name.removesuffix(".gz")).stem if needs_server else "model"),
             data,
             **given,
             **found,
-            states=read_states(states),
-            bins=read_bins(bins),
+            **options,
             blanks=read_lists(blanks),
             ignore=read_lists(ignore),
+            weights=weights,
+            encoding=encoding,
             pseudo_count=pseudo_count,
-            equivalent_sample_size=equivalent_sample_size,
             tolerance=tolerance,
             max_iterations=max_iterations,
             restarts=restarts,
@@ -190,7 +212,9 @@ def _print_fit(fit: "Fit[Any]") -> None:
     for parent, child in getattr(fit, "edges", ()):
         say(f"{parent} {'--' if (parent, child) in undirected else '->'} {child}")
     blanks = f" with {fit.blanks:,} blanks" if fit.blanks else ""
-    say(f"{fit.rows:,} rows{blanks}: log-likelihood {fit.log_likelihood:.2f}, BIC {fit.bic:.2f}")
+    cases = f" for {fit.cases:,.10g} cases" if fit.cases != fit.rows else ""
+    scores = f"log-likelihood {fit.log_likelihood:.2f}, BIC {fit.bic:.2f}"
+    say(f"{fit.rows:,} rows{cases}{blanks}: {scores}")
     notes = list(fit.notes)
     if undirected:
         notes.append("the data cannot tell the direction of an edge shown as --")

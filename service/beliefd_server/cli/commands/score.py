@@ -8,7 +8,8 @@ import typer
 
 from beliefd_server.cli.common.files import is_standard_stream, replacing
 from beliefd_server.cli.common.findings import read_findings, read_names
-from beliefd_server.cli.common.options import DoOption, ModelArgument, OutputOption
+from beliefd_server.cli.common.learning import UnknownOption
+from beliefd_server.cli.common.options import DoOption, EncodingOption, ModelArgument, OutputOption
 from beliefd_server.cli.common.output import complain, print_json, say
 from beliefd_server.cli.common.progress import progress_bar
 from beliefd_server.cli.common.server import Server, with_server
@@ -35,6 +36,8 @@ def score(
     conflict: Annotated[
         bool, typer.Option("--conflict", help="Add each row's conflict, an anomaly score.")
     ] = False,
+    unknown: UnknownOption = "error",
+    encoding: EncodingOption = None,
     allow_errors: Annotated[
         bool, typer.Option("--allow-errors", help="Exit with 0 even if rows fail.")
     ] = False,
@@ -43,7 +46,7 @@ def score(
     ] = False,
 ) -> None:
     """Add probabilities to each row of a table, as CSV."""
-    from beliefd_server.cli.common.scoring import Scoring, note_ignored
+    from beliefd_server.cli.common.scoring import Scoring, note_blanked, note_ignored
     from beliefd_server.cli.common.tables import TableOutput
     from beliefd_server.data.files import read_rows
 
@@ -52,13 +55,16 @@ def score(
     names, actions = read_names(handle, targets), read_findings(handle, do)
     with replacing(output) as file, progress_bar("Scoring", table.shows_progress) as progress:
         data = read_rows(
-            sys.stdin.buffer.read() if is_standard_stream(rows) else rows, handle.variables
+            sys.stdin.buffer.read() if is_standard_stream(rows) else rows,
+            handle.variables,
+            encoding=encoding,
         )
-        scoring = Scoring(handle, data, names, actions, conflict)
+        scoring = Scoring(handle, data, names, do=actions, conflict=conflict, unknown=unknown)
         with table.writing(file) as write:
             scoring.run(write, progress)
 
     note_ignored(scoring.ignored)
+    note_blanked(scoring.blanked)
     if table.to_file and json:
         print_json(
             {
@@ -67,6 +73,7 @@ def score(
                 "output": str(output),
                 "rows": data.count,
                 "failed": scoring.failed,
+                "blanked": scoring.blanked,
                 "ignored": scoring.ignored,
             }
         )

@@ -10,13 +10,15 @@ from beliefd_server.cli.common.learning import (
     BinsOption,
     BlanksOption,
     DataArgument,
+    IgnoreOption,
     StatesOption,
     TestOption,
+    WeightsOption,
     read_bins,
     read_lists,
     read_states,
 )
-from beliefd_server.cli.common.options import GivenOption, JsonOption
+from beliefd_server.cli.common.options import EncodingOption, GivenOption, JsonOption
 from beliefd_server.cli.common.output import complain, print_json, say
 
 
@@ -29,6 +31,9 @@ def test_independence(
     states: StatesOption = None,
     bins: BinsOption = None,
     blanks: BlanksOption = None,
+    ignore: IgnoreOption = None,
+    weights: WeightsOption = None,
+    encoding: EncodingOption = None,
     json: JsonOption = False,
 ) -> None:
     """Test on data whether two columns are independent, given others. Needs no server."""
@@ -42,6 +47,9 @@ def test_independence(
             states=read_states(states),
             bins=read_bins(bins),
             blanks=read_lists(blanks),
+            ignore=read_lists(ignore),
+            weights=weights,
+            encoding=encoding,
         )
     if json:
         print_json(asdict(found))

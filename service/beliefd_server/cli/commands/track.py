@@ -9,7 +9,8 @@ import typer
 
 from beliefd_server.cli.common.files import is_standard_stream, replacing
 from beliefd_server.cli.common.findings import read_findings, read_names
-from beliefd_server.cli.common.options import DoOption, ModelArgument, OutputOption
+from beliefd_server.cli.common.learning import ByOption, IgnoreOption, UnknownOption, read_lists
+from beliefd_server.cli.common.options import DoOption, EncodingOption, ModelArgument, OutputOption
 from beliefd_server.cli.common.output import complain, print_json, say
 from beliefd_server.cli.common.progress import progress_bar
 from beliefd_server.cli.common.server import Server, with_server
@@ -31,6 +32,8 @@ def track(
         list[str] | None,
         typer.Option("--target", "-t", metavar="VARIABLE", help="Unset: every variable."),
     ] = None,
+    by: ByOption = None,
+    ignore: IgnoreOption = None,
     smooth: Annotated[
         bool, typer.Option("--smooth", help="Use the later evidence too, at every step.")
     ] = False,
@@ -38,7 +41,8 @@ def track(
         bool, typer.Option("--path", help="Give the targets' most likely path instead.")
     ] = False,
     predict: Annotated[
-        int, typer.Option(min=0, max=MAX_ROWS, metavar="N", help="Add N steps without evidence.")
+        int,
+        typer.Option(min=0, max=MAX_ROWS, metavar="N", help="Add N empty steps to each sequence."),
     ] = 0,
     resume: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Go on from a belief that --save wrote.")
@@ -49,12 +53,14 @@ def track(
     ] = None,
     output: OutputOption = None,
     do: DoOption = None,
+    unknown: UnknownOption = "error",
+    encoding: EncodingOption = None,
     json: Annotated[
         bool, typer.Option("--json", help="Print JSON: the steps, or with -o a summary.")
     ] = False,
 ) -> None:
     """Follow a dynamic model through time, and add its beliefs to each step, as CSV."""
-    from beliefd_server.cli.common.scoring import note_ignored
+    from beliefd_server.cli.common.scoring import note_blanked, note_ignored
     from beliefd_server.cli.common.tables import TableOutput
     from beliefd_server.cli.common.tracking import Tracking
     from beliefd_server.data.files import read_rows
@@ -64,16 +70,23 @@ def track(
         raise typer.BadParameter("choose one of --smooth, --path, and --resume or --save")
     if not (steps or predict):
         raise typer.BadParameter("give a file of steps, or --predict")
+    if by is not None and not steps:
+        raise typer.BadParameter("--by needs a file of steps, which names the sequences")
     if save:
         _require_own_file(save, steps, output)
     handle = server.model(model).pinned()
     names, actions = read_names(handle, targets), read_findings(handle, do)
     source = sys.stdin.buffer.read() if steps and is_standard_stream(steps) else steps
-    data = None if source is None else read_rows(source, handle.variables, keep_gaps=True)
+    data = (
+        None
+        if source is None
+        else read_rows(source, handle.variables, keep_gaps=by is None, encoding=encoding)
+    )
     # The saved belief moves on only once the steps that led to it are safely written.
     with replacing(save) if save else nullcontext() as belief, replacing(output) as file:
         with progress_bar("Tracking", table.shows_progress) as progress:
-            tracking = Tracking(handle, data, names, actions, progress)
+            options = {"do": actions, "unknown": unknown, "progress": progress}
+            tracking = Tracking(handle, data, names, by, read_lists(ignore), options)
             if smooth or path:
                 tracking.look_back(path, predict)
             else:
@@ -84,6 +97,7 @@ def track(
             tracking.write(write)
 
     note_ignored(tracking.ignored)
+    note_blanked(tracking.blanked)
     count, log_evidence = tracking.steps, tracking.totals["log_evidence"]
     if table.to_file and json:
         summary = {"model": handle.id, "version": handle.version, "output": str(output)}

@@ -29,6 +29,22 @@ BlanksOption = Annotated[
     list[str] | None,
     typer.Option("--blanks", metavar="a,b", help="Values that mean a blank, beside NA and ?."),
 ]
+WeightsOption = Annotated[
+    str | None,
+    typer.Option("--weights", metavar="COLUMN", help="How many cases each row stands for."),
+]
+ByOption = Annotated[
+    str | None,
+    typer.Option("--by", metavar="COLUMN", help="Tells which sequence each row belongs to."),
+]
+UnknownOption = Annotated[
+    str,
+    typer.Option(
+        "--unknown",
+        metavar="error|blank",
+        help="With blank, answer without a value that the model does not know, and say so.",
+    ),
+]
 TestOption = Annotated[
     str | None,
     typer.Option("--test", metavar="NAME", help="The test of independence: g2 (default) or chi2."),

@@ -8,8 +8,9 @@ import numpy as np
 
 from beliefd import Model, PosteriorBatch, StateColumn
 from beliefd.calls.operation import Blocking
-from beliefd.encoding.evidence import Evidence
+from beliefd.calls.streaming import blanks_unknown
 from beliefd.results.base import side_by_side
+from beliefd.results.batch import Batch
 from beliefd_server.cli.common.output import complain
 from beliefd_server.cli.common.tables import Write
 from beliefd_server.data.columns import Column
@@ -26,15 +27,14 @@ class Scoring:
         model: Model[Blocking],
         data: DataFile,
         targets: list[str],
-        do: Evidence,
-        conflict: bool,
+        **options: Any,
     ) -> None:
         self._model, self._data, self._targets = model, data, targets
-        self._options: dict[str, Any] = {"do": do, "conflict": conflict}
+        self._options = options
         # Asking about no rows finds the columns that the server has no use for. They stay here.
         no_rows: dict[str, list[str]] = {column.name: [] for column in data.columns}
         self.ignored = model.posterior_batch(targets, no_rows, **self._options).ignored
-        self.failed = 0
+        self.failed = self.blanked = 0
         self.first_failures: dict[str, int] = {}
         """A few distinct messages, each with the first row that it is about."""
 
@@ -53,21 +53,36 @@ class Scoring:
 
     def _count_failures(self, part: PosteriorBatch) -> None:
         self.failed += len(part.errors)
+        self.blanked += len(part.blanked)
         for row, error in part.errors.items():
             if len(self.first_failures) == _FAILURES_SHOWN:
                 break
             self.first_failures.setdefault(str(error), part.start + row)
 
     def _join(self, part: PosteriorBatch) -> dict[str, Any]:
-        """Every part has an error column, since the header is written before any row has failed."""
         rows = slice(part.start, part.start + len(part))
-        answers = part._columns()
-        errors = answers.pop("error", StateColumn((), np.zeros(len(part), np.uint8)))
+        answers = answer_columns(part, self._options["unknown"], can_fail=True)
         return side_by_side(
             ((column.name, part_of(column, rows)) for column in self._data.originals),
             answers.items(),
-            [("error", Column("error", errors.states, errors.codes))],
         )
+
+
+def answer_columns(answer: Batch, unknown: str, *, can_fail: bool) -> dict[str, Any]:
+    """With every remark that a row may get, since the header is written before any row has one."""
+    remarks = [*["blanked"] * blanks_unknown(unknown), *["error"] * can_fail]
+    found = dict(answer._remarks())
+    none = StateColumn((), np.zeros(len(answer), np.uint8))
+    columns = side_by_side(answer._answers(), ((name, found.get(name, none)) for name in remarks))
+    return {
+        name: Column(name, cells.states, cells.codes) if isinstance(cells, StateColumn) else cells
+        for name, cells in columns.items()
+    }
+
+
+def note_blanked(rows: int) -> None:
+    if rows:
+        complain(f"note: unknown values count as blanks in {rows:,} rows; see the blanked column")
 
 
 def note_ignored(columns: list[str]) -> None:

@@ -5,16 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from beliefd import Beliefs, BestPath, Model, StateColumn
+from beliefd import Beliefs, BestPath, Model
 from beliefd.calls.operation import Blocking
-from beliefd.calls.streaming import Progress
-from beliefd.encoding.evidence import Evidence
+from beliefd.encoding.rows.coding import encoder_for
 from beliefd.encoding.rows.tables import Table
 from beliefd.results.base import side_by_side
-from beliefd_server.cli.common.scoring import cells_to_send, part_of
+from beliefd_server.cli.common.scoring import answer_columns, cells_to_send, part_of
 from beliefd_server.cli.common.tables import Write
 from beliefd_server.data.columns import Column
 from beliefd_server.data.files import DataFile
+from beliefd_server.data.groups import group_rows
+from beliefd_server.data.matching import Names
 
 _CELLS_AT_ONCE = 2**20
 
@@ -27,11 +28,15 @@ class Tracking:
         model: Model[Blocking],
         data: DataFile | None,
         targets: list[str],
-        do: Evidence,
-        progress: Progress,
+        by: str | None,
+        ignore: list[str] | None,
+        options: dict[str, Any],
     ) -> None:
-        self._model, self._data, self._targets = model, data, targets
-        self._options: dict[str, Any] = {"do": do, "progress": progress}
+        self._model, self._data, self._targets = model, data or DataFile([], {}), targets
+        self._options: dict[str, Any] = options | {"by": by, "ignore": ignore}
+        self._key = None if by is None else Names.of(self._data.columns).spelling(by)
+        self._predicted = np.empty(0, np.intp)
+        """For each predicted step, a row of its sequence."""
         self._answers: list[Beliefs | BestPath] = []
         self.totals: dict[str, float] = {}
 
@@ -43,18 +48,24 @@ class Tracking:
     def ignored(self) -> list[str]:
         return self._answers[0].ignored
 
+    @property
+    def blanked(self) -> int:
+        return len(self._answers[0].blanked)
+
     def filter(self, resume: str | None, predicted: int) -> str:
         """Returns the token from before the prediction."""
-        seen = self._model.filter(self._targets, self._evidence(0), resume=resume, **self._options)
+        ask, options, count = self._model.filter, self._options, self._data.count
+        seen = ask(self._targets, self._steps(slice(count)), resume=resume, **options)
         self._answers, self.totals = [seen], {"log_evidence": seen.log_evidence}
         if predicted:
-            blank = Table({}, predicted)
-            ahead = self._model.filter(self._targets, blank, resume=seen.resume, **self._options)
-            self._answers.append(ahead)
+            self._predict(predicted)
+            ahead = self._steps(slice(count, None))
+            self._answers.append(ask(self._targets, ahead, resume=seen.resume, **options))
         return seen.resume
 
     def look_back(self, for_path: bool, predicted: int) -> None:
-        steps = self._evidence(predicted)
+        self._predict(predicted)
+        steps = self._steps(slice(None))
         if for_path:
             path = self._model.most_likely_path(steps, over=self._targets, **self._options)
             self._answers = [path]
@@ -65,32 +76,36 @@ class Tracking:
 
     def write(self, write: Write) -> None:
         """The file's own columns, and then the answers; a name that is taken gains underscores."""
-        first, done = self._answers[0].start, 0
-        originals = (
-            [_padded(each, self.steps) for each in self._data.originals] if self._data else []
-        )
+        originals, done = list(map(self._extended, self._data.originals)), 0
         for answer in self._answers:
-            columns = answer._columns()
-            most = _CELLS_AT_ONCE // (len(columns) + len(originals)) + 1
+            columns = answer_columns(answer, self._options["unknown"], can_fail=False)
+            most, numbers = _CELLS_AT_ONCE // (len(columns) + len(originals)) + 1, answer.steps
             for start in range(0, len(answer) or 1, most):
                 own = slice(start, min(start + most, len(answer)))
                 rows = slice(done + own.start, done + own.stop)
-                step = [("step", np.arange(first + rows.start, first + rows.stop))]
                 given = ((column.name, part_of(column, rows)) for column in originals)
-                found = ((name, _cells(name, cells[own])) for name, cells in columns.items())
-                write(side_by_side(given, step, found))
+                found = ((name, _part(cells, own)) for name, cells in columns.items())
+                write(side_by_side(given, [("step", numbers[own])], found))
             done += len(answer)
 
-    def _evidence(self, predicted: int) -> object:
-        if not self._data:
-            return Table({}, predicted)
-        rows = self._data.count + predicted
-        return {each.name: cells_to_send(_padded(each, rows)) for each in self._data.columns}
+    def _predict(self, steps: int) -> None:
+        firsts = np.zeros(1, np.intp)
+        for column in self._data.columns:
+            if column.name == self._key and steps:
+                firsts = np.flatnonzero(group_rows(column).ranks() == 0)
+        self._predicted = np.repeat(firsts, steps)
+
+    def _steps(self, rows: slice) -> Table:
+        columns = [self._extended(each).take(rows) for each in self._data.columns]
+        count = len(range(self._data.count + len(self._predicted))[rows])
+        return Table({each.name: encoder_for(cells_to_send(each)) for each in columns}, count)
+
+    def _extended(self, column: Column) -> Column:
+        """With the predicted steps, which are blank but for their key."""
+        if column.name == self._key:
+            return replace(column, codes=np.append(column.codes, column.codes[self._predicted]))
+        return replace(column, codes=np.pad(column.codes, (0, len(self._predicted))))
 
 
-def _padded(column: Column, rows: int) -> Column:
-    return replace(column, codes=np.pad(column.codes, (0, rows - len(column.codes))))
-
-
-def _cells(name: str, cells: Any) -> Any:
-    return Column(name, cells.states, cells.codes) if isinstance(cells, StateColumn) else cells
+def _part(cells: Any, rows: slice) -> Any:
+    return cells.take(rows) if isinstance(cells, Column) else cells[rows]

@@ -1,6 +1,7 @@
 """The forward pass: filtering, and given the backward messages, smoothing and expected counts."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from typing import NamedTuple
 
 import numpy as np
@@ -30,7 +31,7 @@ class Posteriors(NamedTuple):
 
 
 class ForwardPass:
-    """Carries a belief through the steps, once. Impossible evidence raises `ZeroTotalError`."""
+    """Carries beliefs through the steps, once. Impossible evidence raises `ZeroTotalError`."""
 
     def __init__(
         self,
@@ -42,15 +43,23 @@ class ForwardPass:
         counted: Sequence[int] = (),
     ) -> None:
         self._model, self._steps, self._job = model, steps, job
-        belief = belief or Belief.at_start(len(model.interface.variables))
-        self._known = known_throughout(model, steps, belief.known)
-        carried = model.interface.variables[self._known == BLANK]
+        interface = model.interface
+        self._before = belief = belief or Belief.at_start(len(interface.variables))
+        known = known_throughout(model, steps, belief.known)
+        self._is_open = (known == BLANK).any(axis=0)
+        carried, is_known = interface.variables[self._is_open], ~self._is_open
+        if len(steps.owners) and is_known.any():
+            seen = interface.variables[is_known], interface.previous[is_known]
+            steps = steps.with_previous(*seen, known[:, is_known])
         roles = model.roles()
         roles[list(targets)] = TARGET
         roles[carried] = 0  # their posterior is read off the belief
         roles[list(counted)] |= COUNTED
-        self._schedule = Schedule(model, steps, PassKind.FORWARD, roles, self._known, job)
-        self._table = belief.knowing(self._known, model.interface.lengths).table
+        self._schedule = Schedule(model, steps, PassKind.FORWARD, roles, known[0], job)
+        self.nbytes = 8 * len(known) * self._schedule.sweep.sent
+        """Of the beliefs."""
+        with job.hold(self.nbytes) if len(known) > 1 else nullcontext():
+            self._tables = belief.knowing(known, interface.lengths).tables
         self._targets = self._place(np.array(targets, np.int64), carried)
         self._width = int(self._targets["length"].sum())
         self._block = _BLOCK_ENTRIES // (self._width + 1) + 1
@@ -60,7 +69,7 @@ class ForwardPass:
         """Laid out like the tables: for the later steps, and for the first ones."""
 
     def filter(self) -> Iterator[Posteriors]:
-        all_ones = np.ones((1, len(self._table)))
+        all_ones = np.ones((1, self._tables.shape[1]))
         while self.done < len(self._steps):
             yield self._advance(min(self._block, len(self._steps) - self.done), all_ones)
 
@@ -75,24 +84,29 @@ class ForwardPass:
     @property
     def belief(self) -> Belief:
         """After the steps that are done."""
-        if not self.done:
-            return Belief(self._known, self._table)
-        last = np.full(len(self._model.graph.cardinality), BLANK)
-        last[self._steps.variables] = self._steps.codes[:, self.done - 1].clip(BLANK)
-        seen = last[self._model.interface.variables]
-        carried = Belief(np.where(self._known == BLANK, BLANK, seen), self._table)
-        return carried.knowing(seen, self._model.interface.lengths)
+        interface, seen = self._model.interface, self._before.known.copy()
+        last = np.full(len(seen), self.done - 1)
+        if len(self._steps.owners):
+            last[:] = -1
+            np.maximum.at(last, self._steps.owners[: self.done], np.arange(self.done))
+        seen[last >= 0] = self._steps.codes_of(interface.variables, last[last >= 0])
+        carried = Belief(np.where(self._is_open, BLANK, seen), self._tables)
+        return carried.knowing(seen, interface.lengths)
 
     def _advance(self, count: int, betas: Floats) -> Posteriors:
         begin, log_totals = self.done, np.empty(count)
         probabilities = np.empty((count, self._width))
-        scratch = np.empty(len(self._table) + self._model.graph.state_start[-1])
+        scratch = np.empty(self._tables.shape[1] + self._model.graph.state_start[-1])
         with self._schedule.runs(begin, count) as runs:
             for sweep, space, start, stop in runs:
                 totals, found = log_totals[start:stop], probabilities[start:stop]
-                answers = Answers(totals, self._targets, found, self.counts, scratch)
+                answers = Answers(
+                    totals, self._targets, found, self.counts, self._steps.weights, scratch
+                )
                 ahead = betas[min(start, len(betas) - 1) :]
-                self.done += carry_forward(sweep, space, self.done, self._table, ahead, answers)
+                self.done += carry_forward(
+                    sweep, space, self.done, self._tables, self._steps.owners, ahead, answers
+                )
                 if self.done < begin + stop:
                     break
         if self.done < begin + count:

@@ -16,7 +16,7 @@ from beliefd_server.engine.sequence.step import (
     result_values,
 )
 from beliefd_server.engine.sequence.sweep import Answers, Sweep, Workspace
-from beliefd_server.jit.arrays import Floats, Pointer, Record
+from beliefd_server.jit.arrays import Floats, Integers, Pointer, Record
 from beliefd_server.jit.compiler import inlined, inlined_copy, kernel
 from beliefd_server.jit.intrinsics import is_stopped, pointer
 
@@ -42,18 +42,27 @@ def carry_backward(
 
 @kernel
 def carry_forward(
-    sweep: Sweep, space: Workspace, begin: int, belief: Floats, betas: Floats, answers: Answers
+    sweep: Sweep,
+    space: Workspace,
+    begin: int,
+    beliefs: Floats,
+    owners: Integers,
+    betas: Floats,
+    answers: Answers,
 ) -> int:
-    """Advance `belief` in place, and return by how many steps: an impossible one ends the loop.
+    """Advance `beliefs` in place, and return by how many steps: an impossible one ends the loop.
 
+    `owners` has the row of `beliefs` for each step, or is empty for the first row.
     `betas` has a row for each step, or one row for all.
     """
     marginals, joint = pointer(answers.scratch, sweep.sent), pointer(answers.scratch, 0)
-    now, counts = pointer(belief, 0), answers.counts.size > 0
+    now, counts = pointer(beliefs, 0), answers.counts.size > 0
     differentiates = counts
     for target in answers.targets:
         differentiates |= not (target.stride or sweep.is_sliced[target.variable])
     for at in range(len(answers.log_totals)):
+        if len(owners):
+            now = pointer(beliefs, owners[begin + at] * sweep.sent)
         answers.log_totals[at] = pass_message(sweep, space, begin + at, now, now)
         if answers.log_totals[at] == -np.inf or is_stopped(space.stop):
             return at
@@ -63,7 +72,7 @@ def carry_forward(
         if not combine(now, beta, joint, sweep.sent):
             return at
         if differentiates:
-            _differentiate(sweep, space, joint, answers, sweep.starts[begin + at])
+            _differentiate(sweep, space, joint, answers, begin + at)
         into = pointer(answers.probabilities, at * answers.probabilities.shape[1])
         for target in answers.targets:
             _read_target(sweep, target, joint, marginals, into)
@@ -73,21 +82,23 @@ def carry_forward(
 
 @inlined
 def _differentiate(
-    sweep: Sweep, space: Workspace, joint: Pointer, answers: Answers, is_start: bool
+    sweep: Sweep, space: Workspace, joint: Pointer, answers: Answers, step: int
 ) -> None:
     """From the interface's posterior, find that of the other targets, or of the tables."""
     plan, in_logs = sweep.plan, ran_in_logs(space)
+    weight = answers.weights[step] if len(answers.weights) else 1.0
     if plan.result != NO_TENSOR and plan.tensors[plan.result].needs_gradient:
         values = result_values(sweep, space)
         seeds = pointer(space.arena, plan.tensors[plan.result].gradient)
         for at in range(sweep.sent):
-            if joint[at] == 0:
+            share = weight * joint[at]
+            if share == 0:
                 seeds[at] = -np.inf if in_logs else 0.0
             else:
-                seeds[at] = math.log(joint[at]) - values[at] if in_logs else joint[at] / values[at]
-    _backward(plan, space.arena, in_logs, 1.0, space.stop)
+                seeds[at] = math.log(share) - values[at] if in_logs else share / values[at]
+    _backward(plan, space.arena, in_logs, weight, space.stop)
     if answers.counts.size:
-        source, into = FROM_TABLES, answers.counts[int(is_start)]
+        source, into = FROM_TABLES, answers.counts[int(sweep.starts[step])]
     else:
         source, into = FROM_LIKELIHOODS, answers.scratch[sweep.sent :]
         fill(pointer(into, 0), 0.0, len(into))

@@ -45,7 +45,7 @@ class PathPass:
         kind = PassKind.ANCESTRAL if is_ancestral else PassKind.TRACEBACK
         self._schedule = Schedule(model, steps, kind, roles, known_throughout(model, steps), job)
         self.log_joint = 0.0
-        """ln P(best path, evidence), once there is a block."""
+        """ln P(best path, evidence), once all blocks are out."""
 
     def blocks(self) -> Iterator[NDArray[np.int32]]:
         """Consecutive steps' states, with axes (steps, variables)."""
@@ -60,8 +60,8 @@ class PathPass:
             if not is_possible:
                 raise ZeroTotalError
             if begin == 0 and self._backward:
-                scales = self._backward.log_scale + self._steps.log_scales.sum()
-                self.log_joint = float(log_totals[0] + scales)
+                self.log_joint = float(self._backward.log_scale + self._steps.log_scales.sum())
+            self.log_joint += float(log_totals[self._steps.starts[begin:][: len(betas)]].sum())
             yield states
 
     def _choose(

@@ -160,10 +160,11 @@ def _list_shifts(model: Model, tensors: Integers, owners: Integers, observed: In
 def _list_lines(model: Model, steps: Steps, known: Integers) -> Records:
     row_of = np.zeros(len(model.graph.cardinality), np.int64)
     row_of[steps.variables] = np.arange(len(steps.variables))
-    row_of[model.interface.previous] = row_of[model.interface.variables]
-    variables = np.append(steps.variables, model.interface.previous[known != BLANK])
+    lags = (known != BLANK) & (not len(steps.owners))  # with owners, the steps have lines for them
+    variables = np.append(steps.variables, model.interface.previous[lags])
     lines = np.zeros(len(variables), LINE)
-    lines["variable"], lines["row"] = variables, row_of[variables]
+    lines["variable"] = variables
+    lines["row"] = row_of[np.append(steps.variables, model.interface.variables[lags])]
     lines["lag"][len(steps.variables) :] = 1
     lines["first_likelihood"] = model.graph.state_start[variables]
     lines["length"] = model.graph.cardinality[variables]

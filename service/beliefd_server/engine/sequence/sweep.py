@@ -80,6 +80,8 @@ class Answers(NamedTuple):
     """(steps, the targets' states)"""
     counts: Floats
     """(later steps or first ones, the tables' entries), added to; or empty."""
+    weights: Floats
+    """How much each step adds to the counts; or empty, for 1 each."""
     scratch: Floats
     """Room for the interface's posterior, and then for every variable's."""
 

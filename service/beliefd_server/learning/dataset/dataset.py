@@ -21,7 +21,13 @@ from beliefd_server.data.blanks import (
 from beliefd_server.data.columns import Column
 from beliefd_server.data.evidence import BLANK, Codebook
 from beliefd_server.data.matching import ColumnMatcher, Names
-from beliefd_server.data.weights import COUNT_NAMES, read_weights, refuse_counts
+from beliefd_server.data.weights import (
+    COUNT_NAMES,
+    read_weights,
+    refuse_counts,
+    require_counts,
+    require_some_weight,
+)
 from beliefd_server.learning.counting import count_family
 from beliefd_server.learning.dataset.domains import Binning, Domain, Values
 from beliefd_server.learning.dataset.intervals import edges_of
@@ -62,7 +68,7 @@ class Reading:
         weights = None
         if self.weights is not None:
             left_out.add(at := names.find(self.weights))
-            weights = read_weights(data[at])
+            require_some_weight(weights := read_weights(data[at]))
         return [column for at, column in enumerate(data) if at not in left_out], weights
 
     def refuse_counts(self, suspects: Data, columns: Data) -> None:
@@ -112,12 +118,7 @@ class Dataset:
         return Dataset(domains, self.codes[list(variables)], weights=self.weights)
 
     def require_counts(self, way_out: str = "") -> None:
-        """For what weighs the data against a prior or against chance: shares have no size."""
-        if self.rows > 1 and self.cases < 1.01:
-            raise InvalidQueryError(
-                f"the weights add up to {self.cases:.3g}, but each counts cases; multiply them by "
-                f"the size of the sample{way_out}"
-            )
+        require_counts(self.weights, way_out)
 
     def count(self, family: Sequence[int]) -> NDArray[np.float64]:
         """The cases in each joint state of these variables. A row with a blank there is in none."""

@@ -57,6 +57,13 @@ class Domain:
         )
 
 
+def remembering_blanks(variable: Variable, markers: Iterable[str] | None) -> Variable:
+    """For one whose states come from a model, and not from the data."""
+    domain = Domain(variable.name, variable.states, blanks=variable.provenance.blanks)
+    provenance = variable.provenance._replace(blanks=domain.blank_at(markers).blanks)
+    return replace(variable, provenance=provenance)
+
+
 class Values:
     """What a column holds. Each array has an entry for each of `column.values`."""
 

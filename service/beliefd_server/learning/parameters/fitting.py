@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from beliefd.errors import InvalidQueryError, QueryTooLargeError
 from beliefd_server import limits
 from beliefd_server.learning.dataset.dataset import Dataset
+from beliefd_server.learning.dataset.domains import remembering_blanks
 from beliefd_server.learning.dataset.merging import bytes_to_merge
 from beliefd_server.learning.parameters.em import Estimate, Stopping, maximise
 from beliefd_server.learning.parameters.expectation import (
@@ -185,7 +186,7 @@ def _network(
     dataset: Dataset, parents: Parents, tables: Tables, beliefs: Beliefs | None
 ) -> Network:
     variables = (
-        beliefs.network.variables[at]
+        remembering_blanks(beliefs.network.variables[at], domain.blanks)
         if beliefs and at in beliefs.fixed
         else domain.variable([dataset.names[parent] for parent in parents[at]], tables[at])
         for at, domain in enumerate(dataset.domains)

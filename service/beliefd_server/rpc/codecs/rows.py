@@ -118,8 +118,8 @@ def report_blanked(
     rows_before: int,
 ) -> None:
     for index, rows in blanked.items():
-        positions = (rows + rows_before).tolist()
-        progress.blanked.add(variable=network.variables[index].name, rows=positions)
+        if positions := (rows + rows_before).tolist():
+            progress.blanked.add(variable=network.variables[index].name, rows=positions)
 
 
 def _concatenate(blocks: list[Block], names: Iterable[str]) -> Block:

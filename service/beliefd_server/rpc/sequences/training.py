@@ -8,32 +8,43 @@ import numpy as np
 
 from beliefd.errors import DeadlineExceededError, InvalidQueryError
 from beliefd.v1 import rows_pb2
-from beliefd_server.data.columns import Column
-from beliefd_server.data.matching import ColumnMatcher
-from beliefd_server.jit.arrays import Integers
+from beliefd_server.data.blanks import without_blanks
+from beliefd_server.data.groups import Groups
+from beliefd_server.data.matching import Names
+from beliefd_server.data.weights import COUNT_NAMES, read_weights, require_some_weight
+from beliefd_server.jit.arrays import Floats
+from beliefd_server.learning.dataset.dataset import Reading
 from beliefd_server.network import Network
-from beliefd_server.network.names import match_name
-from beliefd_server.network.quoting import listing, quote
 from beliefd_server.resources.job import Job
 from beliefd_server.rpc.codecs.rows import Block, join_blocks, read_all
+from beliefd_server.rpc.sequences.columns import StepColumns
 from beliefd_server.temporal.baum_welch import Sequences
 from beliefd_server.temporal.reading import Timeline, read_steps
 
 
 def read_sequences(
-    pieces: Iterable[rows_pb2.Rows], tables: int, by: str, network: Network, job: Job
-) -> tuple[Sequences, list[str]]:
-    """The sequences end to end, and what the caller may not have meant."""
-    lengths: list[int] = []
-    names: list[str] = []
+    pieces: Iterable[rows_pb2.Rows],
+    tables: int,
+    by: str | None,
+    reading: Reading,
+    network: Network,
+    job: Job,
+) -> Sequences:
+    """The sequences end to end, but for those of weight zero."""
+    if reading.states or reading.bins or reading.default_bins:
+        raise InvalidQueryError("the model declares the states, so omit states= and bins=")
+    keys: list[str] = []
+    members, weights, ignored = [], [], {}
 
     def blocks() -> Iterator[Block]:
         count = 0
         for count, table in enumerate(_tables(iter(pieces)), 1):
-            block = read_all(table, job, network, keep_gaps=not by)
-            block, own = _sort_by(block, by) if by else (block, [(str(count - 1), block.rows)])
-            names.extend(name for name, length in own if length)
-            lengths.extend(length for _, length in own if length)
+            block, groups, own_weights, unused = _read_table(table, by, reading, network, job)
+            groups = groups or Groups([str(count - 1)], np.zeros(block.rows, np.int64))
+            members.append(groups.members + len(keys))
+            keys.extend(groups.keys)
+            weights.append(own_weights)
+            ignored.update(dict.fromkeys(unused))
             yield block
         if count < tables:
             raise DeadlineExceededError("the stream ended before its last table")
@@ -43,16 +54,17 @@ def read_sequences(
     whole = join_blocks(blocks(), job)
     if not whole.rows:
         raise InvalidQueryError("there is no step to learn from")
-    matcher = ColumnMatcher(network)
-    columns = matcher.match(whole.columns)
-    matcher.require_evidence("Head each column with its variable's name")
-    starts = np.zeros(whole.rows, np.bool_)
-    starts[np.cumsum(lengths) - lengths] = True
-    timeline = Timeline(starts, sequences=names)
-    steps = read_steps(network, columns, timeline, job)
+    groups = Groups(keys, np.concatenate(members))
+    timeline, order, by_row = Timeline.of(groups), groups.order(), np.concatenate(weights)
+    steps = read_steps(
+        network, {network.index[each.name]: each for each in whole.columns}, timeline, job
+    )
     if not len(steps.variables):
         raise InvalidQueryError("every step is blank, so there is nothing to learn from")
-    return Sequences(steps, timeline, tuple(matcher.ignored)), []
+    if reading.weights is not None:
+        _check_weights(by_row[order], timeline.take(order))
+        steps, order = replace(steps, weights=by_row), order[by_row[order] > 0]
+    return Sequences(steps.take(order), timeline.take(order), tuple(ignored))
 
 
 def _tables(pieces: Iterator[rows_pb2.Rows]) -> Iterator[Iterator[rows_pb2.Rows]]:
@@ -65,21 +77,35 @@ def _tables(pieces: Iterator[rows_pb2.Rows]) -> Iterator[Iterator[rows_pb2.Rows]
     return map(through_last, pieces)
 
 
-def _sort_by(block: Block, by: str) -> tuple[Block, list[tuple[str, int]]]:
-    """The other columns with each sequence's rows together, and each one's name and length."""
-    positions = {column.name: at for at, column in enumerate(block.columns)}
-    if (at := match_name(positions, by)) is None:
-        raise InvalidQueryError(f"by= names {quote(by)}, but the columns are {listing(positions)}")
-    key = block.columns[at]
-    if not key.codes.all():
+def _read_table(
+    pieces: Iterable[rows_pb2.Rows], by: str | None, reading: Reading, network: Network, job: Job
+) -> tuple[Block, Groups | None, Floats, list[str]]:
+    """Its evidence under the variables' own names, its sequences, weights and unused columns."""
+    weighing = COUNT_NAMES if reading.weights is None else [reading.weights]
+    reader = StepColumns(network, by, reading.ignore, also_read=weighing)
+    block = read_all(pieces, job, network, **reader.file_options)
+    columns, weights = list(block.columns), np.empty(0)
+    if reading.weights is not None and block.rows:
+        weights = read_weights(columns.pop(Names.of(columns).find(reading.weights)))
+    evidence, groups = reader.divide(Block(block.rows, columns))
+    unused = reader.take_ignored()
+    suspects = set(unused) - set(reading.ignore)
+    reading.refuse_counts([each for each in columns if each.name in suspects], columns)
+    renamed = []
+    for index, column in evidence.items():
+        variable = network.variables[index]
+        if reading.blanks:
+            column = without_blanks(column, reading.blanks, variable.states)
+        renamed.append(replace(column, name=variable.name))
+    return Block(block.rows, renamed), groups, weights, unused
+
+
+def _check_weights(weights: Floats, timeline: Timeline) -> None:
+    """Of sequences that lie end to end."""
+    changes = np.append(False, np.diff(weights) != 0) & ~timeline.starts
+    if changes.any():
         raise InvalidQueryError(
-            f"row {key.codes.argmin() + 1:,} has no {quote(key.name)}, so it is in no sequence"
+            f"{timeline.name(int(changes.argmax()))} has another weight than the step before; a "
+            "weight counts whole sequences, so give all steps of one the same"
         )
-    order = np.argsort(key.codes, kind="stable")
-    others = [_take(column, order) for column in block.columns if column is not key]
-    lengths = np.bincount(key.codes, minlength=len(key.values) + 1)[1:].tolist()
-    return Block(block.rows, others), list(zip(map(quote, key.values), lengths, strict=True))
-
-
-def _take(column: Column, rows: Integers) -> Column:
-    return replace(column, codes=column.codes[rows])
+    require_some_weight(weights)

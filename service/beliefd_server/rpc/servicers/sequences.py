@@ -7,6 +7,8 @@ from itertools import chain
 from beliefd.errors import InvalidQueryError
 from beliefd.v1 import sequences_pb2 as pb
 from beliefd_server import limits
+from beliefd_server.engine.sequence.forward import Posteriors
+from beliefd_server.network import Network
 from beliefd_server.network.names import find_variable
 from beliefd_server.network.static import require_dynamic
 from beliefd_server.rpc.call import Call
@@ -15,9 +17,11 @@ from beliefd_server.rpc.progress import stream_progress
 from beliefd_server.rpc.sequences.call import SequenceCall
 from beliefd_server.rpc.servicer import Servicer
 from beliefd_server.rpc.streams import peek
-from beliefd_server.temporal.filtering import Filter
+from beliefd_server.temporal.filtering import Checkpoint, Filter
 from beliefd_server.temporal.queries import BestPath, sample, smooth
 from beliefd_server.temporal.tokens import Issuer, read_token, write_token
+
+_TOKEN_PIECE = 2**20
 
 
 class SequenceServicer(Servicer):
@@ -28,28 +32,41 @@ class SequenceServicer(Servicer):
         self, requests: Iterable[pb.FilterRequest], call: Call
     ) -> Iterator[pb.FilterResponse]:
         query, requests = peek(requests)
-        sequence = SequenceCall(self.resolve(query.model, call), query.do, query.targets, call.job)
+        sequence = SequenceCall(
+            self.resolve(query.model, call), query.do, query.targets, query.reading, call.job
+        )
         token, requests = _gather_token(requests, call)
         issuer = Issuer(sequence.loaded.id, sequence.loaded.version, sequence.loaded.digest)
-        start = read_token(token, issuer, sequence.model.interface.lengths) if token else None
+        lengths, has_keys = sequence.model.interface.lengths, query.reading.HasField("by")
+        if token:
+            start = read_token(token, issuer, lengths, has_keys=has_keys)
+        else:
+            start = Checkpoint.at_start(len(lengths), has_keys=has_keys)
         tracker = Filter(sequence.engine, sequence.answered, start, call.job)
-        respond = partial(pb.FilterResponse, first_step=tracker.checkpoint.steps)
-        for columns, rows in sequence.read_pieces(request.rows for request in requests):
-            for block in tracker.advance(columns, rows):
+        respond = partial(pb.FilterResponse, first_step=0 if has_keys else int(start.steps[0]))
+        for steps, timeline in sequence.read_pieces((each.rows for each in requests), tracker):
+            for block in tracker.advance(steps, timeline):
                 yield respond(**sequence.posteriors(block))
-        yield respond(
-            progress=sequence.progress(0),
-            log_evidence=tracker.checkpoint.log_evidence,
-            resume=write_token(tracker.checkpoint, issuer),
-        )
+        token, total = write_token(tracker.checkpoint, issuer), tracker.checkpoint.log_evidence
+        size = _TOKEN_PIECE if has_keys else len(token)
+        for at in range(0, len(token), size):
+            yield respond(
+                progress=sequence.progress(0), log_evidence=total, resume=token[at : at + size]
+            )
 
     def smooth(
         self, requests: Iterable[pb.SmoothRequest], call: Call
     ) -> Iterator[pb.SmoothResponse]:
         query, requests = peek(requests)
-        sequence = SequenceCall(self.resolve(query.model, call), query.do, query.targets, call.job)
-        steps, log_evidence = sequence.read_whole(request.rows for request in requests), 0.0
-        for block in smooth(sequence.engine, steps, sequence.answered, call.job):
+        sequence = SequenceCall(
+            self.resolve(query.model, call), query.do, query.targets, query.reading, call.job
+        )
+        steps, timeline = sequence.read_whole(request.rows for request in requests)
+        blocks, log_evidence = (
+            smooth(sequence.engine, steps, sequence.answered, call.job, timeline),
+            0.0,
+        )
+        for block in map(Posteriors._make, sequence.in_row_order(blocks)):
             log_evidence += float(block.log_evidence.sum())
             yield pb.SmoothResponse(**sequence.posteriors(block))
         yield pb.SmoothResponse(progress=sequence.progress(0), log_evidence=log_evidence)
@@ -58,10 +75,12 @@ class SequenceServicer(Servicer):
         self, requests: Iterable[pb.MostLikelyPathRequest], call: Call
     ) -> Iterator[pb.MostLikelyPathResponse]:
         query, requests = peek(requests)
-        sequence = SequenceCall(self.resolve(query.model, call), query.do, query.over, call.job)
-        steps = sequence.read_whole(request.rows for request in requests)
-        path = BestPath(sequence.engine, steps, sequence.answered, call.job)
-        for states in path:
+        sequence = SequenceCall(
+            self.resolve(query.model, call), query.do, query.over, query.reading, call.job
+        )
+        steps, timeline = sequence.read_whole(request.rows for request in requests)
+        path = BestPath(sequence.engine, steps, sequence.answered, call.job, timeline)
+        for (states,) in sequence.in_row_order(zip(path)):
             yield pb.MostLikelyPathResponse(**sequence.states(states))
         yield pb.MostLikelyPathResponse(
             progress=sequence.progress(0), log_joint=path.log_joint, log_evidence=path.log_evidence
@@ -71,8 +90,12 @@ class SequenceServicer(Servicer):
         self, requests: Iterable[pb.SampleSequencesRequest], call: Call
     ) -> Iterator[pb.SampleSequencesResponse]:
         query, requests = peek(requests)
-        sequence = SequenceCall(self.resolve(query.model, call), query.do, (), call.job)
-        steps = sequence.read_whole(request.rows for request in requests)
+        sequence = SequenceCall(
+            self.resolve(query.model, call), query.do, (), query.reading, call.job
+        )
+        if query.reading.HasField("by") or query.reading.blank_unknown:
+            raise InvalidQueryError("the evidence for draws is one sequence, of known values")
+        steps, _ = sequence.read_whole(request.rows for request in requests)
         sequence.total_rows = query.count * len(steps)
         check_limit("steps to draw", sequence.total_rows, limits.MAX_ROWS)
         if not sequence.total_rows:
@@ -84,7 +107,8 @@ class SequenceServicer(Servicer):
     def learn_sequences(
         self, requests: Iterable[pb.LearnSequencesRequest], call: Call
     ) -> Iterator[pb.LearnSequencesResponse]:
-        from beliefd_server.rpc.codecs.learning import read_fitting
+        from beliefd_server.learning.dataset.domains import remembering_blanks
+        from beliefd_server.rpc.codecs.learning import read_fitting, read_reading
         from beliefd_server.rpc.sequences.training import read_sequences
         from beliefd_server.rpc.servicers.learning import register_fit
         from beliefd_server.temporal.baum_welch import Template, learn
@@ -97,11 +121,12 @@ class SequenceServicer(Servicer):
         restarts = query.restarts if query.HasField("restarts") else None
         fitting = read_fitting(query.estimation, restarts)
         pieces = (request.rows for request in requests)
-        data, warnings = read_sequences(pieces, query.tables, query.by, network, call.job)
+        reading = read_reading(query.reading)
+        data = read_sequences(pieces, query.tables, query.by or None, reading, network, call.job)
+        network = Network(remembering_blanks(each, reading.blanks) for each in network.variables)
         work = partial(learn, Template(network, fixed, query.keep_zeros), data, fitting, call.job)
         fit = yield from stream_progress(work, pb.LearnSequencesResponse, call.job)
         message = register_fit(self.registry, query.destination, fit, call)
-        message.registration.notes.extend(warnings)
         yield pb.LearnSequencesResponse(fit=message)
 
 

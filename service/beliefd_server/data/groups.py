@@ -1,0 +1,117 @@
+"""Columns that divide a table's rows into groups, such as the readings of each machine."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from beliefd.errors import InvalidQueryError
+from beliefd_server.data.columns import Column, Value, is_uncertain
+from beliefd_server.network.quoting import listing, quote
+
+_FIRST_ROWS = 1_000
+_WHOLE_DECIMAL = re.compile(r"(-?\d+)\.0+")
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_TIME_WORDS = {"time", "timestamp", "ts", "date", "datetime", "at", "second", "minute", "hour"}
+_TIME_WORDS |= {"day", "weekday", "week", "month", "quarter", "year"}
+_TIME = re.compile(
+    r"\d{4}-\d\d(?:-\d\d|$)|\d\d?([./])\d\d?\1\d\d|\d\d?:\d\d(?::\d\d)?(?![:\w])|1\d{18}$"
+)
+
+
+class Groups(NamedTuple):
+    keys: Sequence[str]
+    members: NDArray[np.int64]
+    """For each row, the position of its key."""
+
+    def order(self) -> NDArray[np.int64]:
+        """The rows, with each group's together and in their own order."""
+        narrow = self.members.astype(np.min_scalar_type(len(self.keys)))  # sorts by radix
+        return np.argsort(narrow, kind="stable")
+
+    def ranks(self) -> NDArray[np.int64]:
+        """For each row, how many of its group come before it."""
+        sizes = np.bincount(self.members)
+        ranks = np.empty_like(self.members)
+        ranks[self.order()] = np.arange(len(ranks)) - np.repeat(sizes.cumsum() - sizes, sizes)
+        return ranks
+
+
+def group_rows(column: Column, rows_before: int = 0) -> Groups:
+    """Keys are text, so that machine 7 is the same in a frame and in a file."""
+    occurs = (column.counts() > 0).tolist()
+    pairs = zip(column.values, occurs, strict=True)
+    keys = column.recoded([_key(value) if is_used else None for value, is_used in pairs])
+    if not keys.codes.all():
+        row = rows_before + int(keys.codes.argmin()) + 1
+        raise InvalidQueryError(f"row {row:,} has no {quote(column.name)}, so it is in no sequence")
+    return Groups(list(map(str, keys.values)), keys.codes.astype(np.int64) - 1)
+
+
+class GroupWatch:
+    """Refuses an unused column that divides a stream's rows into groups.
+
+    That is one with several values, in which half of the first rows have a value that comes again.
+    So it is no ID. Nor is it a time, or a measurement with decimals.
+    """
+
+    def __init__(self) -> None:
+        self._tallies: dict[str, _Tally] = {}
+        self.cleared: set[str] = set()
+        """The columns that need no more watching."""
+
+    def check(self, unused: Iterable[Column]) -> None:
+        dividing = []
+        for column in unused:
+            if column.name in self.cleared or not column.values:
+                continue
+            if column.name not in self._tallies and _is_time_or_measurement(column):
+                self.cleared.add(column.name)
+            elif self._tallies.setdefault(column.name, _Tally()).add(column):
+                dividing.append(column.name)
+        if dividing:
+            raise InvalidQueryError(
+                f"the rows fall into groups by {listing(dividing)}, which the model does not use. "
+                f"If each group is a sequence of its own, pass by={quote(dividing[0])} (--by); if "
+                f"all rows are one sequence, pass ignore={dividing[:10]} (--ignore)"
+            )
+
+
+class _Tally:
+    def __init__(self) -> None:
+        self._first: list[Value | None] = []
+        self._counts: Counter[Value | None] = Counter()
+        """Of the values of the first rows, in all rows."""
+        self._has_others = False
+
+    def add(self, column: Column) -> bool:
+        """Returns whether the rows so far are divided."""
+        first = column.codes[: _FIRST_ROWS - len(self._first)].tolist()
+        self._first += [column.values[code - 1] if code else None for code in first]
+        watched, counts = set(self._first), column.counts()
+        found = [at for at, value in enumerate(column.values) if value in watched and counts[at]]
+        self._counts.update({column.values[at]: int(counts[at]) for at in found})
+        self._has_others |= int(np.count_nonzero(counts)) > len(found)
+        repeating = sum(self._counts[value] > 1 for value in self._first)
+        return len(self._counts) + self._has_others > 1 and 2 * repeating >= len(self._first)
+
+
+def _key(value: Value) -> str | None:
+    if type(value) is int:
+        return str(value)
+    key = "" if is_uncertain(value) else str(value).strip()
+    whole = key.endswith("0") and _WHOLE_DECIMAL.fullmatch(key)  # pandas saves 7 as 7.0
+    return whole[1] if whole else key or None
+
+
+def _is_time_or_measurement(column: Column) -> bool:
+    if not _TIME_WORDS.isdisjoint(map(str.lower, _WORD.findall(column.name))):
+        return True
+    sample = Column("", column.values[:_FIRST_ROWS], column.codes)
+    if all(_TIME.match(str(value)) for value in sample.values):
+        return True
+    numbers = sample.numbers()
+    return bool((numbers[np.isfinite(numbers)] % 1).any())
