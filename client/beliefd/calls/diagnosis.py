@@ -1,6 +1,8 @@
 """Which test to take next, what to do, and why."""
 
 from collections.abc import Callable, Mapping, MutableMapping
+from decimal import Decimal
+from numbers import Real
 from typing import Any
 
 from beliefd.calls.operation import Mode, ModelCaller, operation
@@ -9,6 +11,8 @@ from beliefd.encoding.evidence import Evidence, add_findings, state_name
 from beliefd.errors import InvalidQueryError
 from beliefd.results.diagnosis import Decision, EvidenceAccount, NextTests
 from beliefd.v1 import diagnosis_pb2
+
+Payoffs = Mapping[Any, Mapping[Any, float] | float]
 
 
 class DiagnosisQueries(ModelCaller[Mode]):
@@ -20,13 +24,15 @@ class DiagnosisQueries(ModelCaller[Mode]):
         *,
         candidates: Names | None = None,
         costs: Mapping[str, float] | None = None,
+        payoffs: Payoffs | None = None,
         do: Evidence | None = None,
         timeout: float | None = None,
     ) -> NextTests:
         """The candidates not yet observed, by how much each would tell about the targets.
 
         Without `candidates`, every other variable is one. With `costs`, free tests come first and
-        the rest by bits per cost; a test that is not listed costs 1.
+        the rest by bits per cost; a test that is not listed costs 1. With `payoffs`, as in
+        `decide`, each test has a `value`, which ranks it in place of its bits.
         """
         request = diagnosis_pb2.ValueOfInformationRequest(
             model=self.reference, targets=names(targets)
@@ -38,32 +44,25 @@ class DiagnosisQueries(ModelCaller[Mode]):
             request.candidates.variables.extend(names(candidates))
         if costs is not None:
             _put_numbers(request.costs, costs, str, "the costs")
-        return NextTests(await self._link.call(request, timeout))
+        actions = [] if payoffs is None else _add_actions(request, payoffs)
+        return NextTests(await self._link.call(request, timeout), actions)
 
     @operation
     async def decide(
         self,
         target: str,
-        payoffs: Mapping[Any, Mapping[Any, float]],
+        payoffs: Payoffs,
         evidence: Evidence | None = None,
         *,
         do: Evidence | None = None,
         timeout: float | None = None,
     ) -> Decision:
-        """The action with the highest expected payoff. Each has one for every state of `target`."""
-        if not hasattr(payoffs, "items"):
-            raise InvalidQueryError(
-                "payoffs map each action to its payoff in each state, as in "
-                f"{{'call': {{'yes': 10, 'no': -2}}}}; got a {type(payoffs).__name__}"
-            )
+        """The action with the highest expected payoff: a number, or one per state of `target`."""
         request = diagnosis_pb2.DecideRequest(model=self.reference, target=one_name(target))
-        actions = dict(payoffs.items())
-        for action, by_state in actions.items():
-            added = request.actions.add(name=str(action))
-            _put_numbers(added.payoffs, by_state, state_name, f"the payoffs of {action!r}")
+        actions = _add_actions(request, payoffs)
         add_findings(request.evidence, evidence)
         add_findings(request.do, do)
-        return Decision(await self._link.call(request, timeout), list(actions))
+        return Decision(await self._link.call(request, timeout), actions)
 
     @operation
     async def explain_evidence(
@@ -81,6 +80,26 @@ class DiagnosisQueries(ModelCaller[Mode]):
         add_findings(request.evidence, evidence)
         add_findings(request.do, do)
         return EvidenceAccount(await self._link.call(request, timeout))
+
+
+def _add_actions(
+    request: diagnosis_pb2.DecideRequest | diagnosis_pb2.ValueOfInformationRequest, payoffs: Payoffs
+) -> list[Any]:
+    """Returns the caller's own keys."""
+    if not hasattr(payoffs, "items"):
+        raise InvalidQueryError(
+            "payoffs map each action to its payoff in each state, as in "
+            f"{{'call': {{'yes': 10, 'no': -2}}, 'wait': 0}}; got a {type(payoffs).__name__}"
+        )
+    if not (actions := dict(payoffs.items())):
+        raise InvalidQueryError("give at least one action, with a payoff for each state")
+    for action, given in actions.items():
+        added = request.actions.add(name=str(action))
+        if isinstance(given, Real | Decimal):
+            added.payoff = float(given)
+        else:
+            _put_numbers(added.payoffs, given, state_name, f"the payoffs of {action!r}")
+    return list(actions)
 
 
 def _put_numbers(

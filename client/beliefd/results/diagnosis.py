@@ -1,6 +1,6 @@
 """The answers to `value_of_information`, `decide` and `explain_evidence`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, islice
@@ -28,14 +28,26 @@ class NextTest:
     """Observing one more variable."""
 
     def __init__(
-        self, response: diagnosis_pb2.ValueOfInformationResponse, rank: int, first_outcome: int
+        self,
+        response: diagnosis_pb2.ValueOfInformationResponse,
+        keys: Mapping[str, Any],
+        rank: int,
+        first_outcome: int,
     ) -> None:
-        self._response, self._first_outcome = response, first_outcome
+        self._response, self._keys, self._first_outcome = response, keys, first_outcome
         self._test = test = response.tests[rank]
         self.variable = test.variable
         self.bits = test.bits
         """The expected reduction of the targets' entropy."""
         self.cost = test.cost
+        self.value = test.value if test.HasField("value") else None
+        """With payoffs, the gain in expected payoff from observing it before acting."""
+
+    @property
+    def actions(self) -> dict[str, Any]:
+        """With payoffs, the best action after each of `outcomes`."""
+        pairs = zip(self._test.outcomes, self._test.actions, strict=False)
+        return {state: self._keys[action] for state, action in pairs if state in self.outcomes}
 
     @cached_property
     def outcomes(self) -> dict[str, Outcome]:
@@ -48,7 +60,11 @@ class NextTest:
         }
 
     def __repr__(self) -> str:
-        return f"<NextTest {self.variable}: {self.bits:.4g} bits, cost {self.cost:g}>"
+        return f"<NextTest {self._summary()}, cost {self.cost:g}>"
+
+    def _summary(self) -> str:
+        worth = "" if self.value is None else f"worth {self.value:.4g}, "
+        return f"{self.variable}: {worth}{self.bits:.4g} bits"
 
     def _posterior(self, outcome: int) -> dict[str, Distribution]:
         targets = self._response.targets
@@ -63,8 +79,11 @@ class NextTest:
 class NextTests(Tabular, Sequence[NextTest]):
     """Tests, best first."""
 
-    def __init__(self, response: diagnosis_pb2.ValueOfInformationResponse) -> None:
+    def __init__(
+        self, response: diagnosis_pb2.ValueOfInformationResponse, actions: list[Any]
+    ) -> None:
         super().__init__(response.model)
+        self._keys = {str(action): action for action in actions}
         self._response = response
 
     @cached_property
@@ -88,18 +107,20 @@ class NextTests(Tabular, Sequence[NextTest]):
         return self._tests == list(other) if isinstance(other, Sequence) else NotImplemented
 
     def __repr__(self) -> str:
-        shown = first_few(f"{test.variable}: {test.bits:.4g} bits" for test in self)
+        shown = first_few(test._summary() for test in self)
         return self._represent(shown or "none left")
 
     @cached_property
     def _tests(self) -> list[NextTest]:
         firsts = accumulate((len(test.outcomes) for test in self._response.tests), initial=0)
-        return [NextTest(self._response, *pair) for pair in islice(enumerate(firsts), len(self))]
+        return [
+            NextTest(self._response, self._keys, *pair)
+            for pair in islice(enumerate(firsts), len(self))
+        ]
 
     def _columns(self) -> dict[str, Any]:
-        return {
-            name: [getattr(test, name) for test in self] for name in ("variable", "bits", "cost")
-        }
+        names = ["variable", *["value"] * bool(self._keys), "bits", "cost"]
+        return {name: [getattr(test, name) for test in self] for name in names}
 
 
 class Decision(Tabular):

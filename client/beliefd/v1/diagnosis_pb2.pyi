@@ -9,7 +9,7 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class ValueOfInformationRequest(_message.Message):
-    __slots__ = ("model", "targets", "evidence", "do", "candidates", "costs")
+    __slots__ = ("model", "targets", "evidence", "do", "candidates", "costs", "actions")
     class CostsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -23,13 +23,15 @@ class ValueOfInformationRequest(_message.Message):
     DO_FIELD_NUMBER: _ClassVar[int]
     CANDIDATES_FIELD_NUMBER: _ClassVar[int]
     COSTS_FIELD_NUMBER: _ClassVar[int]
+    ACTIONS_FIELD_NUMBER: _ClassVar[int]
     model: str
     targets: _containers.RepeatedScalarFieldContainer[str]
     evidence: _containers.RepeatedCompositeFieldContainer[_evidence_pb2.Finding]
     do: _containers.RepeatedCompositeFieldContainer[_evidence_pb2.Finding]
     candidates: Candidates
     costs: _containers.ScalarMap[str, float]
-    def __init__(self, model: _Optional[str] = ..., targets: _Optional[_Iterable[str]] = ..., evidence: _Optional[_Iterable[_Union[_evidence_pb2.Finding, _Mapping]]] = ..., do: _Optional[_Iterable[_Union[_evidence_pb2.Finding, _Mapping]]] = ..., candidates: _Optional[_Union[Candidates, _Mapping]] = ..., costs: _Optional[_Mapping[str, float]] = ...) -> None: ...
+    actions: _containers.RepeatedCompositeFieldContainer[Action]
+    def __init__(self, model: _Optional[str] = ..., targets: _Optional[_Iterable[str]] = ..., evidence: _Optional[_Iterable[_Union[_evidence_pb2.Finding, _Mapping]]] = ..., do: _Optional[_Iterable[_Union[_evidence_pb2.Finding, _Mapping]]] = ..., candidates: _Optional[_Union[Candidates, _Mapping]] = ..., costs: _Optional[_Mapping[str, float]] = ..., actions: _Optional[_Iterable[_Union[Action, _Mapping]]] = ...) -> None: ...
 
 class Candidates(_message.Message):
     __slots__ = ("variables",)
@@ -52,16 +54,20 @@ class ValueOfInformationResponse(_message.Message):
     def __init__(self, model: _Optional[_Union[_reference_pb2.ModelVersion, _Mapping]] = ..., targets: _Optional[_Iterable[_Union[_inference_pb2.Marginal, _Mapping]]] = ..., tests: _Optional[_Iterable[_Union[Test, _Mapping]]] = ..., probabilities: _Optional[_Iterable[float]] = ..., posteriors: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class Test(_message.Message):
-    __slots__ = ("variable", "outcomes", "bits", "cost")
+    __slots__ = ("variable", "outcomes", "bits", "cost", "value", "actions")
     VARIABLE_FIELD_NUMBER: _ClassVar[int]
     OUTCOMES_FIELD_NUMBER: _ClassVar[int]
     BITS_FIELD_NUMBER: _ClassVar[int]
     COST_FIELD_NUMBER: _ClassVar[int]
+    VALUE_FIELD_NUMBER: _ClassVar[int]
+    ACTIONS_FIELD_NUMBER: _ClassVar[int]
     variable: str
     outcomes: _containers.RepeatedScalarFieldContainer[str]
     bits: float
     cost: float
-    def __init__(self, variable: _Optional[str] = ..., outcomes: _Optional[_Iterable[str]] = ..., bits: _Optional[float] = ..., cost: _Optional[float] = ...) -> None: ...
+    value: float
+    actions: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, variable: _Optional[str] = ..., outcomes: _Optional[_Iterable[str]] = ..., bits: _Optional[float] = ..., cost: _Optional[float] = ..., value: _Optional[float] = ..., actions: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class DecideRequest(_message.Message):
     __slots__ = ("model", "target", "actions", "evidence", "do")
@@ -78,7 +84,7 @@ class DecideRequest(_message.Message):
     def __init__(self, model: _Optional[str] = ..., target: _Optional[str] = ..., actions: _Optional[_Iterable[_Union[Action, _Mapping]]] = ..., evidence: _Optional[_Iterable[_Union[_evidence_pb2.Finding, _Mapping]]] = ..., do: _Optional[_Iterable[_Union[_evidence_pb2.Finding, _Mapping]]] = ...) -> None: ...
 
 class Action(_message.Message):
-    __slots__ = ("name", "payoffs")
+    __slots__ = ("name", "payoffs", "payoff")
     class PayoffsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -88,9 +94,11 @@ class Action(_message.Message):
         def __init__(self, key: _Optional[str] = ..., value: _Optional[float] = ...) -> None: ...
     NAME_FIELD_NUMBER: _ClassVar[int]
     PAYOFFS_FIELD_NUMBER: _ClassVar[int]
+    PAYOFF_FIELD_NUMBER: _ClassVar[int]
     name: str
     payoffs: _containers.ScalarMap[str, float]
-    def __init__(self, name: _Optional[str] = ..., payoffs: _Optional[_Mapping[str, float]] = ...) -> None: ...
+    payoff: float
+    def __init__(self, name: _Optional[str] = ..., payoffs: _Optional[_Mapping[str, float]] = ..., payoff: _Optional[float] = ...) -> None: ...
 
 class DecideResponse(_message.Message):
     __slots__ = ("model", "action", "expected", "posterior")

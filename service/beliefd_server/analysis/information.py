@@ -6,11 +6,12 @@ of a target, over all the candidates at once, ranks any number of them.
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from beliefd.errors import InvalidQueryError, QueryTooLargeError
+from beliefd_server.analysis.decision import Payoffs, best_actions, payoff_table
 from beliefd_server.analysis.divergence import divergence_terms, without_rounding
 from beliefd_server.engine import Engine
 from beliefd_server.engine.model.evidence import Evidence
@@ -42,6 +43,10 @@ class Ranking:
     """P(outcome | evidence)."""
     posteriors: Floats
     """P(state | evidence, outcome), with axes (outcome, state); zeros for an impossible outcome."""
+    values: Floats | None = None
+    """With payoffs: each test's gain in expected payoff."""
+    actions: Integers | None = None
+    """With payoffs: the best action after each outcome."""
 
 
 def value_of_information(
@@ -50,11 +55,13 @@ def value_of_information(
     evidence: Findings,
     candidates: Iterable[str] | None = None,
     costs: Mapping[str, float] | None = None,
+    payoffs: Payoffs | None = None,
     *,
     job: Job,
 ) -> Ranking:
     if not targets:
         raise InvalidQueryError("name at least one target for the tests to tell about")
+    table = _read_payoffs(engine.network, targets, payoffs) if payoffs else None
     model, prices = engine.static_model(), _read_costs(engine.network, costs or {})
     known, beliefs = read_findings(model, evidence), engine.posterior(targets, evidence, job=job)
     tests = _open_tests(engine.network, known, beliefs.variables, candidates)
@@ -76,12 +83,30 @@ def value_of_information(
 
     starts = lengths.cumsum() - lengths
     bits = without_rounding(np.add.reduceat(terms, starts))
-    best = _best_first(bits, prices[tests])
+    posteriors, merits = np.concatenate(joints), bits
+    if table is not None:
+        actions, gains = _gains(table, beliefs.probabilities, posteriors)
+        merits = np.add.reduceat(probabilities * gains, starts)
+    best = _best_first(merits, bits, prices[tests])
     ranked = _ranges(starts[best], lengths[best])
-    posteriors = np.concatenate(joints).T[ranked]
-    return Ranking(
-        beliefs, tests[best], bits[best], prices[tests[best]], probabilities[ranked], posteriors
+    by_test = tests[best], bits[best], prices[tests[best]]
+    ranking = Ranking(beliefs, *by_test, probabilities[ranked], posteriors.T[ranked])
+    return (
+        ranking if table is None else replace(ranking, values=merits[best], actions=actions[ranked])
     )
+
+
+def _read_payoffs(network: Network, targets: Sequence[str], payoffs: Payoffs) -> Floats:
+    if len(targets) != 1:
+        raise InvalidQueryError(f"payoffs depend on one target, and {len(targets):,} are named")
+    return payoff_table(network, targets[0], payoffs)
+
+
+def _gains(table: Floats, belief: Floats, posteriors: Floats) -> tuple[Integers, Floats]:
+    """The best action after each outcome, and what it then gains over today's: often just zero."""
+    actions = best_actions(table, posteriors)
+    changes = table[actions] - table[best_actions(table, belief)]
+    return actions, np.maximum((changes * posteriors.T).sum(axis=1), 0.0)
 
 
 def _read_costs(network: Network, costs: Mapping[str, float]) -> Floats:
@@ -120,9 +145,10 @@ def _check_size(outcomes: int, states: int) -> None:
         )
 
 
-def _best_first(bits: Floats, costs: Floats) -> Integers:
+def _best_first(merits: Floats, bits: Floats, costs: Floats) -> Integers:
     has_price = costs > 0
-    return np.lexsort((costs, -bits / np.where(has_price, costs, 1), has_price))
+    prices = np.where(has_price, costs, 1)
+    return np.lexsort((costs, -bits / prices, -merits / prices, has_price))
 
 
 def _ranges(starts: Integers, lengths: Integers) -> Integers:

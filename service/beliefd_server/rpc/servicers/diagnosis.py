@@ -1,6 +1,7 @@
 """What to find out next, what to do, and why."""
 
 from collections.abc import Iterable, Mapping
+from itertools import islice
 from math import nan
 
 from beliefd.encoding.arrays import put_doubles
@@ -44,6 +45,7 @@ class DiagnosisServicer(Servicer):
             evidence,
             request.candidates.variables[:] if request.HasField("candidates") else None,
             request.costs,
+            _read_actions(request.actions),
             job=call.job,
         )
         effects.require_each(ranking.targets, evidence)
@@ -57,6 +59,11 @@ class DiagnosisServicer(Servicer):
             response.tests.add(
                 variable=variable.name, outcomes=variable.states, bits=bits, cost=cost
             )
+        if ranking.values is not None and ranking.actions is not None:
+            actions = (request.actions[action].name for action in ranking.actions.tolist())
+            for test, value in zip(response.tests, ranking.values.tolist(), strict=True):
+                test.value = value
+                test.actions.extend(islice(actions, len(test.outcomes)))
         put_doubles(response, "probabilities", ranking.probabilities)
         put_doubles(response, "posteriors", ranking.posteriors)
         return response
@@ -112,9 +119,11 @@ def _marginals(network: Network, posterior: Posterior) -> list[Marginal]:
 
 
 def _read_actions(actions: Iterable[pb.Action]) -> Payoffs:
-    payoffs: dict[str, Mapping[str, float]] = {}
+    payoffs: dict[str, Mapping[str, float] | float] = {}
     for action in actions:
         if action.name in payoffs:
             raise InvalidQueryError(f"two actions are named {quote(action.name)}")
-        payoffs[action.name] = action.payoffs
+        if action.payoffs and action.HasField("payoff"):
+            raise InvalidQueryError(f"{quote(action.name)} has both `payoff` and `payoffs`")
+        payoffs[action.name] = action.payoff if action.HasField("payoff") else dict(action.payoffs)
     return payoffs
