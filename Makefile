@@ -16,7 +16,7 @@ PYTEST := GLIBC_TUNABLES=glibc.malloc.tcache_count=0:glibc.malloc.perturb=165 \
 # Serve the examples. ARGS goes to `beliefd serve`.
 run: .venv/has-server
 	@echo 'To have the beliefd command in another terminal: . $(CURDIR)/$(BIN)/activate'
-	@exec $(BIN)/beliefd serve --examples $(ARGS)
+	@exec $(BIN)/beliefd serve --examples --http-listen 127.0.0.1:50080 $(ARGS)
 
 # ARGS goes to pytest, here and below. The kernels come first, or each process would compile them.
 test: .venv/has-dev
@@ -47,6 +47,7 @@ lint: .venv/has-dev
 	$(BIN)/lint-imports
 	$(BIN)/buf lint
 	PYTHON=$(BIN)/python sh scripts/generate-stubs.sh --check
+	$(BIN)/python scripts/generate_openapi.py --check
 
 format: .venv/has-dev
 	$(BIN)/ruff check --fix-only .

@@ -1,6 +1,6 @@
 """The one map from beliefd's errors to gRPC statuses."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import grpc
 from google.rpc import error_details_pb2, status_pb2
@@ -57,12 +57,17 @@ def to_status(error: errors.BeliefdError) -> Status:
     """The status of an error, with its ErrorInfo."""
     code = code_of(error)
     message = _shorten(str(error))
+    details = status_pb2.Status(code=code.value[0], message=message)
+    details.details.add().Pack(error_info(error))
+    return Status(code, message, ((DETAILS_KEY, details.SerializeToString()),))
+
+
+def error_info(error: errors.BeliefdError) -> Any:
+    """The google.rpc.ErrorInfo that names the error's class."""
     info = error_details_pb2.ErrorInfo(reason=reason_of(error), domain=DOMAIN)
     if isinstance(error, errors.ImpossibleEvidenceError):
         info.metadata.update(findings_metadata(error.findings, _FINDINGS_BYTES))
-    details = status_pb2.Status(code=code.value[0], message=message)
-    details.details.add().Pack(info)
-    return Status(code, message, ((DETAILS_KEY, details.SerializeToString()),))
+    return info
 
 
 def _shorten(message: str) -> str:

@@ -58,7 +58,7 @@ def cannot_listen(address: Address, flag: str, error: OSError) -> StartupError:
 
 
 @contextmanager
-def claim(address: Address) -> Iterator[list[Address]]:
+def claim(address: Address, flag: str = "--listen") -> Iterator[list[Address]]:
     """The numeric addresses to listen on, with port 0 replaced by a free one.
 
     Workers share their port by SO_REUSEPORT, which would let a second server share it unnoticed.
@@ -75,11 +75,30 @@ def claim(address: Address) -> Iterator[list[Address]]:
                     name.bind(f"\0beliefd {each}")
             except OSError as error:
                 if error.errno != errno.EADDRINUSE or time.monotonic() > give_up:
-                    raise cannot_listen(address, "--listen", error) from None
+                    raise cannot_listen(address, flag, error) from None
             else:
                 yield claimed
                 return
         time.sleep(0.05)
+
+
+def listening_sockets(address: Address, is_shared: bool) -> list[socket.socket]:
+    """For an address that has been claimed. Workers share it."""
+    sockets = []
+    for each in address.resolve():
+        try:
+            sockets.append(
+                socket.create_server(
+                    (each.host, each.port),
+                    family=each.family,
+                    reuse_port=is_shared,
+                    dualstack_ipv6=each.host == "::",
+                )
+            )
+        except OSError as error:
+            if error.errno not in _NO_SUCH_INTERFACE:
+                raise cannot_listen(address, "--http-listen", error) from None
+    return sockets
 
 
 def _probe_all(address: Address) -> list[Address]:

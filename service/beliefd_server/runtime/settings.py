@@ -14,8 +14,9 @@ from beliefd_server.runtime.addresses import Address
 from beliefd_server.runtime.errors import StartupError
 
 _SIZE = re.compile(r"(\d+(?:\.\d+)?) ?(?:([KMGT])(i)?)?B?", re.IGNORECASE)
+_ORIGIN = re.compile(r"https?://[a-z0-9.:\[\]-]+")
 _GRPC = Address("127.0.0.1", 50051)
-_HTTP = Address("127.0.0.1", 9464)
+_METRICS = Address("127.0.0.1", 9464)
 _SMALLEST_BUDGET = 2**10
 _LONGEST_SECONDS = 365 * 24 * 3600
 
@@ -81,8 +82,14 @@ def _file(help: str) -> Any:
 @dataclass(frozen=True)
 class Settings:
     listen: Annotated[Address, _address("Where to serve gRPC.")] = _GRPC
+    http_listen: Annotated[
+        Address | None, _address("Where to serve HTTP and the explorer. Unset: nowhere.")
+    ] = None
+    http_origins: Annotated[
+        str, typer.Option(metavar="URL,...", help="Other sites whose pages may call over HTTP.")
+    ] = ""
     metrics_listen: Annotated[Address, _address("Where to serve /metrics, /healthz, /readyz.")] = (
-        _HTTP
+        _METRICS
     )
     workers: Annotated[int, typer.Option(min=1, help="Processes that share the port.")] = 1
 
@@ -162,6 +169,20 @@ class Settings:
     def usable_cores(self) -> int:
         return self.cores or machine.usable_cores()
 
+    @property
+    def exposed(self) -> Address | None:
+        """An address for calls that is beyond loopback, if there is one."""
+        addresses = filter(None, (self.listen, self.http_listen))
+        return next((address for address in addresses if not address.is_loopback()), None)
+
+    @property
+    def origins(self) -> list[str]:
+        return [each.rstrip("/") for each in self.http_origins.lower().replace(",", " ").split()]
+
+    @property
+    def http_url(self) -> str | None:
+        return self.http_listen and f"http{'s' * bool(self.tls_cert)}://{self.http_listen}/"
+
     def __post_init__(self) -> None:
         if self.data_dir and self.redis_url is not None:
             raise StartupError("--data-dir and --redis-url name two stores; give one")
@@ -173,10 +194,12 @@ class Settings:
             raise StartupError(
                 "--default-deadline, --stream-deadline and --stall-timeout must be above 0"
             )
+        if not all(map(_ORIGIN.fullmatch, self.origins)):
+            raise StartupError("--http-origins takes origins such as https://app.example:8443")
         is_guarded = self.tokens_file or self.tls_client_ca
-        if not (is_guarded or self.insecure or self.listen.is_loopback()):
+        if self.exposed and not (is_guarded or self.insecure):
             raise StartupError(
-                f"on {self.listen}, anyone who can reach this machine could read, replace and "
+                f"on {self.exposed}, anyone who can reach this machine could read, replace and "
                 "delete models; give --tokens-file or --tls-client-ca, or accept that with "
                 "--insecure"
             )

@@ -9,7 +9,6 @@ import typer
 from beliefd_server.cli.common.output import say
 from beliefd_server.cli.common.stores import was_typed
 from beliefd_server.examples import FOLDER
-from beliefd_server.runtime.addresses import Address
 from beliefd_server.runtime.settings import Settings
 
 _STORES = ("data_dir", "redis_url")
@@ -29,7 +28,7 @@ def serve(
     ] = False,
     **options: Any,
 ) -> None:
-    """Answer queries over gRPC, until SIGTERM or Ctrl-C."""
+    """Answer queries over gRPC, and HTTP if asked, until SIGTERM or Ctrl-C."""
     from beliefd_server.runtime.process import serve as runtime
 
     # A store named by a flag wins over one named in the environment.
@@ -37,7 +36,10 @@ def serve(
         options |= {name: None for name in _STORES if name not in typed}
     paths = [*(files or ()), *([FOLDER] if examples else ())]
 
-    def suggest_query(address: Address) -> None:
+    def suggest_query(settings: Settings) -> None:
+        address = settings.listen
+        if settings.http_url:
+            say(f"The explorer is at {settings.http_url}")
         if FOLDER.resolve() in map(Path.resolve, paths):
             where = "" if address == Settings.listen else f" --address {address}"
             say("Try:", f"  beliefd posterior burglary Burglary -e LeftCalls=yes{where}")

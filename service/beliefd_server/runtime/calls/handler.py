@@ -1,6 +1,6 @@
 """The gRPC transport: bytes in, through the pipeline, and bytes or a status out."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any, NoReturn
 
@@ -9,6 +9,7 @@ from google.protobuf.message import DecodeError, Message
 
 from beliefd.errors import BeliefdError, InvalidQueryError
 from beliefd_server.pipeline import ActiveCall, Pipeline
+from beliefd_server.resources.admission import CallKind
 from beliefd_server.rpc import Method
 from beliefd_server.rpc.errors import CancelledError, Status, to_status
 from beliefd_server.runtime.calls.pools import CallPool, InlinePool
@@ -23,13 +24,13 @@ class GrpcHandler(grpc.GenericRpcHandler):
     That way the call is watched while its request is still on its way, and it is always counted.
     """
 
-    def __init__(self, methods: Iterable[Method], pipeline: Pipeline) -> None:
+    def __init__(
+        self, methods: Iterable[Method], pipeline: Pipeline, pools: Mapping[CallKind, CallPool]
+    ) -> None:
         self._methods = {method.path: method for method in methods}
         self._pipeline = pipeline
         self._refusals: dict[str, Any] = {}
-        self._pools = {
-            kind: CallPool(kind, gate.limit) for kind, gate in pipeline.admission.gates.items()
-        }
+        self._pools = pools
 
     def service(self, handler_call_details: grpc.HandlerCallDetails) -> Any:
         """Runs on gRPC's one thread, before the request is read."""

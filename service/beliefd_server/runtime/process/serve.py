@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from beliefd_server.resources.machine import memory_limit
-from beliefd_server.runtime.addresses import Address, claim
+from beliefd_server.runtime.addresses import claim
 from beliefd_server.runtime.errors import StartupError
 from beliefd_server.runtime.process.signals import StopRequest
 from beliefd_server.runtime.process.spawning import exit_now
@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 
 def serve(
-    settings: Settings, files: Sequence[Path], on_ready: Callable[[Address], None]
+    settings: Settings, files: Sequence[Path], on_ready: Callable[[Settings], None]
 ) -> NoReturn:
     """Register the models in the files, serve until told to stop, and end the process."""
     if files and settings.redis_url is not None:
@@ -45,22 +45,30 @@ def serve(
 def _run(
     settings: Settings,
     files: Sequence[Path],
-    on_ready: Callable[[Address], None],
+    on_ready: Callable[[Settings], None],
     stop: StopRequest,
 ) -> None:
     with ExitStack() as resources:
         addresses = resources.enter_context(claim(settings.listen))
+        settings = replace(settings, listen=replace(settings.listen, port=addresses[0].port))
+        if http := settings.http_listen:
+            port = resources.enter_context(claim(http, "--http-listen"))[0].port
+            settings = replace(settings, http_listen=replace(http, port=port))
         service = resources.enter_context(closing(Supervisor(settings, addresses)))
         metrics_address = resources.enter_context(monitor(settings.metrics_listen, service))
         service.prepare(files)
         service.listen()
         stop.defer()
 
-        address = replace(settings.listen, port=addresses[0].port)
-        fields = {"address": address, "metrics": metrics_address, "workers": settings.workers}
+        fields = {
+            "address": settings.listen,
+            "metrics": metrics_address,
+            "workers": settings.workers,
+        }
+        fields |= {"http": settings.http_url} if settings.http_url else {}
         sizes = {"query_memory": settings.budgets.query, "model_memory": settings.budgets.model}
         log.info("ready", extra=fields | sizes | {"cores": settings.usable_cores})
-        on_ready(address)
+        on_ready(settings)
         stop.wait(service.tend)
 
         log.info("draining")
@@ -69,7 +77,7 @@ def _run(
 
 
 def _warn_of_exposure(settings: Settings) -> None:
-    if not settings.listen.is_loopback():
+    if settings.exposed:
         if not (settings.tokens_file or settings.tls_client_ca):
             log.warning("anyone who can reach this server may change its models")
         if not settings.tls_cert:

@@ -1,4 +1,4 @@
-"""A worker: one registry, one memory budget and one gRPC server."""
+"""A worker: one registry, one memory budget and the gRPC and HTTP servers that share them."""
 
 import gc
 import logging
@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from threading import Thread
+from typing import TYPE_CHECKING
 
 import grpc
 import psutil
@@ -21,6 +22,7 @@ from beliefd_server.resources.isolation import Processes
 from beliefd_server.resources.job import MemoryBudget
 from beliefd_server.runtime.addresses import Address
 from beliefd_server.runtime.calls.handler import GrpcHandler
+from beliefd_server.runtime.calls.pools import CallPool
 from beliefd_server.runtime.calls.reflection import reflection_methods
 from beliefd_server.runtime.errors import StartupError
 from beliefd_server.runtime.process.heap import share_heaps
@@ -32,6 +34,9 @@ from beliefd_server.runtime.settings import Settings
 from beliefd_server.runtime.telemetry import metrics
 from beliefd_server.runtime.telemetry.calls import call_observers
 from beliefd_server.runtime.telemetry.totals import Snapshot
+
+if TYPE_CHECKING:
+    from beliefd_server.runtime.http.server import HttpServer
 
 _FILE_READERS = ("beliefd_server.formats.uploads", "beliefd_server.data.files")
 _HEALTH_THREADS = 8
@@ -75,6 +80,9 @@ class Worker:
             identify=self._tokens.identify if self._tokens else None,
             observers=self._observers,
         )
+        gates = self._admission.gates
+        self._pools = {kind: CallPool(kind, gate.limit) for kind, gate in gates.items()}
+        self._http: HttpServer | None = None
         self._health = health.HealthServicer()
         self._process = psutil.Process()
 
@@ -88,7 +96,9 @@ class Worker:
         load_query_kernels()
         if loaded := self._registry.preload():
             log.info("labelled versions loaded", extra={"versions": loaded})
-        self._server = self._build_server(rpc.methods(self._registry))
+        methods = rpc.methods(self._registry)
+        self._http = self._build_http(methods)
+        self._server = self._build_server(methods)
         # What exists by now lives for ever, and a full collection would stall every call.
         gc.freeze()
 
@@ -104,6 +114,8 @@ class Worker:
         others = set(threading.enumerate())
         self._server.start()
         self._server_threads = set(threading.enumerate()) - others
+        if self._http:
+            self._http.start()
         _repeat(self._do_chores, _CHORE_SECONDS)
         if self._settings.precompile:
             compile_rest_in_background()
@@ -111,12 +123,15 @@ class Worker:
     def is_progressing(self) -> bool:
         """That this runs at all shows that the process does, and that no thread hogs the GIL."""
         is_listening = not self._server_threads or any(map(Thread.is_alive, self._server_threads))
+        is_listening &= not self._http or self._http.is_progressing()
         return is_listening and not self._admission.is_stuck
 
     def drain(self) -> None:
         """Say that it is not ready, stop taking calls, and let those that are running finish."""
         self._health.enter_graceful_shutdown()
         time.sleep(self._settings.drain_delay)
+        if self._http:
+            self._http.stop()
         stopped = self._server.stop(self._settings.drain_timeout)
         # A health watch never ends by itself, so gRPC's own wait may last the whole timeout.
         while not stopped.wait(_DRAIN_POLL_SECONDS) and (
@@ -125,6 +140,8 @@ class Worker:
             pass
         if not stopped.wait(_LAST_BYTES_SECONDS):
             self._server.stop(None)
+        if self._http:
+            self._http.wait(_LAST_BYTES_SECONDS)
         self._registry.close()
         for observer in self._observers:
             observer.close()
@@ -136,8 +153,8 @@ class Worker:
 
     def _build_server(self, methods: list[rpc.Method]) -> grpc.Server:
         services = sorted({method.service for method in methods})
-        methods += reflection_methods([*services, health.SERVICE_NAME])
-        handler = GrpcHandler(methods, self._pipeline)
+        methods = [*methods, *reflection_methods([*services, health.SERVICE_NAME])]
+        handler = GrpcHandler(methods, self._pipeline, self._pools)
         options = _OPTIONS | {"grpc.so_reuseport": int(self._settings.workers > 1)}
         # With no grace period set, the calls that are running on an aged connection all finish.
         age = round(self._settings.max_connection_age * 1000) or _LONGEST_AGE_MS
@@ -149,6 +166,16 @@ class Worker:
         for service in services:
             self._health.set(service, health_pb2.HealthCheckResponse.SERVING)
         return server
+
+    def _build_http(self, methods: list[rpc.Method]) -> "HttpServer | None":
+        settings = self._settings
+        if settings.http_listen is None:
+            return None
+        from beliefd_server.runtime.http.application import Application
+        from beliefd_server.runtime.http.server import HttpServer
+
+        application = Application(methods, self._pipeline, self._pools, settings)
+        return HttpServer(application, settings, self._certificates)
 
     def _do_chores(self) -> None:
         if self._tokens:

@@ -16,7 +16,7 @@ class Certificates:
     def __init__(self, cert: Path, key: Path, client_ca: Path | None) -> None:
         self._cert, self._key, self._client_ca = cert, key, client_ca
         self._last_read = self._read()
-        self._check()
+        self._context = self._load()
         self._in_force = self._last_read
         self._renewal: grpc.ServerCertificateConfiguration | None = None
 
@@ -26,6 +26,15 @@ class Certificates:
             self._take_renewal,  # type: ignore[arg-type]
             require_client_authentication=self._client_ca is not None,
         )
+
+    def ssl_context(self) -> ssl.SSLContext:
+        """For HTTP. Each handshake moves on to the newest files."""
+
+        def renew(connection: ssl.SSLObject | ssl.SSLSocket, *_: object) -> None:
+            connection.context = self._context
+
+        self._context.sni_callback = renew
+        return self._context
 
     def reload(self) -> None:
         """Adopt the files, for new connections, once they have settled and fit together."""
@@ -37,7 +46,7 @@ class Certificates:
         if is_settled and files != self._in_force:
             self._in_force = files
             try:
-                self._check()
+                self._context = self._load()
             except (StartupError, OSError) as error:
                 log.error("keeping the old certificate", extra={"cause": str(error)})
             else:
@@ -52,8 +61,8 @@ class Certificates:
         authority = self._client_ca.read_bytes() if self._client_ca else None
         return self._cert.read_bytes(), self._key.read_bytes(), authority
 
-    def _check(self) -> None:
-        """gRPC would say only that it failed to bind, or would fail each handshake."""
+    def _load(self) -> ssl.SSLContext:
+        """This checks the files too: gRPC would say only that it failed to bind."""
 
         def refuse_password() -> NoReturn:
             raise StartupError(f"{self._key} is encrypted; give the key without a password")
@@ -70,6 +79,8 @@ class Certificates:
                 context.load_verify_locations(self._client_ca)
             except ssl.SSLError:
                 raise StartupError(f"{self._client_ca} holds no PEM certificate") from None
+            context.verify_mode = ssl.CERT_REQUIRED
+        return context
 
 
 def _configuration(
