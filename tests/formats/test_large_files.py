@@ -7,7 +7,7 @@ import pytest
 
 import beliefd
 from beliefd_server import limits, local_client
-from beliefd_server.formats import json_tables, parse_network, write_network
+from beliefd_server.formats import bulk, json_tables, message, parse_network, write_network
 from beliefd_server.formats.export_size import least_size
 from beliefd_server.network import normalisation
 
@@ -97,3 +97,13 @@ def test_an_export_that_cannot_fit_is_refused_before_a_table_is_written(sizes, c
         network.add_noisy_or(f"E{size}", ["no", "yes"], {c: {"yes": 0.5} for c in causes[:size]})
     with pytest.raises(beliefd.QueryTooLargeError, match=cause):
         local_client(query_memory=64 * 2**20).register("noisy", network).export("bif")
+
+
+def test_a_network_serialised_in_pieces_is_its_message(monkeypatch):
+    for module in (bulk, message):
+        monkeypatch.setattr(module, "BULK_ENTRIES", 700)
+    network = parse_network(model(title="Bee"))
+    whole = message.to_message(network)
+    assert message.serialise(network) != whole.SerializeToString()
+    assert whole.FromString(message.serialise(network)) == whole
+    assert list(whole.DESCRIPTOR.fields_by_name) == ["variables"]  # or `serialise` must write more

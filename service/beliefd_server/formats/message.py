@@ -1,16 +1,18 @@
 """The network as a `beliefd.v1.Network` message, whose JSON mapping is the JSON model format."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from beliefd.encoding.arrays import get_doubles, put_doubles
+from beliefd.encoding.arrays import field_header, get_doubles, put_doubles
 from beliefd.errors import InvalidModelError
 from beliefd.v1 import network_pb2
 from beliefd_server.formats.annotations import get_annotations, put_annotations
+from beliefd_server.formats.bulk import BULK_ENTRIES, bulk_field
 from beliefd_server.network import (
     Decision,
     Deterministic,
@@ -46,6 +48,21 @@ def to_message(network: Network) -> network_pb2.Network:
     for variable in network.variables:
         fill_variable(message.variables.add(), variable)
     return message
+
+
+def serialise(network: Network) -> bytes:
+    """Its message, a variable at a time, so that other threads get their turns."""
+    pieces = []
+    for variable in network.variables:
+        message, distribution, table = network_pb2.Variable(), variable.distribution, []
+        if type(distribution) is Table and distribution.probabilities.size > BULK_ENTRIES:
+            table = bulk_field(message, "table", distribution.probabilities)
+            variable = replace(variable, distribution=Table(np.empty(0)))
+        fill_variable(message, variable)
+        parts = [message.SerializeToString(), *table]
+        header = field_header(network_pb2.Network.VARIABLES_FIELD_NUMBER, sum(map(len, parts)))
+        pieces += [header, *parts]
+    return b"".join(pieces)
 
 
 def from_message(message: network_pb2.Network, tables: Tables | None = None) -> Network:

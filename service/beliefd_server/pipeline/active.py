@@ -50,6 +50,7 @@ class ActiveCall(Call):
         self.job = job
         self.caller = caller
         self.model = ""
+        self.appendix = None
         self.traffic = UNCOUNTED
         self.method = method
         self.metadata = metadata

@@ -4,7 +4,7 @@ from google.protobuf.message import DecodeError
 
 from beliefd.errors import InvalidModelError
 from beliefd.v1 import network_pb2
-from beliefd_server.formats.message import from_message, to_message
+from beliefd_server.formats.message import from_message, serialise
 from beliefd_server.network import Network
 from beliefd_server.network.quoting import quote
 from beliefd_server.registry.layout import UnusableStoreError
@@ -12,7 +12,7 @@ from beliefd_server.registry.record import Version
 
 
 def encode_network(network: Network) -> bytes:
-    return to_message(network).SerializeToString()
+    return serialise(network)
 
 
 def decode_network(content: bytes | None, model_id: str, version: Version) -> Network:

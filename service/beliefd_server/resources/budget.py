@@ -54,6 +54,7 @@ class MemoryBudget:
         self.slots = slots or self.cores + 1
         self.small_files = Queue(_SMALL_FILES)
         self.large_files = Queue(_LARGE_FILES)
+        self.large_answers = Queue(1)
         self.model_loads = Queue(_MODEL_LOADS)
         self._compute = [Queue(self.slots, length) for length in _QUEUE_LENGTHS]
         self._patience = patience

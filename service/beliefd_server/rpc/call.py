@@ -36,4 +36,6 @@ class Call:
     caller: Caller = ANYONE
     model: str = ""
     """The ID of the model that the call reached, once found in the registry: safe as a label."""
+    appendix: list[bytes] | None = None
+    """More fields of the response, serialised. None if the transport takes only a message."""
     traffic: Traffic = UNCOUNTED

@@ -11,6 +11,7 @@ from beliefd.v1 import inference_pb2 as pb
 from beliefd_server import limits
 from beliefd_server.engine import Engine
 from beliefd_server.engine.model.findings import Findings
+from beliefd_server.formats.bulk import BULK_ENTRIES, bulk_field
 from beliefd_server.network.quoting import quote
 from beliefd_server.network.types import CONTINUOUS
 from beliefd_server.resources.job import Job
@@ -28,7 +29,7 @@ from beliefd_server.rpc.codecs.messages import (
 )
 from beliefd_server.rpc.servicer import Servicer
 
-_COPIES_TO_SEND = 3  # of a table: the array, the message and its bytes
+_COPIES_TO_SEND = 3  # of a table: the array, its pieces, and their join
 _METHODS = frozenset(pb.Method.values())
 
 
@@ -80,7 +81,10 @@ class InferenceServicer(Servicer):
             axes=domains(network, joint.variables),
             log_evidence=joint.log_evidence if effects.determine_chance_of(evidence) else nan,
         )
-        put_doubles(response, "table", joint.table)
+        if call.appendix is None or joint.table.size <= BULK_ENTRIES:
+            put_doubles(response, "table", joint.table)
+        else:
+            call.appendix += bulk_field(response, "table", joint.table)
         return response
 
     def mpe(self, request: pb.MpeRequest, call: Call) -> pb.MpeResponse:

@@ -51,10 +51,10 @@ class GrpcHandler(grpc.GenericRpcHandler):
     def _answer(
         self, call: ActiveCall, requests: Iterator[bytes], context: grpc.ServicerContext
     ) -> Any:
+        call.appendix = []
+        decode, encode = partial(_decode, call), partial(_encode_whole, call)
         try:
-            return self._pipeline.answer(
-                call, requests, _timeout(context), context, partial(_decode, call), _encode
-            )
+            return self._pipeline.answer(call, requests, _timeout(context), context, decode, encode)
         except BeliefdError as error:
             _abort(context, to_status(error))
 
@@ -86,6 +86,15 @@ def _timeout(context: grpc.ServicerContext) -> float | None:
 
 def _encode(response: Message) -> bytes:
     return response.SerializeToString()
+
+
+def _encode_whole(call: ActiveCall, response: Message) -> bytes:
+    if not call.appendix:
+        return _encode(response)
+    pieces, call.appendix = call.appendix, None
+    # gRPC keeps the GIL while it copies an answer. Taking turns here keeps those copies apart.
+    with call.job.turn(call.job.memory.large_answers):
+        return b"".join([_encode(response), *pieces])
 
 
 def _decode(call: ActiveCall, requests: Iterator[bytes]) -> Message | Iterator[Message]:
