@@ -11,7 +11,12 @@ from beliefd_server.engine.ordering.orders import NEVER_STOP
 from beliefd_server.engine.ordering.refinement import refine_order
 from beliefd_server.engine.planning.problem import whole_problem
 from beliefd_server.engine.planning.recycling import recycle
-from beliefd_server.engine.warming import tiny_network, warm_searches, warm_single_queries
+from beliefd_server.engine.warming import (
+    tiny_network,
+    warm_schedules,
+    warm_searches,
+    warm_single_queries,
+)
 from beliefd_server.jit.kernel_cache import is_cached
 from beliefd_server.network import Gaussian, Network, Table, Transition, Utility, Variable
 from beliefd_server.resources.job import Job
@@ -80,6 +85,7 @@ WARM_UPS: dict[str, Callable[[], None]] = {
     "single queries": warm_single_queries,
     "batches": _warm_batches,
     "searches": warm_searches,
+    "heavy queries": warm_schedules,
     "continuous variables": _warm_continuous,
     "order search": _warm_order_search,
     "sampling": _warm_sampling,

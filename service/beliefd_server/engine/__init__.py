@@ -1,4 +1,4 @@
-"""Exact inference. `Engine` is its front, and `routing.py` chooses each query's algorithm."""
+"""Exact inference. `Engine` is its front, and `routing` chooses each query's algorithm."""
 
 from beliefd_server.engine.engine import Engine
 from beliefd_server.engine.mixed import MixedEngine, engine_of

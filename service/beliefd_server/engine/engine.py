@@ -188,11 +188,13 @@ class Engine:
         over: Iterable[str] | None = None,
         top: int = 1,
         *,
+        must_prove: bool = True,
         job: Job = UNSHARED,
     ) -> list[Explanation]:
         """The `top` most probable joint states of `over`, or of all variables, the best first.
 
         The other variables are summed out. There are fewer if fewer are possible.
+        Unless they must be proved, they may be the best that are found by the job's deadline.
         """
         if not 1 <= top <= MAX_TOP:
             raise InvalidQueryError(f"top is {top:,}, and must be from 1 to {MAX_TOP:,}")
@@ -203,11 +205,13 @@ class Engine:
         columns = slice(len(asked)) if isinstance(asked, range) else asked
         query = MapQuery(model, known, model.roles(columns, MAXIMISED), top, job)
         try:
-            states, log_joints = ranked_states(query, sums=len(asked) < model.count)
+            states, log_joints, log_bound = ranked_states(
+                query, len(asked) < model.count, must_prove
+            )
         except ZeroTotalError:
             raise impossible(model, known, job) from None
         pairs = zip(states[:, columns], log_joints.tolist(), strict=True)
-        return [Explanation(self.network, asked, *pair) for pair in pairs]
+        return [Explanation(self.network, asked, *pair, log_bound) for pair in pairs]
 
     def posterior_batch(
         self,

@@ -135,13 +135,16 @@ class MixedEngine(Engine):
         over: Iterable[str] | None = None,
         top: int = 1,
         *,
+        must_prove: bool = True,
         job: Job = UNSHARED,
     ) -> list[Explanation]:
         over = self._explained(over, evidence)
         with self.given(evidence, (), job) as (engine, findings, case):
-            explanations = engine.explanations(findings, over, top, job=job)
+            explanations = engine.explanations(findings, over, top, must_prove=must_prove, job=job)
         for explanation in explanations:
             explanation.log_joint += case.log_scale
+            if explanation.log_bound is not None:
+                explanation.log_bound += case.log_scale
         return explanations
 
     def split(self, findings: Findings) -> tuple[dict[int, float], dict[str, Any]]:

@@ -4,7 +4,8 @@ from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from math import inf
-from threading import get_ident
+from threading import TIMEOUT_MAX, Timer, get_ident
+from time import monotonic
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,7 +18,7 @@ from beliefd_server.resources.claims import Claim, Queue
 if TYPE_CHECKING:
     from beliefd_server.resources.isolation import Processes
 
-__all__ = ["DEFAULT_QUERY_MEMORY", "Cost", "Job", "MemoryBudget", "format_bytes"]
+__all__ = ["DEFAULT_QUERY_MEMORY", "Cost", "Job", "MemoryBudget", "format_bytes", "format_seconds"]
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class Job:
         """Where its files are read and written. Without them, that is in this process."""
         self.stop = np.zeros(1, np.int32)
         """Non-zero once cancelled. Kernels poll it with `is_stopped`."""
+        self._is_cancelled = False
         self.thread = get_ident()
         self.admitted = False
         """Whether it has had a lease."""
@@ -58,7 +60,22 @@ class Job:
         """The bytes that `hold_answer` counts."""
 
     def cancel(self) -> None:
+        self._is_cancelled = True
         self.stop[0] = 1
+
+    @contextmanager
+    def stopping_early(self, seconds: float) -> Iterator[None]:
+        """Stop the work inside so long before the deadline. The job itself goes on afterwards."""
+        timer = Timer(min(self.deadline - seconds - monotonic(), TIMEOUT_MAX), self.stop.fill, [1])
+        timer.start()
+        try:
+            yield
+        finally:
+            timer.cancel()
+            timer.join()
+            self.stop[0] = 0
+            if self._is_cancelled:
+                self.cancel()
 
     def check(self) -> None:
         if self.stop[0]:
@@ -147,3 +164,10 @@ def format_bytes(size: float) -> str:
             return f"{size:.4g} {unit}"
         size /= 1024
     return f"{size:.3g} PiB"
+
+
+def format_seconds(seconds: float) -> str:
+    for unit, size in (("years", 31_557_600), ("days", 86_400), ("hours", 3_600), ("minutes", 60)):
+        if seconds >= 2 * size:
+            return f"{seconds / size:.3g} {unit}"
+    return f"{max(seconds, 0):.3g} seconds"

@@ -187,7 +187,7 @@ def test_a_grid_too_wide_is_refused_and_still_answers_small_queries():
         return parents, np.broadcast_to([0.25, 0.75], [2] * len(parents) + [2])
 
     engine = Engine(network_of(**{f"{r},{c}": cell(r, c) for r, c in np.ndindex(40, 40)}))
-    with pytest.raises(QueryTooLargeError, match=r"[TP]iB of memory"):
+    with pytest.raises(QueryTooLargeError, match=r"would take about .* years"):
         engine.posterior(["0,0"], {"39,39": "1"})
     assert engine.posterior(["0,0"], {"3,3": "1"}).log_evidence == pytest.approx(math.log(0.75))
     batch = engine.posterior_batch(["0,0"], [1599], [[1, -1] * 5000])

@@ -9,7 +9,6 @@ from scipy.stats import binom
 from beliefd.errors import DeadlineExceededError, ImpossibleEvidenceError, QueryTooLargeError
 from beliefd_server.engine import Engine
 from beliefd_server.engine.ordering.orders import Order
-from beliefd_server.engine.ordering.policy import KnownOrders
 from beliefd_server.engine.sampling import sampler
 from beliefd_server.engine.sampling.exact import sample
 from beliefd_server.network import Network, NoisyMax, Table, Variable
@@ -52,7 +51,7 @@ def test_a_seed_ignores_count_variables_parts_and_the_cached_order(monkeypatch):
         many = draw(case.engine, case.evidence, 3_000)
         model = case.engine.static_model()
         other = Order(model.orders.whole.variables[::-1].copy(), 1e9, is_final=False)
-        reordered = replace(model, orders=KnownOrders(other, None))
+        reordered = replace(model, orders=model.orders._replace(whole=other, cache=None))
         monkeypatch.setattr(case.engine, "static_model", lambda model=reordered: model)
         with monkeypatch.context() as patch:
             patch.setattr(sampler, "_MOST_PART_DRAWS", 7)

@@ -12,7 +12,8 @@ from beliefd.errors import (
     InvalidQueryError,
     QueryTooLargeError,
 )
-from beliefd_server.engine import Engine, routing
+from beliefd_server.engine import Engine
+from beliefd_server.engine.routing import explanations as routing
 from beliefd_server.limits import MAX_TOP
 from beliefd_server.network import Network, NoisyMax, Table, Variable
 from beliefd_server.resources.job import Job, MemoryBudget

@@ -12,7 +12,7 @@ from beliefd_server.engine.dense.semiring import (
     fill,
     zero,
 )
-from beliefd_server.jit.arrays import Floats, Pointer, Record, Records, Stop
+from beliefd_server.jit.arrays import Floats, Pointer, Record, Records, Stop, integer
 from beliefd_server.jit.compiler import inlined, routine
 from beliefd_server.jit.intrinsics import integers, is_stopped, pointer
 
@@ -23,15 +23,34 @@ class ArenaView(NamedTuple):
     """The arena, as the two kinds of number that it holds."""
 
     numbers: Pointer
-    """Values and gradients. The first entries are scratch space for one row of lanes."""
+    """Values and gradients."""
     offsets: Pointer
+    lanes: Pointer
+    """Scratch space for one row of lanes."""
     stop: Pointer
+
+
+class Part(NamedTuple):
+    """Some of a step's blocks. Threads can run different parts at once."""
+
+    first_shared: int
+    end_shared: int
+    first_left: int
+    end_left: int
+    right_gradient: int
+    """Where it goes. Parts with the same shared entries each need a place of their own."""
 
 
 @inlined
 def view_arena(arena: Floats, stop: Stop) -> ArenaView:
     numbers = pointer(arena, 0)
-    return ArenaView(numbers, integers(numbers), pointer(stop, 0))
+    return ArenaView(numbers, integers(numbers), numbers, pointer(stop, 0))
+
+
+@inlined
+def whole(tensors: Records, step: Record) -> Part:
+    first = integer(0)
+    return Part(first, step.shared_entries, first, step.left_entries, tensors[step.right].gradient)
 
 
 @routine
@@ -87,19 +106,21 @@ def gather(view: ArenaView, tensor: Record, into: Pointer, source: Pointer) -> N
 
 
 @routine
-def contract(semiring: int, view: ArenaView, tensors: Records, step: Record) -> None:
+def contract(semiring: int, view: ArenaView, tensors: Records, step: Record, part: Part) -> None:
     """Compute the step's product. A constant semiring gets loops compiled for it alone."""
     product = tensors[step.product]
     lanes, summed, right_lanes = product.inner, step.summed_entries, step.right_lanes
-    left = pointer(view.numbers, tensors[step.left].values)
-    places, inner = outer_offsets(view, product), inner_offsets(view, product)
-    for shared in range(step.shared_entries):
+    inner = inner_offsets(view, product)
+    for shared in range(part.first_shared, part.end_shared):
         first_right = tensors[step.right].values + _right_block(step, shared)
-        for _ in range(step.left_entries):
+        first_block = shared * step.left_entries + part.first_left
+        left = pointer(view.numbers, tensors[step.left].values + first_block * summed * lanes)
+        places = pointer(outer_offsets(view, product), first_block * step.right_entries)
+        for _ in range(part.end_left - part.first_left):
             right = pointer(view.numbers, first_right)
             for column in range(step.right_entries):
                 place = pointer(view.numbers, product.values + places[column])
-                total = place if product.contiguous else view.numbers
+                total = place if product.contiguous else view.lanes
                 fill(total, zero(semiring), lanes)
                 if lanes == 1:
                     add_dot(semiring, total, left, right, summed)
@@ -118,7 +139,9 @@ def contract(semiring: int, view: ArenaView, tensors: Records, step: Record) -> 
 
 
 @routine
-def differentiate(semiring: int, view: ArenaView, tensors: Records, step: Record) -> None:
+def differentiate(
+    semiring: int, view: ArenaView, tensors: Records, step: Record, part: Part
+) -> None:
     """From the gradient of the step's product, compute those of the operands that need one.
 
     Unless the step says `at_zeros`, the gradient of an entry that is zero may be left zero, since
@@ -126,22 +149,25 @@ def differentiate(semiring: int, view: ArenaView, tensors: Records, step: Record
     """
     product, left, right = tensors[step.product], tensors[step.left], tensors[step.right]
     block, right_block = step.summed_entries * product.inner, step.summed_entries * step.right_lanes
-    places = outer_offsets(view, product)
     if right.needs_gradient:
-        fill_arena(view, right.gradient, zero(semiring), right.entries)
-    at_left = 0
-    for shared in range(step.shared_entries):
-        for _ in range(step.left_entries):
+        first, end = _right_block(step, part.first_shared), _right_block(step, part.end_shared)
+        fill_arena(view, part.right_gradient + first, zero(semiring), end - first)
+    for shared in range(part.first_shared, part.end_shared):
+        first_block = shared * step.left_entries + part.first_left
+        places = pointer(outer_offsets(view, product), first_block * step.right_entries)
+        at_left = first_block * block
+        for _ in range(part.end_left - part.first_left):
             if left.needs_gradient:
                 fill_arena(view, left.gradient + at_left, zero(semiring), block)
             for column in range(step.right_entries):
                 incoming = pointer(view.numbers, product.gradient + places[column])
                 if not product.contiguous:
-                    gather(view, product, view.numbers, incoming)
-                    incoming = view.numbers
+                    gather(view, product, view.lanes, incoming)
+                    incoming = view.lanes
                 at_right = _right_block(step, shared) + column * right_block
-                operands = _operand(view, left, at_left), _operand(view, right, at_right)
-                _spread(semiring, step, product.inner, incoming, operands[0], operands[1])
+                first_operand = _operand(view, left, left.gradient, at_left)
+                second_operand = _operand(view, right, part.right_gradient, at_right)
+                _spread(semiring, step, product.inner, incoming, first_operand, second_operand)
                 if is_stopped(view.stop):
                     return
             at_left, places = at_left + block, pointer(places, step.right_entries)
@@ -156,11 +182,9 @@ class _Operand(NamedTuple):
 
 
 @inlined
-def _operand(view: ArenaView, tensor: Record, start: int) -> _Operand:
-    values, gradient = tensor.values + start, tensor.gradient + start
-    return _Operand(
-        pointer(view.numbers, values), pointer(view.numbers, gradient), tensor.needs_gradient
-    )
+def _operand(view: ArenaView, tensor: Record, gradient: int, start: int) -> _Operand:
+    values = pointer(view.numbers, tensor.values + start)
+    return _Operand(values, pointer(view.numbers, gradient + start), tensor.needs_gradient)
 
 
 @inlined

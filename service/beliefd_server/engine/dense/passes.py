@@ -13,6 +13,7 @@ from beliefd_server.engine.dense.contraction import (
     offset_of,
     outer_offsets,
     view_arena,
+    whole,
 )
 from beliefd_server.engine.dense.semiring import (
     LOG_MAX,
@@ -61,13 +62,13 @@ def forward(
         if again and not plan.tensors[step.product].varies:
             continue
         # The two semirings that nearly all the time goes to get loops of their own.
-        semiring = semiring_of(step.maximises, in_logs)
+        semiring, part = semiring_of(step.maximises, in_logs), whole(plan.tensors, step)
         if semiring == SUM:
-            contract(SUM, view, plan.tensors, step)
+            contract(SUM, view, plan.tensors, step, part)
         elif semiring == LOG_MAX:
-            contract(LOG_MAX, view, plan.tensors, step)
+            contract(LOG_MAX, view, plan.tensors, step, part)
         else:
-            contract(semiring, view, plan.tensors, step)
+            contract(semiring, view, plan.tensors, step, part)
         if is_stopped(stop):
             return -np.inf
 
@@ -100,11 +101,11 @@ def backward(plan: Plan, arena: Floats, in_logs: bool, weight: float, stop: Stop
     for at in range(len(plan.steps) - 1, -1, -1):
         step = plan.steps[at]
         if plan.tensors[step.product].needs_gradient and not is_stopped(stop):
-            semiring = semiring_of(step.maximises, in_logs)
+            semiring, part = semiring_of(step.maximises, in_logs), whole(plan.tensors, step)
             if semiring == SUM:
-                differentiate(SUM, view, plan.tensors, step)
+                differentiate(SUM, view, plan.tensors, step, part)
             else:
-                differentiate(semiring, view, plan.tensors, step)
+                differentiate(semiring, view, plan.tensors, step, part)
 
 
 @kernel

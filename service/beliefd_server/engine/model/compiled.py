@@ -22,6 +22,7 @@ from beliefd_server.engine.ordering.orders import (
     quick_order,
 )
 from beliefd_server.engine.ordering.policy import KnownOrders
+from beliefd_server.engine.ordering.sweep import arrival_ranks
 from beliefd_server.engine.planning.problem import FREE, MAXIMISED, whole_problem
 from beliefd_server.jit.arrays import Floats, Integers
 from beliefd_server.network import Network
@@ -117,7 +118,7 @@ class Model:
 
     def with_better_order(self, seconds: float, job: Job) -> Self:
         """The better of this order and the cached one, refined by local search unless final."""
-        whole, (own, cache) = whole_problem(self.graph), self.orders
+        whole, (own, cache, _) = whole_problem(self.graph), self.orders
         shared = SharedOrder(whole, cache)
         order = min(shared.load() or own, own, key=lambda each: each.size)
         if not order.is_final:
@@ -128,7 +129,7 @@ class Model:
             new := compile_circuit(self.graph, self.tables, order.variables)
         ):
             circuit = min(new, circuit or new, key=lambda each: each.cost.operations)
-        return replace(self, orders=KnownOrders(order, cache), circuit=circuit)
+        return replace(self, orders=self.orders._replace(whole=order), circuit=circuit)
 
 
 def compile_model(network: Network, factors: Factors, cache: OrderCache | None) -> Model:
@@ -147,7 +148,7 @@ def compile_model(network: Network, factors: Factors, cache: OrderCache | None) 
         interface=factors.interface,
         count=count,
         state_start=graph.state_start.tolist(),
-        orders=KnownOrders(order, cache),
+        orders=KnownOrders(order, cache, arrival_ranks(graph)),
         circuit=compile_circuit(graph, factors.tables, order.variables),
         blank=Evidence(np.full(count, FREE), np.ones(states), np.zeros(states), 0.0),
     )

@@ -68,6 +68,11 @@ def improved_order(problem: Problem, order: Order, seconds: float, stop: Stop) -
     return search.refine(min(candidates, key=lambda candidate: candidate.size), seconds / 2)
 
 
+def refined_order(problem: Problem, order: Order, seconds: float, stop: Stop) -> Order:
+    """For an order that is already good, of a problem that has changed a little."""
+    return _Search(problem, stop).refine(order, seconds)
+
+
 class _Search:
     def __init__(self, problem: Problem, stop: Stop) -> None:
         self._problem, self._stop = problem, stop

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from beliefd_server.engine.ordering.greedy import greedy_order
+from beliefd_server.engine.ordering.greedy import HEURISTICS, greedy_order
 from beliefd_server.engine.ordering.orders import (
     HOPELESS_SIZE,
     Order,
@@ -14,17 +14,21 @@ from beliefd_server.engine.ordering.orders import (
     quick_order,
 )
 from beliefd_server.engine.ordering.refinement import refine_order
+from beliefd_server.engine.ordering.sweep import sweep_order
 from beliefd_server.engine.planning.cost import cost_of
 from beliefd_server.engine.planning.plan import Plan
 from beliefd_server.engine.planning.planner import build_plan
 from beliefd_server.engine.planning.problem import Problem
+from beliefd_server.jit.arrays import Integers
 from beliefd_server.resources.job import Job
 
 # Nanoseconds.
 _ANY_ATTEMPT, _ATTEMPT_PER_AXIS = 5_000, 280  # one greedy pass and its plan
 _LONGEST_SEARCH = 0.5e9
 _WORTH_SHARING = 1e8  # a plan this slow gets a real search, whose result is cached
+_WORTH_A_SWEEP = 2e7
 
+_FAR_BEHIND = 100  # no search makes up for a greedy order that is so many times larger
 _SEARCH_SHARE = 0.25  # of a plan's time may go into looking for a better one
 _MOST_ATTEMPTS = 16
 _FAR_TOO_LARGE = 1e20
@@ -38,12 +42,14 @@ class KnownOrders(NamedTuple):
     whole: Order
     """An order for the whole model, and so a good start for any query on it."""
     cache: OrderCache | None
+    arrivals: Integers
+    """Each variable's rank in a sweep across the model."""
 
 
 def find_plan(
     problem: Problem, known: KnownOrders | None, job: Job, fallback: float = np.inf, runs: int = 1
 ) -> Plan:
-    """Start from the known order, try greedy ones, and give a costly plan a local search.
+    """Start from the known order, try a sweep and greedy ones, and refine that of a costly plan.
 
     `fallback` is the nanoseconds that the caller's alternative takes, and `runs` how often the plan
     will run. Without `known` the result is repeatable: it depends on no cache and no clock.
@@ -51,6 +57,11 @@ def find_plan(
     start = known.whole if known else repeatable_order(problem, job)
     first = best = build_plan(problem, start.variables, False)
     attempt_ns, bound = _ANY_ATTEMPT + _ATTEMPT_PER_AXIS * len(problem.axes), np.inf
+    swept = None
+    if known and min(best.estimated_ns, fallback) * runs > _WORTH_A_SWEEP:
+        swept = build_plan(problem, sweep_order(problem, known.arrivals), False)
+        best, bound = _cheaper(best, swept, job), _FAR_BEHIND * swept.operations
+    is_contested = False
     for attempt in range(_MOST_ATTEMPTS):
         gave_up = best.operations == np.inf
         is_spent = (attempt + 1) * attempt_ns > _affordable(best, fallback, runs)
@@ -58,12 +69,16 @@ def find_plan(
             break
         if known and attempt >= 2 and best is first:
             break  # the model's order came from a long search, and still suits
+        if attempt >= HEURISTICS and best is swept and not is_contested:
+            break
         variables, size = greedy_order(problem, attempt, bound, job.stop)
         if _FAR_TOO_LARGE < size < np.inf and gave_up:
             return _refused(best, size)
         if size < bound:
-            bound = size
+            bound, is_contested = size, True
             best = _cheaper(best, build_plan(problem, variables, False), job)
+    if best is swept and not is_contested:
+        return best
     is_last_resort = fallback == np.inf and not job.fits(cost_of(best))
     if known and (min(best.estimated_ns, fallback) * runs > _WORTH_SHARING or is_last_resort):
         seconds = _affordable(best, fallback, runs) / 1e9

@@ -6,12 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from beliefd.errors import QueryTooLargeError
+from beliefd_server.engine import routing
 from beliefd_server.engine.model.compiled import Model
 from beliefd_server.engine.model.elimination import eliminate, result_of
 from beliefd_server.engine.model.evidence import Evidence
-from beliefd_server.engine.ordering.policy import find_plan
-from beliefd_server.engine.planning.plan import NO_TENSOR
+from beliefd_server.engine.model.summation import sum_slices
+from beliefd_server.engine.planning.plan import NO_TENSOR, Plan
 from beliefd_server.engine.planning.problem import prune_and_slice
+from beliefd_server.engine.scheduling.running import Sum, normalised
+from beliefd_server.engine.scheduling.schedule import Schedule
 from beliefd_server.jit.arrays import Floats
 from beliefd_server.limits import MAX_JOINT_ENTRIES
 from beliefd_server.resources.job import Job
@@ -39,19 +42,20 @@ def joint(model: Model, evidence: Evidence, variables: list[int], job: Job) -> J
     states = evidence.observed[variables]
     kept = np.array(variables, np.int64)[states < 0]
     problem = prune_and_slice(model.graph, evidence.observed, model.roles(), kept, 0)
-    plan = find_plan(problem, model.orders, job)
+    possible = tuple(slice(None) if state < 0 else state for state in states)
 
     # The answer is copied out of the arena, and on its way to the caller; the budget must allow it.
-    plan = plan._replace(entries=plan.entries + _COPIES * math.prod(shape))
-    table = np.zeros(shape)
-    possible = tuple(slice(None) if state < 0 else state for state in states)
-    with eliminate(model, plan, evidence, job) as (arena, in_logs, log_evidence):
-        values = np.ones(1) if plan.result == NO_TENSOR else result_of(plan, arena)
-        if in_logs and plan.result != NO_TENSOR:
-            log_evidence += float(values.max())
-            values -= values.max()
-            np.exp(values, out=values)
-        total = values.sum()
-        values /= total
-        table[possible] = values.reshape(model.graph.cardinality[kept])
-    return Joint(variables, table, log_evidence + math.log(total))
+    route = routing.for_sums(model, problem, job, reserved=_COPIES * math.prod(shape))
+    log_evidence, values = _sum(model, route, evidence, job)
+    table, lengths = np.zeros(shape), model.graph.cardinality[kept]
+    table[possible] = values.reshape(lengths) if lengths.prod() > 1 else 1
+    return Joint(variables, table, log_evidence)
+
+
+def _sum(model: Model, route: Plan | Schedule, evidence: Evidence, job: Job) -> Sum:
+    if isinstance(route, Schedule):
+        return sum_slices(model, route, evidence, job)
+    with eliminate(model, route, evidence, job) as (arena, in_logs, log_total):
+        if route.result == NO_TENSOR:
+            return Sum(log_total, np.ones(1))
+        return normalised(result_of(route, arena), log_total, in_logs)

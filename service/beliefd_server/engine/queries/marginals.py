@@ -12,8 +12,9 @@ from beliefd_server.engine.dense.passes import backward, collect, normalise_targ
 from beliefd_server.engine.model.compiled import Model
 from beliefd_server.engine.model.elimination import eliminate
 from beliefd_server.engine.model.evidence import Evidence
-from beliefd_server.engine.planning.problem import FROM_LIKELIHOODS
-from beliefd_server.engine.planning.recycling import recycled
+from beliefd_server.engine.model.summation import sum_slices
+from beliefd_server.engine.planning.problem import FROM_LIKELIHOODS, NOTHING_KEPT, prune_and_slice
+from beliefd_server.engine.scheduling.schedule import Schedule
 from beliefd_server.jit.arrays import Floats, Integers
 from beliefd_server.resources.job import Job
 
@@ -70,10 +71,13 @@ def marginals(model: Model, evidence: Evidence, roles: Integers, job: Job) -> tu
         if log_total > -np.inf:
             return posteriors, log_total + evidence.log_scale
         posteriors[:] = 0
-        route = routing.plan_for(model, observed, roles, job)  # too small for plain numbers
-    plan = recycled(route)
-    with eliminate(model, plan, evidence, job) as (arena, in_logs, log_evidence):
-        backward(plan, arena, in_logs, 1.0, job.stop)
-        collect(plan, arena, FROM_LIKELIHOODS, posteriors, in_logs, job.stop)
+        problem = prune_and_slice(model.graph, observed, roles, NOTHING_KEPT, 0)
+        route = routing.for_sums(model, problem, job)  # too small for plain numbers
+    if isinstance(route, Schedule):
+        log_evidence, posteriors = sum_slices(model, route, evidence, job)
+    else:
+        with eliminate(model, route, evidence, job) as (arena, in_logs, log_evidence):
+            backward(route, arena, in_logs, 1.0, job.stop)
+            collect(route, arena, FROM_LIKELIHOODS, posteriors, in_logs, job.stop)
     normalise_targets(model.graph.state_start, observed, roles, posteriors)
     return posteriors, log_evidence

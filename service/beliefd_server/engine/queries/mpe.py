@@ -1,9 +1,11 @@
 """The most probable explanations, of all variables or of some."""
 
+import time
 from collections.abc import Sequence
 
 import numpy as np
 
+from beliefd.errors import DeadlineExceededError, QueryTooLargeError
 from beliefd_server.engine import routing
 from beliefd_server.engine.circuits.circuit import circuit_mpe
 from beliefd_server.engine.circuits.compiled import CompiledCircuit
@@ -13,6 +15,7 @@ from beliefd_server.engine.model.compiled import Model
 from beliefd_server.engine.model.elimination import ZeroTotalError, eliminate
 from beliefd_server.engine.model.evidence import Evidence
 from beliefd_server.engine.planning.plan import Plan
+from beliefd_server.engine.search.best_so_far import BestSoFar
 from beliefd_server.engine.search.map_query import MapQuery, Ranked
 from beliefd_server.engine.search.top_k import rank_circuit, rank_plan
 from beliefd_server.jit.arrays import Integers
@@ -21,17 +24,26 @@ from beliefd_server.resources.job import Job
 
 _BYTES_PER_STATE = 48  # each explanation holds a state for every variable, and a circuit's choices
 _WORTH_COUNTING = 2**22
+_LEAST_MARGIN, _MOST_MARGIN = 0.2, 1.0  # seconds before the deadline
+_MARGIN_SHARE = 0.05
 
 
 class Explanation:
-    __slots__ = ("_network", "log_joint", "states", "variables")
+    __slots__ = ("_network", "log_bound", "log_joint", "states", "variables")
 
     def __init__(
-        self, network: Network, variables: Sequence[int], states: Integers, log_joint: float
+        self,
+        network: Network,
+        variables: Sequence[int],
+        states: Integers,
+        log_joint: float,
+        log_bound: float | None = None,
     ) -> None:
         self._network, self.variables, self.states = network, variables, states
         self.log_joint = log_joint
         """ln P(assignment, evidence)."""
+        self.log_bound = log_bound
+        """None if it is proved to have its rank. Else no log joint is above this."""
 
     @property
     def assignment(self) -> dict[str, str]:
@@ -45,7 +57,7 @@ def best_states(
 ) -> tuple[Integers, float]:
     """The state of each variable, and ln P(states, evidence). Helpers are summed out first."""
     sums = model.has_helpers
-    route = routing.for_explanation(model, evidence, roles, 1, job, sums)
+    route = routing.for_explanation(MapQuery(model, evidence, roles, 1, job), sums)
     if isinstance(route, CompiledCircuit):
         states = np.empty(model.count, np.int64)
         inputs = route.log_maxima, evidence.observed, evidence.log_likelihoods, roles
@@ -63,17 +75,32 @@ def best_states(
     return states, log_joint
 
 
-def ranked_states(query: MapQuery, sums: bool) -> Ranked:
+def ranked_states(query: MapQuery, sums: bool, must_prove: bool = True) -> Ranked:
     """`sums` says that some variables, helpers included, are not maximised."""
+    rank = _rank if must_prove else _rank_in_time
     size = _BYTES_PER_STATE * query.top * query.model.count
     if size < _WORTH_COUNTING:
-        return _rank(query, sums)
+        return rank(query, sums)
     with query.job.hold(size):
-        return _rank(query, sums)
+        return rank(query, sums)
 
 
-def _rank(query: MapQuery, sums: bool) -> Ranked:
-    ranked = routing.for_explanation(*query, sums)
+def _rank_in_time(query: MapQuery, sums: bool) -> Ranked:
+    """The proved answer, or else the best that is found while there is still time to send it."""
+    best, left = BestSoFar(query), query.job.deadline - time.monotonic()
+    margin = min(_LEAST_MARGIN + _MARGIN_SHARE * left, left / 3, _MOST_MARGIN)
+    try:
+        with query.job.stopping_early(margin):
+            return _rank(query, sums, best)
+    except (DeadlineExceededError, QueryTooLargeError):
+        query.job.check()
+        if not len(best.found.states):
+            raise
+    return best.answer()
+
+
+def _rank(query: MapQuery, sums: bool, best: BestSoFar | None = None) -> Ranked:
+    ranked = routing.for_explanation(query, sums, best)
     if isinstance(ranked, CompiledCircuit):
         ranked = _rank_on_circuit(query, ranked)
     elif isinstance(ranked, Plan):

@@ -9,6 +9,7 @@ import numpy as np
 from beliefd_server.engine.dense.passes import forward
 from beliefd_server.engine.planning.cost import cost_of
 from beliefd_server.engine.planning.problem import Problem
+from beliefd_server.engine.search.best_so_far import BestSoFar
 from beliefd_server.engine.search.map_query import Attempt, MapQuery, Ranked
 from beliefd_server.engine.search.ranking import TIE
 from beliefd_server.engine.search.relaxation import Relaxation, relax, unconstrained_order
@@ -25,7 +26,7 @@ _TABLE_GROWTH, _TIME_GROWTH = 2, 4
 _SHARPNESS = 4
 
 
-def conditioning_attempts(query: MapQuery, problem: Problem) -> Iterator[Attempt]:
+def conditioning_attempts(query: MapQuery, problem: Problem, best: BestSoFar) -> Iterator[Attempt]:
     """These suit problems that would be narrow if only sums did not have to come first."""
     find_order = cache(partial(unconstrained_order, query, problem))
 
@@ -37,7 +38,7 @@ def conditioning_attempts(query: MapQuery, problem: Problem) -> Iterator[Attempt
             # Every early state is tried once to order the variables, and once on the way down.
             fewest = 2 * query.model.graph.cardinality[relaxation.early].sum()
             if passes > fewest and query.job.fits(cost_of(relaxation.plan)):
-                return _search(query, relaxation, budget_ns, passes)
+                return _search(query, relaxation, budget_ns, passes, best)
             if budget_ns / (least_ns + _PER_CALL) < fewest:
                 break
             most_entries //= 8
@@ -50,13 +51,13 @@ def conditioning_attempts(query: MapQuery, problem: Problem) -> Iterator[Attempt
 
 
 def _search(
-    query: MapQuery, relaxation: Relaxation, budget_ns: float, passes: int
+    query: MapQuery, relaxation: Relaxation, budget_ns: float, passes: int, best: BestSoFar
 ) -> Ranked | None:
     cost = cost_of(relaxation.plan)
     with query.job.lease(Cost(budget_ns, cost.bytes, cost.largest_table)) as arena:
-        ranked = _Search(query, relaxation, arena, in_logs=False).run(passes)
+        ranked = _Search(query, relaxation, arena, in_logs=False).run(passes, best)
         if ranked and not query.trusts(ranked):
-            ranked = _Search(query, relaxation, arena, in_logs=True).run(passes)
+            ranked = _Search(query, relaxation, arena, in_logs=True).run(passes, best)
     return ranked
 
 
@@ -74,12 +75,13 @@ class _Search:
         self._conditioned = self._likelihoods.copy()
         self._path: list[tuple[int, int]] = []  # variables and their states
         self._passes = 0
-        self._found = Ranked(np.empty((0, model.count), np.int64), np.empty(0))
+        self._found = query.nothing()
 
-    def run(self, most_passes: int) -> Ranked | None:
+    def run(self, most_passes: int, best: BestSoFar) -> Ranked | None:
         log_bound = self._bound()
         if log_bound == -math.inf:
             return self._found
+        best.bound(log_bound)
         early = sorted(self._relaxation.early, key=partial(self._live_branches, log_bound))
         pending = self._expand(early)
         while pending and self._passes <= most_passes:
@@ -88,6 +90,7 @@ class _Search:
                 self._retreat(depth)
                 self._assign(early[depth], state)
                 pending += self._expand(early)
+        best.add(self._found)
         return None if pending else self._found
 
     def _live_branches(self, log_bound: float, variable: int) -> float:

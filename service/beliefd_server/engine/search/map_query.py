@@ -20,6 +20,8 @@ class Ranked(NamedTuple):
     """A line for each, with a state for every variable; a summed one's means nothing."""
     log_joints: Floats
     """ln P(states, evidence)."""
+    log_bound: float | None = None
+    """None if they are proved the best. Else no explanation's log joint is above this."""
 
 
 class MapQuery(NamedTuple):
@@ -34,6 +36,9 @@ class MapQuery(NamedTuple):
         states = np.empty((self.top, self.model.count), np.int64)
         np.maximum(self.evidence.observed, 0, out=states[0])
         return states, np.empty(self.top)
+
+    def nothing(self) -> Ranked:
+        return Ranked(np.empty((0, self.model.count), np.int64), np.empty(0))
 
     def trusts(self, ranked: Ranked) -> bool:
         """Whether no explanation can have been lost or misranked by underflow."""

@@ -1,0 +1,1 @@
+"""Running a heavy plan: in slices, with recomputation, rescaled, and on every idle core."""

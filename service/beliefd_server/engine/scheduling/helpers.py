@@ -1,0 +1,40 @@
+"""Threads that help a crew's leader, for as long as nobody else wants their cores."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import Event, Thread
+
+from beliefd_server.engine.scheduling.crew import Crew, work
+from beliefd_server.engine.scheduling.schedule import MOST_THREADS, Schedule
+from beliefd_server.jit.arrays import Records
+from beliefd_server.resources.job import Job
+
+_REST_SECONDS = 0.02
+
+
+@contextmanager
+def helped(crew: Crew, schedule: Schedule, job: Job) -> Iterator[None]:
+    """Inside a lease. The helpers have ended when this does, and so have left the arena."""
+    over, no_tasks = Event(), schedule.tasks[:0]
+    members = range(1, min(job.memory.cores, MOST_THREADS))
+    threads = [Thread(target=_help, args=(crew, member, no_tasks, job, over)) for member in members]
+    for thread in threads:
+        thread.start()
+    try:
+        yield
+    finally:
+        over.set()
+        for thread in threads:
+            thread.join()
+
+
+def _help(crew: Crew, member: int, no_tasks: Records, job: Job, over: Event) -> None:
+    stalls = 0
+    while not over.is_set():
+        if crew.stalls[0] > stalls:  # another process has the core, and the leader had to wait
+            stalls = int(crew.stalls[0])
+            over.wait(_REST_SECONDS * min(stalls, 50))
+        elif job.idle_cores() >= member:
+            work(crew, member, no_tasks, False)
+        else:
+            over.wait(_REST_SECONDS)

@@ -1,0 +1,86 @@
+"""Slicing (cutset conditioning): fix some variables, and sum over their states in an outer loop."""
+
+import math
+from collections.abc import Iterator
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from beliefd_server.engine.planning.plan import Plan
+from beliefd_server.engine.planning.problem import KEPT_STAGE, Problem
+from beliefd_server.jit.arrays import Integers
+
+_FREE_OVERHEAD = 0.05  # in ln of the time; among nearly free slices the memory saved decides
+
+
+class Slices(NamedTuple):
+    lengths: tuple[int, ...]
+    """The number of states of each fixed variable."""
+    strides: tuple[Integers, ...]
+    """For each, its stride in the source of every input."""
+
+    @property
+    def number(self) -> int:
+        return math.prod(self.lengths)
+
+    def shifts(self, inputs: int) -> Iterator[Integers]:
+        """For each slice, how far each of a plan's inputs lies from the first slice's."""
+        for states in product(*map(range, self.lengths)):
+            shifts = np.zeros(inputs, np.int64)
+            for state, strides in zip(states, self.strides, strict=True):
+                shifts[: len(strides)] += state * strides
+            yield shifts
+
+
+UNSLICED = Slices((), ())
+
+
+def fix(problem: Problem, slices: Slices, variable: int) -> tuple[Problem, Slices]:
+    """The problem with a variable in its first state, and the slices with all its states."""
+    tensors, axes = problem.tensors.copy(), problem.axes
+    is_fixed = axes["variable"] == variable
+    owners = np.searchsorted(tensors["end_axis"], np.flatnonzero(is_fixed), "right")
+    strides, length = np.zeros(len(tensors), np.int64), int(axes["length"][is_fixed][0])
+    strides[owners] = axes["stride"][is_fixed]
+    tensors["entries"][owners] //= length
+    left_before = np.append(0, np.cumsum(~is_fixed))
+    for end in ("first_axis", "end_axis"):
+        tensors[end] = left_before[tensors[end]]
+    smaller = problem._replace(tensors=tensors, axes=axes[~is_fixed])
+    return smaller, Slices((*slices.lengths, length), (*slices.strides, strides))
+
+
+def best_to_fix(problem: Problem, plan: Plan) -> int | None:
+    """The variable that shrinks the largest tensors most, for the work that its slices repeat."""
+    count, tensors, steps = len(problem.stage), plan.tensors, plan.steps
+    lengths = np.ones(count)
+    lengths[problem.axes["variable"]] = problem.axes["length"]
+    lengths[problem.stage == KEPT_STAGE] = 1
+    if (lengths == 1).all():
+        return None
+
+    def share_with(weights: Integers, first_axes: Integers, end_axes: Integers) -> Integers:
+        owners, axes = spans(first_axes, end_axes)
+        return np.bincount(plan.axes["variable"][axes], weights[owners], count) / weights.sum()
+
+    sizes, products = tensors["entries"].astype(float), steps["product"]
+    memory = share_with(sizes**2, tensors["first_axis"], tensors["end_axis"])
+    work = sizes[products] * steps["summed_entries"]
+    time = share_with(work, tensors["first_axis"][products], steps["end_summed"])
+    saved = -np.log1p(-memory * (1 - lengths**-2))
+    repeated = np.log(time + (1 - time) * lengths)
+    return int(np.argmax(np.where(lengths > 1, saved / (repeated + _FREE_OVERHEAD), -1)))
+
+
+def order_of(plan: Plan) -> Integers:
+    """The variables as its steps eliminate them."""
+    _, axes = spans(plan.tensors["end_axis"][plan.steps["product"]], plan.steps["end_summed"])
+    return plan.axes["variable"][axes]
+
+
+def spans(firsts: Integers, ends: Integers) -> tuple[Integers, Integers]:
+    """Every position within these ranges, and before that the index of its range."""
+    counts = ends - firsts
+    owners = np.repeat(np.arange(len(counts)), counts)
+    return owners, np.arange(len(owners)) + (ends - np.cumsum(counts))[owners]

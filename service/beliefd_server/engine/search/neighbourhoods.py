@@ -1,0 +1,121 @@
+"""Large neighbourhood search: free some variables of the best explanation, and solve for them."""
+
+import math
+import time
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from beliefd_server.engine.dense.traceback import trace_best
+from beliefd_server.engine.model.elimination import eliminate
+from beliefd_server.engine.model.findings import observing
+from beliefd_server.engine.ordering.policy import find_plan
+from beliefd_server.engine.planning.cost import cost_of
+from beliefd_server.engine.planning.problem import (
+    FROM_TABLES,
+    MAX_STAGE,
+    NOTHING_KEPT,
+    Problem,
+    prune_and_slice,
+)
+from beliefd_server.engine.search.best_so_far import BestSoFar
+from beliefd_server.engine.search.map_query import Attempt, MapQuery, Ranked
+from beliefd_server.engine.search.soft_arcs import FIRST_NS_PER_AXIS
+from beliefd_server.engine.search.upper_bounds import relaxed_bound
+from beliefd_server.engine.search.wcsp.branching import EXHAUSTED
+from beliefd_server.engine.search.wcsp.solver import minimise_costs
+from beliefd_server.jit.arrays import Floats, Integers
+
+_TIME_GROWTH = 3
+_FIRST_FREED = 8
+_MORE, _FEWER = 1.1, 0.8
+_ANY_MOVE, _MOVE_PER_AXIS = 1e6, 300.0  # nanoseconds that a move's plan may take
+
+Mask = NDArray[np.bool_]
+
+
+def neighbourhood_attempts(query: MapQuery, problem: Problem, best: BestSoFar) -> Iterator[Attempt]:
+    """They find good explanations early, and prove one only if it meets a bound."""
+    search, budget_ns = _Search(query, problem, best), FIRST_NS_PER_AXIS * (len(problem.axes) + 1)
+    yield Attempt(0, partial(search.start, budget_ns))
+    while True:
+        yield Attempt(budget_ns, partial(search.improve, budget_ns))
+        budget_ns *= _TIME_GROWTH
+
+
+class _Search:
+    def __init__(self, query: MapQuery, problem: Problem, best: BestSoFar) -> None:
+        self._query, self._problem, self._best = query, problem, best
+        uses = np.bincount(problem.axes["variable"], minlength=len(problem.stage))[:-1]
+        is_maximised = problem.stage[:-1] == MAX_STAGE
+        self._sums = bool((uses[~is_maximised] > 0).any())
+        self._explained = is_maximised & (query.evidence.observed < 0)
+        self._leaves = self._explained & (uses == 1)  # freeing one couples no others
+        self._freed, self._random = float(_FIRST_FREED), np.random.default_rng(0)
+        self._move_ns = _ANY_MOVE + _MOVE_PER_AXIS * len(problem.axes)
+
+    def start(self, budget_ns: float) -> Ranked | None:
+        """From the best joint state of all variables, the summed ones too."""
+        query = self._query._replace(top=1) if self._sums else self._query
+        status, found, log_bound = minimise_costs(query, self._problem, query.nothing(), budget_ns)
+        if status == EXHAUSTED and not (self._sums and len(found.states)):
+            return found
+        if not self._sums:
+            self._best.add(found)
+            self._best.bound(max([log_bound, *found.log_joints[:1]]))
+        elif len(found.states):
+            self._solve(found.states[0], self._leaves, math.inf if budget_ns > 1e8 else 1e8)
+        return None
+
+    def improve(self, budget_ns: float) -> Ranked | None:
+        end, best = time.monotonic() + budget_ns / 1e9, self._best
+        if not len(best.found.states) and (found := self.start(budget_ns)):
+            return found
+        if self._sums and len(best.found.states):
+            best.bound(relaxed_bound(self._query, budget_ns))
+        candidates = np.flatnonzero(self._explained & ~self._leaves)
+        while len(best.found.states) and not best.is_proved and time.monotonic() < end:
+            states, free = best.found.states[0], self._leaves.copy()
+            waits = self._random.exponential(size=len(candidates)) / self._weights(
+                states, candidates
+            )
+            free[candidates[np.argsort(waits)[: math.ceil(self._freed)]]] = True
+            is_solved = self._solve(states, free, self._move_ns)
+            self._freed = min(self._freed * (_MORE if is_solved else _FEWER), len(candidates))
+        return best.found if best.is_proved else None
+
+    def _weights(self, states: Integers, candidates: Integers) -> Floats:
+        """Half of the draws go by how unlikely each variable's state is, given its parents'."""
+        tensors, axes = self._problem.tensors, self._problem.axes
+        is_summed = self._problem.stage[axes["variable"]] != MAX_STAGE
+
+        def per_tensor(terms: Integers | Mask) -> Integers:
+            sums: Integers = np.append(0, np.cumsum(terms))
+            return sums[tensors["end_axis"]] - sums[tensors["first_axis"]]
+
+        is_known = (per_tensor(is_summed) == 0) & (tensors["entries"] > 1)
+        is_known &= tensors["source"] == FROM_TABLES
+        entries = tensors["source_start"] + per_tensor(axes["stride"] * states[axes["variable"]])
+        owners = axes["variable"][tensors["end_axis"][is_known] - 1]
+        logs = self._query.model.tables.logs[entries[is_known]]
+        surprises: Floats = np.bincount(owners, -logs, len(states))[candidates]
+        return surprises + (float(surprises.sum()) + 1) / (len(candidates) + 1)
+
+    def _solve(self, states: Integers, free: Mask, most_ns: float) -> bool:
+        """Offer the best explanation that differs only where free. False if that is too costly."""
+        model, evidence, roles, _, job = self._query
+        fixed = np.flatnonzero(self._explained & ~free)
+        given = observing(model, evidence, fixed, states[fixed])
+        problem = prune_and_slice(model.graph, given.observed, roles, NOTHING_KEPT, 0)
+        plan = find_plan(problem, model.orders, job, most_ns)
+        job.check()
+        if plan.estimated_ns > most_ns or not job.fits(cost_of(plan)):
+            return False
+        better = np.maximum(given.observed, 0)
+        with eliminate(model, plan, given, job, not self._sums) as (arena, in_logs, log_joint):
+            trace_best(plan, arena, in_logs, better)
+        log_joint += evidence.log_likelihoods[model.graph.state_start[fixed] + states[fixed]].sum()
+        self._best.add(Ranked(better[None], np.array([log_joint])))
+        return True

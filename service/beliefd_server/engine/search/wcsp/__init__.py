@@ -1,0 +1,1 @@
+"""An MPE as a weighted constraint satisfaction problem: the least sum of costs, -ln P."""
