@@ -67,6 +67,15 @@ class Model(
             raise TypeError(f"{self!r} may move; ask `(await model.pinned()).version`")
         return self._pinned_to
 
+    @property
+    def digest(self) -> str:
+        """Names the content that answers now. With asyncio, only a pinned handle knows."""
+        if isinstance(self._link, PinnedLink) and self._link.digest:
+            return self._link.digest
+        if not self._is_blocking:
+            raise TypeError(f"{self!r} may move; ask `(await model.pinned()).digest`")
+        return str(self._link.run(self._resolve(None)).digest)
+
     @operation_property
     async def variables(self) -> Variables:
         """{name: (state, ...)}, both in the model's order. With asyncio, await it."""

@@ -20,6 +20,7 @@ class PinnedLink(Link):
         self.transports, self.run = link.transports, link.run
         self.unpinned = link
         self._reference = reference
+        self.digest = digest
         self.exact = f"{reference}:{digest}" if digest else ""
         """The reference with its digest, once that is known."""
 
@@ -52,7 +53,7 @@ class PinnedLink(Link):
 
     def _settle(self, response: Any) -> Any:
         if not self.exact and (digest := _digest_in(response)):
-            self.exact = f"{self._reference}:{digest}"
+            self.digest, self.exact = digest, f"{self._reference}:{digest}"
         return response
 
 

@@ -26,11 +26,14 @@ _NO_SIGN_OF_LIFE = (
 
 
 class Connection:
-    def __init__(self, channel: grpc.Channel) -> None:
-        self.channel = channel
+    def __init__(self, endpoint: Endpoint) -> None:
+        self.channel = channel = endpoint.open()
+        self.for_streams = streams = (
+            endpoint.open(patient=True) if endpoint.may_be_tunnel else channel
+        )
         self.process = os.getpid()
         self.unary = cache(lambda rpc: _bind(channel.unary_unary, rpc))
-        self.streaming = cache(lambda rpc: _bind(channel.stream_stream, rpc))
+        self.streaming = cache(lambda rpc: _bind(streams.stream_stream, rpc))
         self._probe: Any = None
         self._next_probe = 0.0
 
@@ -69,12 +72,13 @@ class GrpcTransport:
     async def close(self) -> None:
         connection, self._connection = self._connection, None
         if connection and connection.process == os.getpid():
-            connection.channel.close()
+            for channel in {connection.channel, connection.for_streams}:
+                channel.close()
 
     def _connect(self) -> Connection:
         connection = self._connection
         if connection is None or connection.process != os.getpid():
-            connection = self._connection = Connection(self._endpoint.open())
+            connection = self._connection = Connection(self._endpoint)
         return connection
 
     def _metadata(self) -> Metadata:

@@ -16,6 +16,8 @@ DEFAULT_ADDRESS = "localhost:50051"
 
 Pem = str | os.PathLike[str] | bytes
 
+_PING_TIMEOUT_MS = 3_500
+_PATIENT_PING_TIMEOUT_MS = 120_000
 _OPTIONS = (
     ("grpc.service_config", json.dumps({"loadBalancingConfig": [{"round_robin": {}}]})),
     # Otherwise all of a process's clients share one connection, and so one worker.
@@ -28,10 +30,8 @@ _OPTIONS = (
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 1_000),
     ("grpc.dns_min_time_between_resolutions_ms", 1_000),
-    # A silent server is given up within 9 s. Servers allow a ping every 5 s.
+    # With the ping's timeout, a silent server is given up within 9 s. It allows a ping every 5 s.
     ("grpc.keepalive_time_ms", 5_500),
-    ("grpc.keepalive_timeout_ms", 3_500),
-    ("grpc.http2.ping_timeout_ms", 3_500),
     ("grpc.keepalive_permit_without_calls", 1),
     ("grpc.http2.max_pings_without_data", 0),
     # Despite its name, the time allowed for connecting. A frozen server's kernel still accepts.
@@ -62,10 +62,21 @@ class Endpoint:
     tls: Tls | None
     metadata: Metadata = field(repr=False)
 
-    def open(self) -> grpc.Channel:
+    may_be_tunnel: bool = False
+    """The client's only address, and on this machine: perhaps ssh's or `kubectl port-forward`'s.
+
+    There a ping can wait for seconds behind a stream's data, and no replica is to be passed over.
+    """
+
+    def open(self, *, patient: bool = False) -> grpc.Channel:
+        ping_timeout = _PATIENT_PING_TIMEOUT_MS if patient else _PING_TIMEOUT_MS
         # gRPC would ask `https_proxy` for localhost too, which there is another machine.
-        may_use_proxy = _THIS_MACHINE.fullmatch(self.address) is None
-        options = (*_OPTIONS, ("grpc.enable_http_proxy", int(may_use_proxy)))
+        options = (
+            *_OPTIONS,
+            ("grpc.enable_http_proxy", int(not _THIS_MACHINE.fullmatch(self.address))),
+            ("grpc.keepalive_timeout_ms", ping_timeout),
+            ("grpc.http2.ping_timeout_ms", ping_timeout),
+        )
         if self.tls is None:
             return grpc.insecure_channel(self.address, options)
         credentials = grpc.ssl_channel_credentials(self.tls.ca, self.tls.key, self.tls.cert)
@@ -83,7 +94,9 @@ def endpoints(
     if not addresses or any(each.startswith(("http://", "https://")) for each in addresses):
         raise ValueError(f"an address is host:port, such as {DEFAULT_ADDRESS!r}; got {address!r}")
     metadata = _authorization(os.environ.get("BELIEFD_TOKEN", "") if token is None else token)
-    return [Endpoint(each, tls, metadata) for each in addresses]
+    everyone = ",".join(addresses)
+    may_be_tunnel = "," not in everyone and bool(_THIS_MACHINE.fullmatch(everyone))
+    return [Endpoint(each, tls, metadata, may_be_tunnel) for each in addresses]
 
 
 def tls_settings(tls: bool | None, ca: Pem | None, cert: Pem | None, key: Pem | None) -> Tls | None:

@@ -28,7 +28,7 @@ def test_every_answer_names_its_content(client, fresh_id):
         model.posterior_batch("Coin", [{"Call": "right"}]),
         *client.compare_models([f"{fresh_id}@1"], [{"Coin": "heads", "Call": "right"}]),
     ]
-    assert {answer.digest for answer in answers} == {digest}
+    assert {answer.digest for answer in answers} == {digest} == {model.digest}
     assert client.model(f"{fresh_id}@{digest}").posterior("Coin")["Coin"]["heads"] == 0.2
     with pytest.raises(beliefd.ModelNotFoundError, match="digest"):
         client.model(f"{fresh_id}@{'0' * 64}").posterior("Coin")

@@ -1,6 +1,6 @@
 """A stand-in for a replica, as a process that a test can freeze: `replica.py PORT`.
 
-It lists one model, named after its port, and dies of any request that mentions a killer.
+It lists one model, named after its port, exports 1 MiB, and dies of any mention of a killer.
 """
 
 import os
@@ -14,6 +14,9 @@ from beliefd.v1 import models_pb2
 
 class Replica(grpc.GenericRpcHandler):
     def service(self, details):
+        if details.method.endswith("ExportModel"):
+            piece = models_pb2.ExportModelResponse(data=bytes(2**16)).SerializeToString()
+            return grpc.unary_stream_rpc_method_handler(lambda *_: iter([piece] * 16))
         return grpc.stream_unary_rpc_method_handler(self.answer)
 
     def answer(self, requests, context):

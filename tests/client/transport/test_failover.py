@@ -9,10 +9,12 @@ import sys
 import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from threading import Thread
 
 import pytest
 
 import beliefd
+from beliefd.transport import endpoint
 from tests.servers import free_port, wait_until
 
 pytestmark = pytest.mark.slow
@@ -92,6 +94,29 @@ def test_a_server_that_went_away_is_told_from_one_that_never_was(replicas):
         beliefd.Client(replica.address, retries=1).models()
     assert "beliefd serve" not in str(gone.value)
     assert "went away" not in str(absent.value)
+
+
+def relay(source, destination, pause):
+    with suppress(OSError):
+        while data := source.recv(2**15):
+            destination.sendall(data)
+            time.sleep(pause)
+
+
+def test_a_download_through_a_slow_tunnel_is_not_taken_for_silence(replicas, monkeypatch):
+    monkeypatch.setattr(endpoint, "_PING_TIMEOUT_MS", 100)
+    (replica,) = replicas(1)
+    with socket.create_server(("127.0.0.1", 0)) as tunnel, ExitStack() as sockets:
+
+        def forward():
+            near = sockets.enter_context(tunnel.accept()[0])
+            far = sockets.enter_context(socket.create_connection(("127.0.0.1", int(replica.port))))
+            Thread(target=relay, args=(near, far, 0), daemon=True).start()
+            relay(far, near, 0.03)
+
+        Thread(target=forward, daemon=True).start()
+        with beliefd.Client(f"127.0.0.1:{tunnel.getsockname()[1]}", retries=0) as client:
+            assert len(client.model("large").export()) == 2**20
 
 
 ASKING = """

@@ -27,7 +27,9 @@ def register(
     registered = []
     for name, file in _files_by_id(paths, id).items():
         model = register_file(server.client, name, file, label)
-        registered.append({"id": model.id, "version": model.version, "notes": model.notes})
+        registered.append(
+            {"id": model.id, "version": model.version, "digest": model.digest, "notes": model.notes}
+        )
         if not json:
             say(f"registered {model.reference}" + (f" as {label}" if label else ""))
     if json:

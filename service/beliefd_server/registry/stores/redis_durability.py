@@ -9,6 +9,7 @@ from redis.exceptions import NoPermissionError
 
 from beliefd.errors import UnavailableError
 from beliefd_server.registry.layout import UnusableStoreError
+from beliefd_server.registry.stores.redis_connection import ACL_RULES
 from beliefd_server.registry.stores.redis_scripts import REHEARSE
 from beliefd_server.registry.stores.store import Durability
 
@@ -130,7 +131,10 @@ def _check_disk(client: Any, info: dict[str, Any]) -> tuple[list[_Risk], Syncing
         risks += [_Risk(danger, "appendfsync always")]
     if settings.get("no-appendfsync-on-rewrite") == "yes":
         risks += [_Risk("it stops syncing during a rewrite", "no-appendfsync-on-rewrite no")]
-    advice = ", and allow CONFIG GET or WAITAOF" if obstacle and not settings else ""
+    is_blind = obstacle and not settings
+    advice = (
+        f", and allow CONFIG GET or WAITAOF, as these rights do: `{ACL_RULES}`" if is_blind else ""
+    )
     return risks, Syncing(needs_waitaof=not obstacle, is_unknown=not settings), advice
 
 
