@@ -20,7 +20,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from beliefd_server.examples import FOLDER
-from tests.servers import Server
+from tests.servers import Server, free_port
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -48,21 +48,24 @@ def blocks_of(page):
 
 
 @pytest.fixture
-def address(tmp_path, monkeypatch):
+def addresses(tmp_path, monkeypatch):
     """A reader's situation: a folder with the examples, a fresh server, and `beliefd` at hand."""
     shutil.copytree(FOLDER, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
-    with Server("--examples") as server:
+    http = f"127.0.0.1:{free_port()}"
+    with Server("--examples", "--http-listen", http) as server:
         monkeypatch.setenv("BELIEFD_ADDRESS", server.address)
-        yield server.address
+        yield {"50051": server.address, "50080": http}
 
 
 @pytest.mark.parametrize("page", list(filter(blocks_of, PAGES)), ids=lambda page: page.name)
-def test_the_code_of_a_page_runs(page, address):
+def test_the_code_of_a_page_runs(page, addresses):
     namespace = {"__name__": "__main__"}
     for block in blocks_of(page):
-        code = re.sub(r"(localhost|127\.0\.0\.1):50051", address, block.code)
+        code = re.sub(
+            r"(localhost|127\.0\.0\.1):(50051|50080)", lambda it: addresses[it[2]], block.code
+        )
         if block.language == "console":
             run_commands(code, f"{page.name}, after line {block.line}")
         elif code.startswith(">>>") or "\n>>>" in code:

@@ -30,18 +30,25 @@ def h2load(
 
     It keeps `streams` calls open on each connection, or starts `rate` a second come what may.
     """
+    options = [
+        f"--clients={CONNECTIONS}",
+        f"--max-concurrent-streams={streams or _UNLIMITED_STREAMS}",
+    ]
+    options += [f"--rps={rate / CONNECTIONS}"] if rate else []
+    headers = "content-type: application/grpc", "te: trailers", f"grpc-timeout: {DEADLINE_SECONDS}S"
+    options += [f"--header={header}" for header in headers]
+    return post(address, path, struct.pack(">BI", 0, len(message)) + message, seconds, options)
+
+
+def post(address: str, path: str, body: bytes, seconds: float, options: list[str]) -> float:
+    """Requests that succeeded each second, under h2load with these options."""
     if not shutil.which("h2load"):
         raise SystemExit("this needs h2load, from Debian's nghttp2-client")
-    with NamedTemporaryFile() as body:
-        body.write(struct.pack(">BI", 0, len(message)) + message)
-        body.flush()
-        command = ["h2load", f"http://{address}{path}", f"--data={body.name}"]
-        command += [f"--duration={round(seconds * 1000)}ms", f"--clients={CONNECTIONS}"]
-        command += [f"--max-concurrent-streams={streams or _UNLIMITED_STREAMS}"]
-        command += [f"--rps={rate / CONNECTIONS}"] if rate else []
-        for header in ("content-type: application/grpc", "te: trailers"):
-            command += ["-H", header]
-        command += ["-H", f"grpc-timeout: {DEADLINE_SECONDS}S"]
+    with NamedTemporaryFile() as file:
+        file.write(body)
+        file.flush()
+        command = ["h2load", f"http://{address}{path}", f"--data={file.name}", *options]
+        command += [f"--duration={round(seconds * 1000)}ms"]
         report = subprocess.run(
             command, capture_output=True, text=True, check=True, timeout=seconds + 60
         ).stdout

@@ -52,10 +52,10 @@ class Web(Server):
             response.json = json.loads(response.body)
         return response
 
-    def open_call(self, body, length=None):
+    def open_call(self, body, length=None, path=POSTERIOR):
         data = json.dumps(body).encode()
         connection = socket.create_connection(("127.0.0.1", self.port))
-        head = f"POST {POSTERIOR} HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json"
+        head = f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json"
         connection.sendall(
             f"{head}\r\nContent-Length: {length or len(data)}\r\n\r\n".encode() + data
         )
@@ -192,16 +192,18 @@ def test_streams_come_in_envelopes(web):
     assert (flags, end["error"]["code"]) == (2, "not_found")
 
 
-def test_a_large_answer_arrives_whole(web):
+def test_a_large_answer_arrives_whole_and_counts_until_it_has(web):
     net = beliefd.Network()
     for name in "AB":
-        net.add(name, list(map(str, range(300))), table=[1 / 300] * 300)
+        net.add(name, list(map(str, range(900))), table=[1 / 900] * 900)
     with beliefd.Client(web.address) as client:
         client.register("wide", net)
-    joint = web.send(
-        "/beliefd.v1.InferenceService/Joint", {"model": "wide", "variables": ["A", "B"]}
-    )
-    assert joint.json["table"] == pytest.approx([1 / 90_000] * 90_000)
+    path, query = "/beliefd.v1.InferenceService/Joint", {"model": "wide", "variables": ["A", "B"]}
+    table = web.send(path, query).json["table"]
+    assert (len(table), sum(table)) == (900**2, pytest.approx(1))
+    with web.open_call(query, path=path):
+        wait_until(lambda: web.metric("beliefd_query_memory_bytes", state="unsent") > 2**23)
+        wait_until(lambda: web.metric("beliefd_query_memory_bytes", state="unsent") == 0)
 
 
 def test_openapi_describes_paths_that_answer(web):

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import closing
 from typing import NamedTuple
 
 from beliefd.errors import BeliefdError
@@ -41,9 +42,10 @@ class Application:
 
     async def __call__(self, scope: Event, receive: Receive, send: Send) -> None:
         exchange = Exchange(scope, receive, send)
-        # Without a reply the server drops the connection, the only way to recall half a response.
-        if reply := await self._respond(exchange):
-            await exchange.reply(reply)
+        with closing(exchange):
+            # Without a reply the connection is dropped: the only way to recall half a response.
+            if reply := await self._respond(exchange):
+                await exchange.reply(reply)
 
     async def _respond(self, exchange: Exchange) -> Reply | None:
         headers, verb, path = exchange.headers, exchange.scope["method"], exchange.scope["path"]

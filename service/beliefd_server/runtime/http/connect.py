@@ -56,15 +56,7 @@ def answer_unary(
         is_compressed = exchange.headers.get("content-encoding") == "gzip"
         return _decode(call, _inflate(body) if is_compressed else body, is_json)
 
-    def encode(response: Message) -> bytes:
-        body = _encode(call, is_json, response)
-        if len(body) <= PIECE_BYTES:
-            return body
-        # Sent within the call, so that it counts against the budget until it has gone.
-        with call.job.hold(len(body)):
-            exchange.write(call, content_type, body)
-        return b""
-
+    encode = partial(_encode, call, is_json)
     return Reply(200, content_type, pipeline.answer(call, None, timeout, exchange, decode, encode))
 
 

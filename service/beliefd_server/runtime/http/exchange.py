@@ -28,7 +28,7 @@ class Reply(NamedTuple):
 
 
 class Exchange:
-    """The pipeline's `Peer`. Only `read_first` and `reply` are for the event loop."""
+    """The pipeline's `Peer`. Its coroutines and `close` are for the event loop."""
 
     def __init__(self, scope: Event, receive: Receive, send: Send) -> None:
         self.scope, self._receive, self._send = scope, receive, send
@@ -39,6 +39,7 @@ class Exchange:
         self.has_begun = False
         self.loop = asyncio.get_running_loop()
         self._first = b""
+        self._callbacks: list[Callable[[], None]] = []
         self._is_read = self._is_gone = False
         self._wait: futures.Future[Any] | None = None
         self._watch: futures.Future[Any] | None = None
@@ -48,12 +49,20 @@ class Exchange:
         self._first = self._body_of(await self._receive())
 
     async def reply(self, reply: Reply) -> None:
-        if self._watch:
-            self._watch.cancel()
         if not self.has_begun:
             length = (b"content-length", b"%d" % len(reply.body))
             await self._send(self._start(reply.status, reply.content_type, length, *reply.headers))
-        await self._send({"type": "http.response.body", "body": reply.body})
+        if len(rest := reply.body) > PIECE_BYTES:
+            self._wait = asyncio.run_coroutine_threadsafe(self._send_body(rest), self.loop)
+            await asyncio.wrap_future(self._wait)  # so that `cancel` can end it
+            rest = b""
+        await self._send({"type": "http.response.body", "body": rest})
+
+    def close(self) -> None:
+        if self._watch:
+            self._watch.cancel()
+        for callback in self._callbacks:
+            callback()
 
     def read(self, call: ActiveCall, limit: int) -> Iterator[bytes]:
         """The body, in pieces. One that is declared or found to be over the limit is refused."""
@@ -74,9 +83,7 @@ class Exchange:
         if not self.has_begun:
             start = self._start(200, content_type)
             self._on_loop(call, lambda: self._send(start))
-        for at in range(0, len(data), PIECE_BYTES):
-            piece = {"type": "http.response.body", "body": data[at : at + PIECE_BYTES]}
-            self._on_loop(call, lambda piece=piece: self._send({**piece, "more_body": True}))  # type: ignore[misc]
+        self._on_loop(call, lambda: self._send_body(data))
 
     def is_active(self) -> bool:
         """Listening for a disconnect costs a task, so only calls that last get one."""
@@ -88,6 +95,10 @@ class Exchange:
         self._is_gone = True
         if self._wait:
             self._wait.cancel()
+
+    def add_callback(self, callback: Callable[[], None]) -> bool:
+        self._callbacks.append(callback)
+        return True
 
     def peer(self) -> str:
         host, port = self.scope.get("client") or ("", 0)
@@ -104,6 +115,12 @@ class Exchange:
         self._is_read = not (self._is_gone or event.get("more_body"))
         body: bytes = event.get("body", b"")
         return body
+
+    async def _send_body(self, data: bytes) -> None:
+        """In pieces, as the server would take any amount into its buffer."""
+        for at in range(0, len(data), PIECE_BYTES):
+            piece = data[at : at + PIECE_BYTES]
+            await self._send({"type": "http.response.body", "body": piece, "more_body": True})
 
     async def _await_disconnect(self) -> None:
         if (await self._receive())["type"] == "http.disconnect":
