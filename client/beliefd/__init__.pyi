@@ -20,6 +20,7 @@ from .errors import QueryTooLargeError as QueryTooLargeError
 from .errors import UnavailableError as UnavailableError
 from .results.batch import MpeBatch as MpeBatch
 from .results.batch import PosteriorBatch as PosteriorBatch
+from .results.batch import SolveBatch as SolveBatch
 from .results.diagnosis import Decision as Decision
 from .results.diagnosis import EvidenceAccount as EvidenceAccount
 from .results.diagnosis import NextTest as NextTest

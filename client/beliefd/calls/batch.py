@@ -13,7 +13,7 @@ from beliefd.v1 import batch_pb2
 
 if TYPE_CHECKING:
     from beliefd.encoding.rows.source import Rows
-    from beliefd.results.batch import MpeBatch, PosteriorBatch
+    from beliefd.results.batch import MpeBatch, PosteriorBatch, SolveBatch
 
 
 class BatchQueries(ModelCaller[Mode]):
@@ -82,6 +82,28 @@ class BatchQueries(ModelCaller[Mode]):
         add_findings(query.do, do)
         return await answer_rows(
             self._link, query, rows, MpeBatch, progress, timeout, encoding=encoding
+        )
+
+    @operation
+    async def solve_batch(
+        self,
+        rows: Rows,
+        *,
+        do: Evidence | None = None,
+        unknown: str = "error",
+        encoding: str | None = None,
+        progress: Progress | None = None,
+        timeout: float | None = None,
+    ) -> SolveBatch:
+        """For an influence diagram, the best option of each row's next decision."""
+        from beliefd.results.batch import SolveBatch
+
+        query = batch_pb2.SolveBatchRequest(
+            model=self.reference, blank_unknown=blanks_unknown(unknown)
+        )
+        add_findings(query.do, do)
+        return await answer_rows(
+            self._link, query, rows, SolveBatch, progress, timeout, encoding=encoding
         )
 
     def _posterior_query(

@@ -71,6 +71,8 @@ class Batch(RowsOfVariables):
                 (blanked.variable, [row - self._first_row for row in blanked.rows])
             )
         self.ignored += progress.ignored
+        followed = self._source.followed_policy
+        followed.extend([name for name in progress.followed_policy if name not in followed])
         self._rows += progress.rows
         return slice(self._rows - progress.rows, self._rows)
 
@@ -189,6 +191,44 @@ class MpeBatch(StateRows):
 
     def _answers(self) -> Iterable[tuple[str, Any]]:
         return [*self._state_columns(), ("log_joint", self.log_joint)]
+
+
+class SolveBatch(ProbabilityRows):
+    """`batch.best` is the best option of each row's next decision, which is `batch.decision`.
+
+    `batch[decision]` has its options' expected utilities, with axes (row, option), and
+    `batch[decision, option]` is one column of it. They are NaN where it is not the next.
+    """
+
+    def __init__(self, first: batch_pb2.BatchProgress, rows: int) -> None:
+        super().__init__([], first, rows)
+        self.expected_utility = np.empty(rows)
+        """Of the best strategy; NaN in a failed row."""
+        self._best = np.empty(rows, np.uint32)
+
+    @property
+    def decision(self) -> StateColumn:
+        """None in a failed row, and where every decision is taken."""
+        codes = np.zeros(len(self), np.uint32)
+        for code, start in enumerate(self._starts[:-1], 1):
+            codes[~np.isnan(self._probabilities[:, start])] = code
+        return StateColumn(list(self.variables), codes)
+
+    @property
+    def best(self) -> StateColumn:
+        options = [option for own in self.variables.values() for option in own]
+        code_of = {option: code for code, option in enumerate(dict.fromkeys(options), 1)}
+        codes = np.array([0, *map(code_of.__getitem__, options)], np.uint32)
+        return StateColumn(list(code_of), codes[self._best])
+
+    def _add(self, response: batch_pb2.SolveBatchResponse) -> None:
+        rows = self._add_probabilities(response.progress, response.options)
+        self.expected_utility[rows] = unpack_doubles(response.expected_utility)
+        self._best[rows] = unpack_codes(response.best, response.progress.rows)
+
+    def _columns(self) -> dict[str, Any]:
+        leading = ((name, getattr(self, name)) for name in ("decision", "best", "expected_utility"))
+        return side_by_side(leading, self._probability_columns(), self._remarks())
 
 
 def _find(state: str, states: Sequence[str]) -> int:

@@ -27,7 +27,7 @@ from beliefd.v1 import reference_pb2 as beliefd_dot_v1_dot_reference__pb2
 from beliefd.v1 import rows_pb2 as beliefd_dot_v1_dot_rows__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x62\x65liefd/v1/batch.proto\x12\nbeliefd.v1\x1a\x19\x62\x65liefd/v1/evidence.proto\x1a\x1a\x62\x65liefd/v1/reference.proto\x1a\x15\x62\x65liefd/v1/rows.proto\"\xa1\x01\n\x15PosteriorBatchRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\x0f\n\x07targets\x18\x02 \x03(\t\x12\x1f\n\x02\x64o\x18\x03 \x03(\x0b\x32\x13.beliefd.v1.Finding\x12\x10\n\x08\x63onflict\x18\x04 \x01(\x08\x12\x1e\n\x04rows\x18\x05 \x01(\x0b\x32\x10.beliefd.v1.Rows\x12\x15\n\rblank_unknown\x18\x06 \x01(\x08\"\x84\x01\n\x16PosteriorBatchResponse\x12+\n\x08progress\x18\x01 \x01(\x0b\x32\x19.beliefd.v1.BatchProgress\x12\x15\n\rprobabilities\x18\x02 \x01(\x0c\x12\x14\n\x0clog_evidence\x18\x03 \x01(\x0c\x12\x10\n\x08\x63onflict\x18\x04 \x01(\x0c\"x\n\x0fMpeBatchRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\x1f\n\x02\x64o\x18\x02 \x03(\x0b\x32\x13.beliefd.v1.Finding\x12\x1e\n\x04rows\x18\x03 \x01(\x0b\x32\x10.beliefd.v1.Rows\x12\x15\n\rblank_unknown\x18\x04 \x01(\x08\"a\n\x10MpeBatchResponse\x12+\n\x08progress\x18\x01 \x01(\x0b\x32\x19.beliefd.v1.BatchProgress\x12\r\n\x05\x63odes\x18\x02 \x01(\x0c\x12\x11\n\tlog_joint\x18\x03 \x01(\x0c\"\xff\x01\n\rBatchProgress\x12\'\n\x05model\x18\x01 \x01(\x0b\x32\x18.beliefd.v1.ModelVersion\x12%\n\tvariables\x18\x02 \x03(\x0b\x32\x12.beliefd.v1.Domain\x12\x0c\n\x04rows\x18\x03 \x01(\r\x12$\n\x06\x65rrors\x18\x04 \x03(\x0b\x32\x14.beliefd.v1.RowError\x12\x0f\n\x07ignored\x18\x05 \x03(\t\x12\x10\n\x08warnings\x18\x06 \x03(\t\x12\x12\n\ntotal_rows\x18\x07 \x01(\x04\x12$\n\x07\x62lanked\x18\x08 \x03(\x0b\x32\x13.beliefd.v1.Blanked\x12\r\n\x05steps\x18\t \x01(\x0c\")\n\x07\x42lanked\x12\x10\n\x08variable\x18\x01 \x01(\t\x12\x0c\n\x04rows\x18\x02 \x03(\x04\"K\n\x08RowError\x12\x0c\n\x04rows\x18\x01 \x03(\x04\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\x0f\n\x07message\x18\x03 \x01(\t\x12\x10\n\x08\x66indings\x18\x04 \x03(\t2\xb6\x01\n\x0c\x42\x61tchService\x12[\n\x0ePosteriorBatch\x12!.beliefd.v1.PosteriorBatchRequest\x1a\".beliefd.v1.PosteriorBatchResponse(\x01\x30\x01\x12I\n\x08MpeBatch\x12\x1b.beliefd.v1.MpeBatchRequest\x1a\x1c.beliefd.v1.MpeBatchResponse(\x01\x30\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x62\x65liefd/v1/batch.proto\x12\nbeliefd.v1\x1a\x19\x62\x65liefd/v1/evidence.proto\x1a\x1a\x62\x65liefd/v1/reference.proto\x1a\x15\x62\x65liefd/v1/rows.proto\"\xa1\x01\n\x15PosteriorBatchRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\x0f\n\x07targets\x18\x02 \x03(\t\x12\x1f\n\x02\x64o\x18\x03 \x03(\x0b\x32\x13.beliefd.v1.Finding\x12\x10\n\x08\x63onflict\x18\x04 \x01(\x08\x12\x1e\n\x04rows\x18\x05 \x01(\x0b\x32\x10.beliefd.v1.Rows\x12\x15\n\rblank_unknown\x18\x06 \x01(\x08\"\x84\x01\n\x16PosteriorBatchResponse\x12+\n\x08progress\x18\x01 \x01(\x0b\x32\x19.beliefd.v1.BatchProgress\x12\x15\n\rprobabilities\x18\x02 \x01(\x0c\x12\x14\n\x0clog_evidence\x18\x03 \x01(\x0c\x12\x10\n\x08\x63onflict\x18\x04 \x01(\x0c\"x\n\x0fMpeBatchRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\x1f\n\x02\x64o\x18\x02 \x03(\x0b\x32\x13.beliefd.v1.Finding\x12\x1e\n\x04rows\x18\x03 \x01(\x0b\x32\x10.beliefd.v1.Rows\x12\x15\n\rblank_unknown\x18\x04 \x01(\x08\"a\n\x10MpeBatchResponse\x12+\n\x08progress\x18\x01 \x01(\x0b\x32\x19.beliefd.v1.BatchProgress\x12\r\n\x05\x63odes\x18\x02 \x01(\x0c\x12\x11\n\tlog_joint\x18\x03 \x01(\x0c\"z\n\x11SolveBatchRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\x1f\n\x02\x64o\x18\x02 \x03(\x0b\x32\x13.beliefd.v1.Finding\x12\x1e\n\x04rows\x18\x03 \x01(\x0b\x32\x10.beliefd.v1.Rows\x12\x15\n\rblank_unknown\x18\x04 \x01(\x08\"z\n\x12SolveBatchResponse\x12+\n\x08progress\x18\x01 \x01(\x0b\x32\x19.beliefd.v1.BatchProgress\x12\x18\n\x10\x65xpected_utility\x18\x02 \x01(\x0c\x12\x0f\n\x07options\x18\x03 \x01(\x0c\x12\x0c\n\x04\x62\x65st\x18\x04 \x01(\x0c\"\x98\x02\n\rBatchProgress\x12\'\n\x05model\x18\x01 \x01(\x0b\x32\x18.beliefd.v1.ModelVersion\x12%\n\tvariables\x18\x02 \x03(\x0b\x32\x12.beliefd.v1.Domain\x12\x0c\n\x04rows\x18\x03 \x01(\r\x12$\n\x06\x65rrors\x18\x04 \x03(\x0b\x32\x14.beliefd.v1.RowError\x12\x0f\n\x07ignored\x18\x05 \x03(\t\x12\x10\n\x08warnings\x18\x06 \x03(\t\x12\x12\n\ntotal_rows\x18\x07 \x01(\x04\x12\x17\n\x0f\x66ollowed_policy\x18\x14 \x03(\t\x12$\n\x07\x62lanked\x18\x08 \x03(\x0b\x32\x13.beliefd.v1.Blanked\x12\r\n\x05steps\x18\t \x01(\x0c\")\n\x07\x42lanked\x12\x10\n\x08variable\x18\x01 \x01(\t\x12\x0c\n\x04rows\x18\x02 \x03(\x04\"K\n\x08RowError\x12\x0c\n\x04rows\x18\x01 \x03(\x04\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\x0f\n\x07message\x18\x03 \x01(\t\x12\x10\n\x08\x66indings\x18\x04 \x03(\t2\x87\x02\n\x0c\x42\x61tchService\x12[\n\x0ePosteriorBatch\x12!.beliefd.v1.PosteriorBatchRequest\x1a\".beliefd.v1.PosteriorBatchResponse(\x01\x30\x01\x12I\n\x08MpeBatch\x12\x1b.beliefd.v1.MpeBatchRequest\x1a\x1c.beliefd.v1.MpeBatchResponse(\x01\x30\x01\x12O\n\nSolveBatch\x12\x1d.beliefd.v1.SolveBatchRequest\x1a\x1e.beliefd.v1.SolveBatchResponse(\x01\x30\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -42,12 +42,16 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_MPEBATCHREQUEST']._serialized_end=535
   _globals['_MPEBATCHRESPONSE']._serialized_start=537
   _globals['_MPEBATCHRESPONSE']._serialized_end=634
-  _globals['_BATCHPROGRESS']._serialized_start=637
-  _globals['_BATCHPROGRESS']._serialized_end=892
-  _globals['_BLANKED']._serialized_start=894
-  _globals['_BLANKED']._serialized_end=935
-  _globals['_ROWERROR']._serialized_start=937
-  _globals['_ROWERROR']._serialized_end=1012
-  _globals['_BATCHSERVICE']._serialized_start=1015
-  _globals['_BATCHSERVICE']._serialized_end=1197
+  _globals['_SOLVEBATCHREQUEST']._serialized_start=636
+  _globals['_SOLVEBATCHREQUEST']._serialized_end=758
+  _globals['_SOLVEBATCHRESPONSE']._serialized_start=760
+  _globals['_SOLVEBATCHRESPONSE']._serialized_end=882
+  _globals['_BATCHPROGRESS']._serialized_start=885
+  _globals['_BATCHPROGRESS']._serialized_end=1165
+  _globals['_BLANKED']._serialized_start=1167
+  _globals['_BLANKED']._serialized_end=1208
+  _globals['_ROWERROR']._serialized_start=1210
+  _globals['_ROWERROR']._serialized_end=1285
+  _globals['_BATCHSERVICE']._serialized_start=1288
+  _globals['_BATCHSERVICE']._serialized_end=1551
 # @@protoc_insertion_point(module_scope)

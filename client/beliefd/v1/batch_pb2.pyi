@@ -58,8 +58,32 @@ class MpeBatchResponse(_message.Message):
     log_joint: bytes
     def __init__(self, progress: _Optional[_Union[BatchProgress, _Mapping]] = ..., codes: _Optional[bytes] = ..., log_joint: _Optional[bytes] = ...) -> None: ...
 
+class SolveBatchRequest(_message.Message):
+    __slots__ = ("model", "do", "rows", "blank_unknown")
+    MODEL_FIELD_NUMBER: _ClassVar[int]
+    DO_FIELD_NUMBER: _ClassVar[int]
+    ROWS_FIELD_NUMBER: _ClassVar[int]
+    BLANK_UNKNOWN_FIELD_NUMBER: _ClassVar[int]
+    model: str
+    do: _containers.RepeatedCompositeFieldContainer[_evidence_pb2.Finding]
+    rows: _rows_pb2.Rows
+    blank_unknown: bool
+    def __init__(self, model: _Optional[str] = ..., do: _Optional[_Iterable[_Union[_evidence_pb2.Finding, _Mapping]]] = ..., rows: _Optional[_Union[_rows_pb2.Rows, _Mapping]] = ..., blank_unknown: bool = ...) -> None: ...
+
+class SolveBatchResponse(_message.Message):
+    __slots__ = ("progress", "expected_utility", "options", "best")
+    PROGRESS_FIELD_NUMBER: _ClassVar[int]
+    EXPECTED_UTILITY_FIELD_NUMBER: _ClassVar[int]
+    OPTIONS_FIELD_NUMBER: _ClassVar[int]
+    BEST_FIELD_NUMBER: _ClassVar[int]
+    progress: BatchProgress
+    expected_utility: bytes
+    options: bytes
+    best: bytes
+    def __init__(self, progress: _Optional[_Union[BatchProgress, _Mapping]] = ..., expected_utility: _Optional[bytes] = ..., options: _Optional[bytes] = ..., best: _Optional[bytes] = ...) -> None: ...
+
 class BatchProgress(_message.Message):
-    __slots__ = ("model", "variables", "rows", "errors", "ignored", "warnings", "total_rows", "blanked", "steps")
+    __slots__ = ("model", "variables", "rows", "errors", "ignored", "warnings", "total_rows", "followed_policy", "blanked", "steps")
     MODEL_FIELD_NUMBER: _ClassVar[int]
     VARIABLES_FIELD_NUMBER: _ClassVar[int]
     ROWS_FIELD_NUMBER: _ClassVar[int]
@@ -67,6 +91,7 @@ class BatchProgress(_message.Message):
     IGNORED_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
     TOTAL_ROWS_FIELD_NUMBER: _ClassVar[int]
+    FOLLOWED_POLICY_FIELD_NUMBER: _ClassVar[int]
     BLANKED_FIELD_NUMBER: _ClassVar[int]
     STEPS_FIELD_NUMBER: _ClassVar[int]
     model: _reference_pb2.ModelVersion
@@ -76,9 +101,10 @@ class BatchProgress(_message.Message):
     ignored: _containers.RepeatedScalarFieldContainer[str]
     warnings: _containers.RepeatedScalarFieldContainer[str]
     total_rows: int
+    followed_policy: _containers.RepeatedScalarFieldContainer[str]
     blanked: _containers.RepeatedCompositeFieldContainer[Blanked]
     steps: bytes
-    def __init__(self, model: _Optional[_Union[_reference_pb2.ModelVersion, _Mapping]] = ..., variables: _Optional[_Iterable[_Union[_reference_pb2.Domain, _Mapping]]] = ..., rows: _Optional[int] = ..., errors: _Optional[_Iterable[_Union[RowError, _Mapping]]] = ..., ignored: _Optional[_Iterable[str]] = ..., warnings: _Optional[_Iterable[str]] = ..., total_rows: _Optional[int] = ..., blanked: _Optional[_Iterable[_Union[Blanked, _Mapping]]] = ..., steps: _Optional[bytes] = ...) -> None: ...
+    def __init__(self, model: _Optional[_Union[_reference_pb2.ModelVersion, _Mapping]] = ..., variables: _Optional[_Iterable[_Union[_reference_pb2.Domain, _Mapping]]] = ..., rows: _Optional[int] = ..., errors: _Optional[_Iterable[_Union[RowError, _Mapping]]] = ..., ignored: _Optional[_Iterable[str]] = ..., warnings: _Optional[_Iterable[str]] = ..., total_rows: _Optional[int] = ..., followed_policy: _Optional[_Iterable[str]] = ..., blanked: _Optional[_Iterable[_Union[Blanked, _Mapping]]] = ..., steps: _Optional[bytes] = ...) -> None: ...
 
 class Blanked(_message.Message):
     __slots__ = ("variable", "rows")

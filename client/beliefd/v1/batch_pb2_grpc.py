@@ -46,6 +46,11 @@ class BatchServiceStub(object):
                 request_serializer=beliefd_dot_v1_dot_batch__pb2.MpeBatchRequest.SerializeToString,
                 response_deserializer=beliefd_dot_v1_dot_batch__pb2.MpeBatchResponse.FromString,
                 _registered_method=True)
+        self.SolveBatch = channel.stream_stream(
+                '/beliefd.v1.BatchService/SolveBatch',
+                request_serializer=beliefd_dot_v1_dot_batch__pb2.SolveBatchRequest.SerializeToString,
+                response_deserializer=beliefd_dot_v1_dot_batch__pb2.SolveBatchResponse.FromString,
+                _registered_method=True)
 
 
 class BatchServiceServicer(object):
@@ -67,6 +72,13 @@ class BatchServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def SolveBatch(self, request_iterator, context):
+        """For an influence diagram, the best option of each row's next decision.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_BatchServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -79,6 +91,11 @@ def add_BatchServiceServicer_to_server(servicer, server):
                     servicer.MpeBatch,
                     request_deserializer=beliefd_dot_v1_dot_batch__pb2.MpeBatchRequest.FromString,
                     response_serializer=beliefd_dot_v1_dot_batch__pb2.MpeBatchResponse.SerializeToString,
+            ),
+            'SolveBatch': grpc.stream_stream_rpc_method_handler(
+                    servicer.SolveBatch,
+                    request_deserializer=beliefd_dot_v1_dot_batch__pb2.SolveBatchRequest.FromString,
+                    response_serializer=beliefd_dot_v1_dot_batch__pb2.SolveBatchResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -137,6 +154,33 @@ class BatchService(object):
             '/beliefd.v1.BatchService/MpeBatch',
             beliefd_dot_v1_dot_batch__pb2.MpeBatchRequest.SerializeToString,
             beliefd_dot_v1_dot_batch__pb2.MpeBatchResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SolveBatch(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(
+            request_iterator,
+            target,
+            '/beliefd.v1.BatchService/SolveBatch',
+            beliefd_dot_v1_dot_batch__pb2.SolveBatchRequest.SerializeToString,
+            beliefd_dot_v1_dot_batch__pb2.SolveBatchResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -135,8 +135,11 @@ class _Scheduler:
         )
         axes = known if decision is None else [decision, *known]
         situations, count = prod(lengths[at] for at in known), prod(lengths[at] for at in axes)
-        sums, best = _Utility(axes, self._keep(count)), _Utility(known, self._keep(situations))
-        flags, channels = self._kept, self._kept + count // 8 + 1
+        best, sums = _Utility(known, self._keep(situations)), _Utility(axes, self._kept)
+        flags = sums.place + count
+        channels = flags + count // 8 + 1
+        if stage <= 0:  # only the next decision's sums are read again
+            self._keep(count)
         label = StageLabel(
             -1 if decision is None else decision, known, len(self._known), self._choices
         )

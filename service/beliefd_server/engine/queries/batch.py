@@ -136,16 +136,8 @@ class BatchRun:
             self._job.check()
 
     def _evidence(self, row: int) -> Evidence:
-        model, rows = self._model, self._rows
-        codes = rows.states[:, row]
-        evidence = observing(model, model.blank, rows.variables, codes)
-        if not (is_soft := codes <= SOFT).any():
-            return evidence
-        logs = evidence.log_likelihoods.copy()
-        for variable, code in zip(rows.variables[is_soft], codes[is_soft], strict=True):
-            start, stop = model.state_start[variable : variable + 2]
-            logs[start:stop] = rows.log_likelihoods[SOFT - code :][: stop - start]
-        return evidence._replace(likelihoods=np.exp(logs), log_likelihoods=logs)
+        variables, states, _, logs = self._rows
+        return evidence_of_row(self._model, variables, states[:, row], logs)
 
     def _answer_one(self, row: int, evidence: Evidence) -> float:
         model, answers, job = self._model, self._answers, self._job
@@ -178,3 +170,17 @@ class BatchRun:
         error = describe_conflict(self._model, evidence, conflict)
         for row in rows.tolist() if explain else [int(rows[0])]:
             self._errors.setdefault(row, error)
+
+
+def evidence_of_row(
+    model: Model, variables: Integers, codes: NDArray[np.int32], log_likelihoods: Floats
+) -> Evidence:
+    """From one row of an evidence matrix."""
+    evidence = observing(model, model.blank, variables, np.maximum(codes, SOFT))
+    if not (is_soft := codes <= SOFT).any():
+        return evidence
+    logs = evidence.log_likelihoods.copy()
+    for variable, code in zip(variables[is_soft].tolist(), codes[is_soft].tolist(), strict=True):
+        start, stop = model.state_start[variable : variable + 2]
+        logs[start:stop] = log_likelihoods[SOFT - code : SOFT - code + stop - start]
+    return evidence._replace(likelihoods=np.exp(logs), log_likelihoods=logs)

@@ -25,7 +25,7 @@ def answer_posteriors(
     errors = {**batch.errors, **rows.errors}
     probabilities[list(errors)] = log_evidence[list(errors)] = np.nan
     return pb.PosteriorBatchResponse(
-        progress=_progress(len(log_evidence), errors),
+        progress=progress_of(len(log_evidence), errors),
         probabilities=pack_doubles(probabilities),
         log_evidence=pack_doubles(log_evidence + rows.log_scales),
         conflict=pack_doubles(_conflicts(engine, rows, log_evidence, job)) if conflict else b"",
@@ -40,7 +40,7 @@ def answer_explanations(
     errors = {**batch.errors, **rows.errors}
     codes[list(errors)], log_joint[list(errors)] = 0, np.nan
     return pb.MpeBatchResponse(
-        progress=_progress(len(log_joint), errors),
+        progress=progress_of(len(log_joint), errors),
         codes=pack_codes(codes, most_states),
         log_joint=pack_doubles(log_joint),
     )
@@ -58,7 +58,7 @@ def _conflicts(engine: Engine, rows: EvidenceMatrix, log_evidence: Floats, job: 
     return conflicts
 
 
-def _progress(rows: int, errors: Mapping[int, BeliefdError]) -> pb.BatchProgress:
+def progress_of(rows: int, errors: Mapping[int, BeliefdError]) -> pb.BatchProgress:
     """Failed rows count from the task's first, until the stream places them."""
     progress = pb.BatchProgress(rows=rows)
     by_message: dict[str, list[int]] = {}

@@ -4,16 +4,25 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import TypeVar
 
+from beliefd.errors import InvalidQueryError
 from beliefd.v1 import batch_pb2 as pb
 from beliefd.v1 import evidence_pb2, rows_pb2
+from beliefd_server.analysis.diagrams.following import find_asked
+from beliefd_server.analysis.diagrams.strategy import solver_of
 from beliefd_server.data.evidence import EvidenceColumns, EvidenceMatrix
 from beliefd_server.data.matching import ColumnMatcher
 from beliefd_server.data.selection import Selection
 from beliefd_server.network import Network
 from beliefd_server.network.names import find_variable
 from beliefd_server.network.static import require_static
+from beliefd_server.network.types import DIAGRAM
 from beliefd_server.registry import LoadedModel
 from beliefd_server.rpc.batch.answers import answer_explanations, answer_posteriors
+from beliefd_server.rpc.batch.diagrams import (
+    answer_decided_explanations,
+    answer_decided_posteriors,
+    answer_options,
+)
 from beliefd_server.rpc.batch.tasks import split
 from beliefd_server.rpc.batch.threads import in_parallel
 from beliefd_server.rpc.call import Call
@@ -21,6 +30,7 @@ from beliefd_server.rpc.codecs.messages import (
     domains,
     engine_for,
     find_targets,
+    read_evidence,
     read_targets,
     version_of,
 )
@@ -28,7 +38,9 @@ from beliefd_server.rpc.codecs.rows import read_blocks, report_blanked
 from beliefd_server.rpc.servicer import Servicer
 from beliefd_server.rpc.streams import peek
 
-_Response = TypeVar("_Response", pb.PosteriorBatchResponse, pb.MpeBatchResponse)
+_Response = TypeVar(
+    "_Response", pb.PosteriorBatchResponse, pb.MpeBatchResponse, pb.SolveBatchResponse
+)
 
 
 class BatchServicer(Servicer):
@@ -38,13 +50,20 @@ class BatchServicer(Servicer):
         self, requests: Iterable[pb.PosteriorBatchRequest], call: Call
     ) -> Iterator[pb.PosteriorBatchResponse]:
         query, requests = peek(requests)
-        model = self.resolve(query.model, call)
+        model = self.resolve(query.model, call, DIAGRAM)
         network = model.network
-        answered = find_targets(network, read_targets(query.targets))
+        answered = _find_answered(network, read_targets(query.targets))
         targets = [network.variables[each].name for each in answered] if query.targets else None
-        engine = engine_for(model, query.do)
+        engine, do = engine_for(model, query.do), read_evidence(query.do)
+        if network.is_diagram and query.conflict:
+            raise InvalidQueryError(
+                "a batch measures no conflict in a model with decisions or utilities; "
+                "call explain_evidence for a row"
+            )
 
         def answer(rows: EvidenceMatrix) -> pb.PosteriorBatchResponse:
+            if network.is_diagram:
+                return answer_decided_posteriors(model.engine, do, answered, call.job, rows)
             response = answer_posteriors(engine, targets, query.conflict, call.job, rows)
             if engine is model.engine:
                 call.traffic.rows(model.id, response, rows)
@@ -65,19 +84,49 @@ class BatchServicer(Servicer):
         self, requests: Iterable[pb.MpeBatchRequest], call: Call
     ) -> Iterator[pb.MpeBatchResponse]:
         query, requests = peek(requests)
-        model = self.resolve(query.model, call)
+        model = self.resolve(query.model, call, DIAGRAM)
         network = model.network
-        most_states = max(len(variable.states) for variable in network.variables)
+        answered = _find_answered(network, None)
+        if network.is_diagram:
+            do = read_evidence(query.do)
+            answer = partial(answer_decided_explanations, model.engine, do, answered, call.job)
+        else:
+            most_states = max(len(variable.states) for variable in network.variables)
+            answer = partial(
+                answer_explanations, engine_for(model, query.do), most_states, call.job
+            )
         yield from _answer_rows(
             model,
             (request.rows for request in requests),
-            partial(answer_explanations, engine_for(model, query.do), most_states, call.job),
+            answer,
             call,
-            answered=find_targets(network, None),
+            answered=answered,
             excluded=_intervened(network, query.do),
             lenient=query.blank_unknown,
             answer_bytes=8 + 2 * len(network.variables),
         )
+
+    def solve_batch(
+        self, requests: Iterable[pb.SolveBatchRequest], call: Call
+    ) -> Iterator[pb.SolveBatchResponse]:
+        query, requests = peek(requests)
+        model = self.resolve(query.model, call, DIAGRAM)
+        solver = solver_of(engine_for(model, query.do))
+        decisions = solver.diagram.decisions
+        yield from _answer_rows(
+            model,
+            (request.rows for request in requests),
+            partial(answer_options, solver, call.job),
+            call,
+            answered=decisions,
+            excluded=_intervened(model.network, query.do),
+            lenient=query.blank_unknown,
+            answer_bytes=8 * (2 + sum(solver.diagram.lengths[each] for each in decisions)),
+        )
+
+
+def _find_answered(network: Network, targets: list[str] | None) -> list[int]:
+    return find_asked(network, targets) if network.is_diagram else find_targets(network, targets)
 
 
 def _answer_rows(
@@ -93,7 +142,9 @@ def _answer_rows(
 ) -> Iterator[_Response]:
     """Answers each block in full before reading the next, so a caller may wait for its answers."""
     network = model.network
-    require_static(network)
+    require_static(network, DIAGRAM)
+    if network.is_diagram:  # a column of utilities is an outcome, never evidence
+        excluded = excluded | {at for at, each in enumerate(network.variables) if not each.states}
     matcher = ColumnMatcher(network, excluded)
     news = pb.BatchProgress(model=version_of(model), variables=domains(network, answered))
     done = reported = 0
