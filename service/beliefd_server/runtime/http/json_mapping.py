@@ -112,7 +112,7 @@ def _plain_fields(descriptor: Any) -> dict[str, _PlainField]:
     for field in descriptor.fields:
         inner, oneof = field.message_type, field.containing_oneof or field
         is_ours = inner and inner.file.package == descriptor.file.package
-        types = (dict,) if is_ours and not inner.GetOptions().map_entry else ()
+        types: tuple[type, ...] = (dict,) if is_ours and not inner.GetOptions().map_entry else ()
         if types := _PLAIN_TYPES.get(field.type, types):
             fields[field.name] = _PlainField(
                 field.json_name, types, is_repeated(field), inner, oneof.name
