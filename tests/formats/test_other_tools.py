@@ -11,6 +11,7 @@ from beliefd.errors import InvalidModelError, InvalidQueryError
 from beliefd_server.formats import parse_network, write_network
 from beliefd_server.network import Network, Provenance, Table, Variable
 from beliefd_server.network.names import find_state
+from tests.cli.running import run
 from tests.formats.samples import GARDEN, UAI, XDSL, edited
 
 IN_ORDER = b"""BAYES 3  2 2 2  3  1 0  1 1  3 0 1 2
@@ -151,3 +152,19 @@ def test_a_state_answers_to_its_name_and_to_its_level(text):
 def test_a_netica_node_with_one_level_more_than_states_has_intervals():
     text = edited(edited(NETICA, "discrete = TRUE;", ""), "(1, 2.5, 4)", "(0, 1, 3, 9)")
     assert find_state(parse_network(text.encode()).variables[0], 2.5) == 1
+
+
+def test_the_options_reach_the_reader_from_the_client_and_the_command_line(local, tmp_path):
+    signed = '</nodes><extensions><genie app="aGrUM 3.3.1"/></extensions>'
+    text = edited(edited(XDSL, "Rain Hose", "Hose Rain"), "</nodes>", signed)
+    data = text.replace("drip", "goutté").encode("cp1252")
+    (path := tmp_path / "garden.xdsl").write_bytes(data)
+    for source in path, data:
+        with pytest.raises(InvalidModelError, match="parent_order="):
+            local.register("garden", source, encoding="cp1252")
+        model = local.register("garden", source, parent_order="reversed", encoding="cp1252")
+        assert model.describe().parents["Wet"] == ("Rain", "Hose")
+    converted = run("export", path, "--encoding", "cp1252", "--parent-order", "reversed").out
+    assert local.register("garden", converted.encode()).version == 1
+    with pytest.raises(InvalidModelError, match=r"pass it as bytes, with text\.encode\(\)"):
+        local.register("garden", converted)

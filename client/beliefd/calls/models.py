@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from beliefd.calls.handle import Model, ModelSource, model_name
 from beliefd.calls.operation import Mode, operation
@@ -14,6 +14,7 @@ from beliefd.encoding.pieces import byte_pieces, file_pieces, with_more_flag
 from beliefd.errors import InvalidModelError
 from beliefd.results.versions import VersionInfo
 from beliefd.v1 import models_pb2
+from beliefd.v1.rows_pb2 import FilePiece
 
 if TYPE_CHECKING:
     from beliefd.builder.network import Network
@@ -24,21 +25,26 @@ class RegistryCalls(ModelSource[Mode]):
     async def register(
         self,
         id: str,
-        source: str | os.PathLike[str] | Network,
+        source: str | os.PathLike[str] | bytes | Network,
         *,
         label: str | None = None,
+        parent_order: Literal["standard", "reversed"] | None = None,
+        encoding: str | None = None,
         timeout: float | None = None,
     ) -> Model[Mode]:
-        """Stores a model file or a network as the next version, and gives a handle pinned to it.
+        """Stores a file, its bytes or a network as the next version, and gives a pinned handle.
 
         The newest version's content again gives that version. `label` moves in the same write.
+        `parent_order` is needed only for XDSL and UAI files that pyAgrum saved, and `encoding`
+        only for a file that is not UTF-8 and does not say so.
         """
         id, request_id = model_name(id), new_request_id()
         responses: list[models_pb2.UploadModelResponse] = []
 
         def requests() -> Iterator[models_pb2.UploadModelRequest]:
-            for piece in with_more_flag(_model_pieces(source)):
+            for piece in with_more_flag(_model_pieces(source, encoding)):
                 piece.id, piece.label, piece.request_id = id, label or "", request_id
+                piece.parent_order = parent_order or ""
                 yield piece
 
         await self._link.stream(models_pb2.UploadModelRequest, requests, responses.append, timeout)
@@ -96,12 +102,26 @@ class RegistryCalls(ModelSource[Mode]):
             request.page_token = page.next_page_token
 
 
-def _model_pieces(source: Any) -> Iterator[models_pb2.UploadModelRequest]:
+def _is_content(text: str) -> bool:
+    is_odd_path = any(mark in text for mark in "\n{<") or text.startswith("BAYES ")
+    return is_odd_path and not os.path.exists(text)  # noqa: PTH110 - Path raises for a long name
+
+
+def _model_pieces(source: Any, encoding: str | None) -> Iterator[models_pb2.UploadModelRequest]:
+    if isinstance(source, str) and _is_content(source):
+        raise InvalidModelError(
+            "this text looks like a model's content, and a string is a file's path; "
+            "pass it as bytes, with text.encode()"
+        )
     if isinstance(source, str | os.PathLike):
-        return (models_pb2.UploadModelRequest(file=piece) for piece in file_pieces(Path(source)))
+        pieces = file_pieces(Path(source), encoding)
+        return (models_pb2.UploadModelRequest(file=piece) for piece in pieces)
+    if isinstance(source, bytes | bytearray | memoryview):
+        pieces = (FilePiece(data=data, encoding=encoding) for data in byte_pieces(bytes(source)))
+        return (models_pb2.UploadModelRequest(file=piece) for piece in pieces)
     if not hasattr(source, "to_message"):
         raise InvalidModelError(
-            f"a model is a file's path or a beliefd.Network, not a {type(source).__name__}; "
+            f"a model is a file's path, its bytes or a beliefd.Network, not a {type(source).__name__}; "
             "Network.from_pgmpy and Network.from_pyagrum convert other libraries' models"
         )
     data = source.to_message().SerializeToString()

@@ -32,18 +32,20 @@ class Registration(_message.Message):
     def __init__(self, model: _Optional[_Union[_reference_pb2.ModelVersion, _Mapping]] = ..., notes: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class RegisterModelRequest(_message.Message):
-    __slots__ = ("id", "network", "file", "request_id", "label")
+    __slots__ = ("id", "network", "file", "request_id", "label", "parent_order")
     ID_FIELD_NUMBER: _ClassVar[int]
     NETWORK_FIELD_NUMBER: _ClassVar[int]
     FILE_FIELD_NUMBER: _ClassVar[int]
     REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
     LABEL_FIELD_NUMBER: _ClassVar[int]
+    PARENT_ORDER_FIELD_NUMBER: _ClassVar[int]
     id: str
     network: _network_pb2.Network
     file: _rows_pb2.FilePiece
     request_id: str
     label: str
-    def __init__(self, id: _Optional[str] = ..., network: _Optional[_Union[_network_pb2.Network, _Mapping]] = ..., file: _Optional[_Union[_rows_pb2.FilePiece, _Mapping]] = ..., request_id: _Optional[str] = ..., label: _Optional[str] = ...) -> None: ...
+    parent_order: str
+    def __init__(self, id: _Optional[str] = ..., network: _Optional[_Union[_network_pb2.Network, _Mapping]] = ..., file: _Optional[_Union[_rows_pb2.FilePiece, _Mapping]] = ..., request_id: _Optional[str] = ..., label: _Optional[str] = ..., parent_order: _Optional[str] = ...) -> None: ...
 
 class RegisterModelResponse(_message.Message):
     __slots__ = ("registration",)
@@ -52,20 +54,22 @@ class RegisterModelResponse(_message.Message):
     def __init__(self, registration: _Optional[_Union[Registration, _Mapping]] = ...) -> None: ...
 
 class UploadModelRequest(_message.Message):
-    __slots__ = ("id", "network", "file", "request_id", "more", "label")
+    __slots__ = ("id", "network", "file", "request_id", "more", "label", "parent_order")
     ID_FIELD_NUMBER: _ClassVar[int]
     NETWORK_FIELD_NUMBER: _ClassVar[int]
     FILE_FIELD_NUMBER: _ClassVar[int]
     REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
     MORE_FIELD_NUMBER: _ClassVar[int]
     LABEL_FIELD_NUMBER: _ClassVar[int]
+    PARENT_ORDER_FIELD_NUMBER: _ClassVar[int]
     id: str
     network: bytes
     file: _rows_pb2.FilePiece
     request_id: str
     more: bool
     label: str
-    def __init__(self, id: _Optional[str] = ..., network: _Optional[bytes] = ..., file: _Optional[_Union[_rows_pb2.FilePiece, _Mapping]] = ..., request_id: _Optional[str] = ..., more: bool = ..., label: _Optional[str] = ...) -> None: ...
+    parent_order: str
+    def __init__(self, id: _Optional[str] = ..., network: _Optional[bytes] = ..., file: _Optional[_Union[_rows_pb2.FilePiece, _Mapping]] = ..., request_id: _Optional[str] = ..., more: bool = ..., label: _Optional[str] = ..., parent_order: _Optional[str] = ...) -> None: ...
 
 class UploadModelResponse(_message.Message):
     __slots__ = ("registration",)

@@ -29,12 +29,12 @@ def model_files(paths: Paths) -> dict[str, Path]:
     return files
 
 
-def read_networks(paths: Paths) -> dict[str, Network]:
+def read_networks(paths: Paths, encoding: str = "", parent_order: str = "") -> dict[str, Network]:
     """By ID. An error names its file."""
     networks = {}
     for name, file in model_files(paths).items():
         try:
-            networks[name] = read_network(file)
+            networks[name] = read_network(file, encoding, parent_order)
         except InvalidModelError as error:
             raise InvalidModelError(f"{file}: {error}") from None
     return networks

@@ -7,7 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from beliefd_server.cli.common.files import replacing, report_written
-from beliefd_server.cli.common.options import JsonOption, ModelArgument, OutputOption
+from beliefd_server.cli.common.options import (
+    EncodingOption,
+    JsonOption,
+    ModelArgument,
+    OutputOption,
+)
 from beliefd_server.cli.common.server import Server, with_server
 
 if TYPE_CHECKING:
@@ -24,10 +29,11 @@ def export(
         str | None,
         typer.Option(help="json, bif, net or xdsl. Unset: by the file's extension, or json."),
     ] = None,
+    encoding: EncodingOption = None,
     json: JsonOption = False,
 ) -> None:
     """Write a model as a file, or convert a file."""
-    write_model(server.model(model), output, format)
+    write_model(server.model(model, encoding), output, format)
     report_written(output, json)
 
 

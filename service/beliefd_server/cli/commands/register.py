@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from beliefd_server.cli.common.local import register_file
-from beliefd_server.cli.common.options import JsonOption
+from beliefd_server.cli.common.options import EncodingOption, JsonOption
 from beliefd_server.cli.common.output import print_json, say
 from beliefd_server.cli.common.server import Server, with_server
 
@@ -21,12 +21,14 @@ def register(
     label: Annotated[
         str | None, typer.Option(help="Point this label at each version, such as prod.")
     ] = None,
+    encoding: EncodingOption = None,
     json: JsonOption = False,
 ) -> None:
     """Store model files on the server as new versions."""
     registered = []
-    for name, file in _files_by_id(paths, id).items():
-        model = register_file(server.client, name, file, label)
+    reading = {"encoding": encoding or "", "parent_order": server.parent_order or ""}
+    for name, file in _files_by_id(paths, id, reading).items():
+        model = register_file(server.client, name, file, label, **reading)
         registered.append(
             {"id": model.id, "version": model.version, "digest": model.digest, "notes": model.notes}
         )
@@ -36,7 +38,7 @@ def register(
         print_json(registered)
 
 
-def _files_by_id(paths: list[Path], id: str | None) -> dict[str, Path]:
+def _files_by_id(paths: list[Path], id: str | None, reading: dict[str, str]) -> dict[str, Path]:
     from beliefd_server.formats.folders import model_files
 
     files = model_files(paths)
@@ -44,15 +46,15 @@ def _files_by_id(paths: list[Path], id: str | None) -> dict[str, Path]:
         return files if id is None else dict.fromkeys([id], *files.values())
     if id is not None:
         raise typer.BadParameter(f"it names one model, not {len(files)}", param_hint="--id")
-    _check(files)
+    _check(files, reading)
     return files
 
 
-def _check(files: dict[str, Path]) -> None:
+def _check(files: dict[str, Path], reading: dict[str, str]) -> None:
     """One bad file must not leave the others half rolled out."""
     from beliefd_server.formats.folders import read_networks
     from beliefd_server.registry.references import check_id
 
     for id, file in files.items():
         check_id(id)
-        read_networks([file])
+        read_networks([file], **reading)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Timer
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from beliefd.errors import InvalidModelError, InvalidQueryError
 from beliefd_server.cli.common.output import complain
@@ -17,11 +17,11 @@ _PATIENCE_SECONDS = 2
 
 
 def register_file(
-    client: "Client", id: str, path: Path, label: str | None = None
+    client: "Client", id: str, path: Path, label: str | None = None, **reading: Any
 ) -> "Model[Blocking]":
     """Register, and name the file in whatever there is to say about it."""
     try:
-        model = client.register(id, path, label=label)
+        model = client.register(id, path, label=label, **reading)
     except InvalidModelError as error:
         raise InvalidModelError(f"{path}: {error}") from None
     for note in model.notes:
@@ -29,7 +29,7 @@ def register_file(
     return model
 
 
-def register_locally(client: "Client", path: Path) -> "Model[Blocking]":
+def register_locally(client: "Client", path: Path, **reading: Any) -> "Model[Blocking]":
     from beliefd_server.formats.folders import model_id
     from beliefd_server.registry.references import check_id
 
@@ -37,7 +37,7 @@ def register_locally(client: "Client", path: Path) -> "Model[Blocking]":
         check_id(id := model_id(path))
     except InvalidQueryError:
         id = "model"  # only answers show it, so an odd file name is no reason to refuse
-    return register_file(client, id, path)
+    return register_file(client, id, path, **reading)
 
 
 def has_model_extension(path: Path) -> bool:

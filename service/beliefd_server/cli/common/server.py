@@ -52,6 +52,12 @@ class Server:
     timeout: Annotated[
         float | None, typer.Option(metavar="SECONDS", min=0, help="The deadline of each call.")
     ] = None
+    parent_order: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ORDER", help="standard or reversed, for a model file that pyAgrum saved."
+        ),
+    ] = None
 
     def __post_init__(self) -> None:
         self._clients = ExitStack()
@@ -79,9 +85,14 @@ class Server:
         self._clients.enter_context(explaining_compilation())
         return self._clients.enter_context(beliefd_server.local_client(timeout=self.timeout))
 
-    def model(self, reference: str) -> "Model[Blocking]":
+    def model(self, reference: str, encoding: str | None = None) -> "Model[Blocking]":
         if is_file_name(reference):
-            return register_locally(self.local_client(), Path(reference))
+            return register_locally(
+                self.local_client(),
+                Path(reference),
+                parent_order=self.parent_order,
+                encoding=encoding,
+            )
         return self.registered_model(reference)
 
     def models(self, references: Sequence[str]) -> "tuple[Client, list[Model[Blocking]]]":

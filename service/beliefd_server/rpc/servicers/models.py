@@ -147,7 +147,12 @@ def _contents(
 def _parser(request: pb.RegisterModelRequest | pb.UploadModelRequest) -> Parser:
     if not request.HasField("file"):
         return parse_message
-    return partial(parse_network, filename_or_format=request.file.name)
+    return partial(
+        parse_network,
+        filename_or_format=request.file.name,
+        encoding=request.file.encoding,
+        parent_order=request.parent_order,
+    )
 
 
 def _info(record: Record, version: Version) -> pb.VersionInfo:
