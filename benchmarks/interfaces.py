@@ -124,7 +124,7 @@ class Bench:
 
     def _cpu_seconds(self) -> float:
         """User and system time, with that of children which have ended."""
-        processes = os.getpid(), self.server.process.pid
+        processes = os.getpid(), *self.server.worker_pids()
         return sum(sum(psutil.Process(pid).cpu_times()[:4]) for pid in processes)
 
 

@@ -1,14 +1,13 @@
 """The server itself: the cost of a call, overload, cancellation and start-up."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import grpc
-import psutil
 import typer
 
 from beliefd.encoding.evidence import add_findings
@@ -29,13 +28,14 @@ _QUIET = ("--order-search-seconds", "0")
 
 def main(
     part: Annotated[list[str] | None, typer.Option(help=f"Of {', '.join(_PARTS)}.")] = None,
+    network: Annotated[list[str] | None, typer.Option(help="To overload.")] = None,
     seconds: Annotated[float, typer.Option(help="The length of each spell of load.")] = 3,
 ) -> Iterator[Table]:
     wanted = part or _PARTS
     if "call" in wanted:
         yield _call(seconds)
     if "overload" in wanted:
-        yield _overload(seconds)
+        yield _overload(network or _OVERLOADED, seconds)
     if "cancellation" in wanted:
         yield _cancellation()
     if "start" in wanted:
@@ -84,9 +84,9 @@ def _call(seconds: float) -> Table:
     return Table("transport-call", "The cost of a call", rows, notes)
 
 
-def _overload(seconds: float) -> Table:
+def _overload(names: Sequence[str], seconds: float) -> Table:
     rows = []
-    for name in _OVERLOADED:
+    for name in names:
         progress(f"overloading {name}")
         request = _request(name, [], workload.queries(workload.load(name), 1)[0].evidence)
         with Server(corpus_network(name), *_QUIET) as server:
@@ -174,8 +174,7 @@ def _time_to_ready(cache: str, workers: int) -> tuple[float, float]:
     start = time.perf_counter()
     with Server("--examples", "--workers", workers, env={"BELIEFD_KERNEL_CACHE": cache}) as server:
         seconds = time.perf_counter() - start
-        pids = {server.process.pid, *server.worker_pids()}
-        return seconds, sum(psutil.Process(pid).memory_info().rss for pid in pids) / 2**20
+        return seconds, sum(each.memory_info().rss for each in server.processes()) / 2**20
 
 
 def _request(model: str, targets: list[str], evidence: dict[str, str]) -> bytes:

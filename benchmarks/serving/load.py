@@ -79,7 +79,7 @@ class Spell:
 def spell(server: Server, message: bytes, seconds: float, **load: float) -> Spell:
     def totals() -> tuple[float, float, float]:
         answered = server.metric("beliefd_requests_total", method="Posterior", code="OK")
-        own = psutil.Process(server.process.pid).cpu_times()
+        own = psutil.Process(*server.worker_pids()).cpu_times()
         generators = resource.getrusage(resource.RUSAGE_CHILDREN)
         return answered, own.user + own.system, generators.ru_utime + generators.ru_stime
 
@@ -100,7 +100,7 @@ class Strain:
 
 def strain(server: Server, message: bytes, seconds: float, rate: float) -> Strain:
     """Offer `rate` calls a second, while checking the server's health and memory."""
-    process = psutil.Process(server.process.pid)
+    process = psutil.Process(*server.worker_pids())
     resident, waits = [], []
     with grpc.insecure_channel(server.address) as channel, ThreadPoolExecutor(1) as pool:
         check = health_pb2_grpc.HealthStub(channel).Check
