@@ -2,7 +2,7 @@
 
 import logging
 import secrets
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Hashable, Sequence
 from contextlib import closing
 from functools import partial
 from math import inf
@@ -67,6 +67,8 @@ class Pipeline:
     def admit(self, method: Method, metadata: Metadata = ()) -> ActiveCall:
         """Check the caller's token and the worker's capacity. It never waits."""
         caller = self._identify(metadata) if self._identify else ANYONE
+        admission = self.admission
+        gate = admission.gates[method.kind]
         try:
             if caller is None:
                 raise UnauthenticatedError(
@@ -74,14 +76,16 @@ class Pipeline:
                 )
             if caller.role is not method.role and caller.role is not Role.ADMIN:
                 raise errors.AccessDeniedError("this call needs an admin token")
-            self.admission.gates[method.kind].check()
+            gate.check()
+            if admission.shedder and admission.budget.queued:
+                admission.shedder.check_unread(_source(method, caller, metadata), len(gate))
         except errors.BeliefdError as error:
             for observer in self._observers:
                 observer.refused(method, caller, error)
             raise
-        job = Job(self.admission.budget, self.admission.processes)
+        job = Job(admission.budget, admission.processes)
         call = ActiveCall(method, metadata, caller, job)
-        self.admission.gates[method.kind].queued.append(call)
+        gate.queued.append(call)
         return call
 
     def answer(
@@ -102,7 +106,7 @@ class Pipeline:
             self._start(call, timeout, peer)
             request = decode(request)
             if call.job.memory.queued and not call.method.is_stream:
-                self.admission.shed(call.job, call.method.shape_of(request))
+                self._shed(call, request)
             response = encode(call.method.handler(request, call))
             is_large = isinstance(response, bytes) and len(response) > _SMALL_ANSWER_BYTES
             if is_large and peer is not None:
@@ -160,6 +164,12 @@ class Pipeline:
         for observer in self._observers:
             observer.started(call)
 
+    def _shed(self, call: ActiveCall, request: Any) -> None:
+        if shedder := self.admission.shedder:
+            call.job.shape = shape = call.method.shape_of(request)
+            source = _source(call.method, call.caller, call.metadata)
+            shedder.check_unplanned(source, shape, len(self.admission.gates[call.method.kind]))
+
     def _fail(self, call: ActiveCall, error: BaseException) -> BaseException:
         """End the call, and give the error for its caller."""
         call.job.cancel()  # for any helper threads that it left running
@@ -196,6 +206,10 @@ class Pipeline:
             if sending_to.add_callback(partial(_release, call)):
                 return
         _release(call)
+
+
+def _source(method: Method, caller: Caller, metadata: Metadata) -> Hashable:
+    return method.name, caller.name, dict(metadata).get("user-agent")
 
 
 def _release(call: ActiveCall) -> None:

@@ -5,13 +5,13 @@ memory, a turn at a file) it waits for in the budget's queue.
 """
 
 from collections import deque
-from collections.abc import Hashable
 from math import inf
 from time import monotonic
 from typing import TYPE_CHECKING, Literal, Protocol
 
 from beliefd.errors import OverloadedError
-from beliefd_server.resources.job import Job, MemoryBudget
+from beliefd_server.resources.job import MemoryBudget
+from beliefd_server.resources.shedding import Shedder
 
 if TYPE_CHECKING:
     from beliefd_server.resources.isolation import Processes
@@ -24,7 +24,6 @@ MAX_QUEUE_SECONDS = 0.1
 _THREADS_FOR_CHEAP_QUERIES = 16
 _WRITES = 32
 _STUCK_SECONDS = 60.0
-_MAX_WAITING_ALIKE = 8
 
 
 class _Arrived(Protocol):
@@ -45,9 +44,12 @@ class Gate:
         self.running: set[_Arrived] = set()
         self._max_queued = max_queued
 
+    def __len__(self) -> int:
+        return len(self.running) + len(self.queued)
+
     def check(self) -> None:
         """Refuse a new call, unless it can run, or the queue is short and moving."""
-        excess = len(self.running) + len(self.queued) - self.limit
+        excess = len(self) - self.limit
         if excess >= 0 and (excess >= self._max_queued or self.longest_wait() > MAX_QUEUE_SECONDS):
             raise OverloadedError(
                 "the server is serving as many calls as it can; try again shortly"
@@ -71,7 +73,7 @@ class Admission:
     ) -> None:
         self.budget = budget
         self.processes = processes
-        self._sheds = max_streams is not None
+        self.shedder = Shedder(budget) if max_streams else None
         queries = budget.capacity + _THREADS_FOR_CHEAP_QUERIES
         # A stream may keep its thread for an hour, so there is no point in queueing behind one.
         self.gates: dict[CallKind, Gate] = {
@@ -94,15 +96,3 @@ class Admission:
     def is_stuck(self) -> bool:
         """Whether every thread for queries is held by something that will not end."""
         return self.gates["query"].longest_wait() > _STUCK_SECONDS
-
-    def shed(self, job: Job, shape: Hashable) -> None:
-        """Load shedding: refuse a query unplanned if enough like it already wait in the budget.
-
-        The budget can refuse only a planned query, and under overload the plans of those that it
-        refuses would crowd out the answers.
-        """
-        job.shape = shape
-        if self._sheds and self.budget.count_waiting(shape) >= _MAX_WAITING_ALIKE:
-            raise OverloadedError(
-                "the server's queue for queries like this one is full; try again shortly"
-            )

@@ -17,6 +17,7 @@ MAX_WAIT_SECONDS = 2.0
 # own slots and queue, so that a query waits for a core only behind others of its own size.
 _CLASS_BOUNDS = (5e6, 1e8, 2e9)
 _QUEUE_LENGTHS = (32, 16, 16, 8)
+_SHARE_FOR_ONE_SHAPE = 3 / 4  # the rest is for those that are being planned
 
 _SMALL_FILES = 3
 _LARGE_FILES = 1
@@ -81,8 +82,11 @@ class MemoryBudget:
         """How many new jobs can be running or waiting at once."""
         return self.slots * len(_QUEUE_LENGTHS) + sum(_QUEUE_LENGTHS)
 
-    def count_waiting(self, shape: Hashable) -> int:
-        return sum(claim.job.shape == shape for claim in self._waiting.copy())
+    def crowding(self, shape: Hashable) -> float:
+        """How many jobs of this shape are waiting, where 1 is as many as should."""
+        queues = [claim.queue for claim in self._waiting.copy() if claim.job.shape == shape]
+        length = queues[0] and queues[0].length if queues else None
+        return len(queues) / (length * _SHARE_FOR_ONE_SHAPE) if length else 0.0
 
     def held_around(self, job: JobState) -> int:
         """The bytes that will not come free while this thread works for the job."""
