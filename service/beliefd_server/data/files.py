@@ -51,14 +51,13 @@ class DataFile:
         """The named columns, with padding removed and every kind of blank coded as 0."""
         states = {loosely(name): names for name, names in self.states.items()} | dict(self.states)
         return [
-            self._tidied(column, states.get(column.name) or states.get(loosely(column.name), ()))
+            self._tidied(column, states) if column.values else column
             for column in self.originals
             if column.name
         ]
 
-    def _tidied(self, column: Column, states: Collection[str]) -> Column:
-        if not column.values:
-            return column
+    def _tidied(self, column: Column, all_states: States) -> Column:
+        states = all_states.get(column.name) or all_states.get(loosely(column.name), ())
         known = frozenset(states) | frozenset(map(str, column.values) if column.declared else ())
         meanings: Sequence[Cell] = [
             value_of(value, known) if isinstance(value, str) else value for value in column.values
@@ -141,7 +140,8 @@ def _read_csv(file: CsvFile, states: States, keep_gaps: bool, selection: Selecti
         columns = [column.take(kept) for column in columns]
     check_size(count := int(kept.sum()), len(names), len(used))
     columns = _among_blank_columns(dict(zip(used, columns, strict=True)), names, count)
-    columns = [each for each, n in zip(columns, file.filled_cells, strict=True) if each.name or n]
+    empty = file.empty_among({at for at, name in enumerate(names) if not name})
+    columns = [column for at, column in enumerate(columns) if at not in empty]
     if not file.layout.recognised and not all(column.name for column in columns[1:]):
         raise InvalidQueryError("a column has values, but no name in the header")
     return DataFile(columns, states, may_have_decimal_commas=file.layout.separator != ",")

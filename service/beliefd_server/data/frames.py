@@ -1,13 +1,16 @@
 """A polars frame as coded columns."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from beliefd.errors import InvalidQueryError
 from beliefd_server import limits
-from beliefd_server.data.columns import Column
+from beliefd_server.data.columns import Codes, Column
+
+_FEW_ROWS = 500  # with fewer, a query of polars takes longer than the work
 
 
 def check_size(rows: int, columns: int, used: int) -> None:
@@ -22,33 +25,48 @@ def check_size(rows: int, columns: int, used: int) -> None:
 
 def coded_columns(frame: pl.DataFrame, names: Sequence[str]) -> list[Column]:
     """Each column's values come in the order in which they first occur, or an Enum's own."""
-    return [_coded(series, name) for series, name in zip(frame, names, strict=True)]
+    plain = list(map(_as_text_or_numbers, frame))
+    coded = map(_code_in_python, plain) if frame.height < _FEW_ROWS else _code_in_polars(plain)
+    return [
+        Column(name, tuple(values), codes, declared=isinstance(series.dtype, pl.Enum))
+        for name, series, (values, codes) in zip(names, plain, coded, strict=True)
+    ]
 
 
-def _coded(series: pl.Series, name: str) -> Column:
-    if series.dtype.is_nested():
+def _as_text_or_numbers(series: pl.Series) -> pl.Series:
+    kind = series.dtype
+    if kind in (pl.String, pl.Enum) or kind.is_integer():
+        return series
+    if kind.is_nested() or kind == pl.Duration:
         cells = [None if cell is None else str(cell) for cell in series.to_list()]
-        series = pl.Series(cells, dtype=pl.String)
-    if series.dtype.is_float():
-        series = series.fill_nan(None)
-    if isinstance(series.dtype, pl.Enum):
-        values, positions = series.dtype.categories, series.to_physical()
-    elif series.dtype.is_integer() or series.dtype.is_float():
-        values = series.unique(maintain_order=True).drop_nulls()
-        positions = series.replace_strict(values, np.arange(len(values)), default=None)
-        if series.dtype == pl.Float32:
-            values = values.cast(pl.String).cast(pl.Float64)  # 0.1, and not 0.10000000149
-    else:
-        texts = series.cast(pl.String)
-        if series.dtype == pl.Boolean:
-            texts = texts.str.to_titlecase()
-        values = texts.unique(maintain_order=True).drop_nulls()
-        positions = texts.cast(pl.Enum(values)).to_physical()
-    if positions.has_nulls():
-        positions = positions.cast(pl.Int32).fill_null(-1)
-    return Column(
-        name,
-        tuple(values.to_list()),
-        np.add(positions.to_numpy(), 1, dtype=np.int32).astype(np.min_scalar_type(len(values))),
-        declared=isinstance(series.dtype, pl.Enum),
-    )
+        return pl.Series(series.name, cells, dtype=pl.String)
+    if kind == pl.Float32:
+        series = series.cast(pl.String).cast(pl.Float64)  # 0.1, and not 0.10000000149
+    if kind.is_float():
+        return series.fill_nan(None)
+    texts = series.cast(pl.String)
+    return texts.str.to_titlecase() if kind == pl.Boolean else texts
+
+
+def _code_in_python(series: pl.Series) -> tuple[Sequence[Any], Codes]:
+    cells = series.to_list()
+    declared = series.dtype.categories if isinstance(series.dtype, pl.Enum) else ()
+    code_of = {value: code for code, value in enumerate(dict.fromkeys([None, *declared, *cells]))}
+    return list(code_of)[1:], np.array([*map(code_of.get, cells)], np.min_scalar_type(len(code_of)))
+
+
+def _code_in_polars(columns: list[pl.Series]) -> Iterator[tuple[Sequence[Any], Codes]]:
+    """Two queries for all the columns: one finds the values, and one their positions."""
+    frame = pl.DataFrame(columns)
+    found = frame.select(pl.all().unique(maintain_order=True).drop_nulls().implode())
+    distinct, queries = [], []
+    for at, (kind, (values,)) in enumerate(zip(frame.dtypes, found, strict=True)):
+        if kind.is_numeric():
+            positions = pl.nth(at).replace_strict(values, np.arange(len(values)), default=None)
+        else:
+            values = kind.categories if isinstance(kind, pl.Enum) else values
+            positions = pl.nth(at).cast(pl.Enum(values)).to_physical()
+        distinct.append(values)
+        queries.append((positions.cast(pl.UInt32) + 1).fill_null(0))
+    for values, codes in zip(distinct, frame.select(queries), strict=True):
+        yield values.to_list(), codes.to_numpy().astype(np.min_scalar_type(len(values)))

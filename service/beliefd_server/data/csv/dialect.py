@@ -50,6 +50,8 @@ def standardise(text: str, separator: str) -> bytes:
 
 def _quotes_are_standard(data: NDArray[np.uint8], separator: int) -> bool:
     """Whether each pair of quotes has the edge of a cell, or another pair, on both sides."""
-    quotes = np.flatnonzero(data == _QUOTE)
-    outside = np.append(data[quotes[::2] - 1], data[quotes[1::2] + 1])  # the last byte ends a line
-    return len(quotes) % 2 == 0 and bool(np.isin(outside, (separator, _NEWLINE, _QUOTE)).all())
+    is_quote = data == _QUOTE
+    is_inside = np.logical_xor.accumulate(is_quote)
+    is_stray_text = ~(is_inside | is_quote | (data == separator) | (data == _NEWLINE))
+    touches = (is_quote[1:] & is_stray_text[:-1]) | (is_quote[:-1] & is_stray_text[1:])
+    return not (is_inside[-1] or touches.any())

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from io import StringIO
-from itertools import islice, pairwise
+from itertools import compress, count, islice, pairwise
 from typing import NamedTuple
 
 from beliefd.errors import InvalidQueryError
@@ -25,10 +25,8 @@ class Record(NamedTuple):
     line: int
     """The number of its last line."""
     cells: list[str]
-
-    @property
-    def filled(self) -> set[int]:
-        return {at for at, cell in enumerate(self.cells) if cell.strip()}
+    filled: set[int]
+    """The positions of the cells that hold something."""
 
 
 class Layout(NamedTuple):
@@ -76,7 +74,7 @@ class _Reading:
         self.records: list[Record] = []
         with suppress(csv.Error):  # under the wrong separator, a line is one long cell
             self.records.extend(islice((each for each in records if each.filled), _ROWS_SAMPLED))
-        self.records = self.records or [Record(1, [""])]
+        self.records = self.records or [Record(1, [""], set())]
         widths = Counter(len(record.cells) for record in self.records)
         self._regular, self.width = max((count, width) for width, count in widths.items())
         self.header, self.recognised = self._find_header(names)
@@ -97,12 +95,12 @@ class _Reading:
     def _count_comments(self) -> int:
         """The first records, if they start with # and an empty line sets them off."""
         gaps = [below.line - above.line > 1 for above, below in pairwise(self.records)]
-        count = 0
+        comments = 0
         for at, record in enumerate(self.records[:-1]):
             if not record.cells[0].startswith("#") or (len(gaps) > 1 and all(gaps)):
                 break
-            count = at + 1 if gaps[at] else count
-        return count
+            comments = at + 1 if gaps[at] else comments
+        return comments
 
     def _find_header(self, names: set[str]) -> tuple[int, int]:
         """The record with most expected names, else the first that heads every column in use."""
@@ -157,7 +155,10 @@ def _parse_records(lines: Sequence[str], separator: str, start: int) -> Iterator
         rest = [lines[at].replace('"', ""), *lines[at + 1 :]] if at < _ROWS_SUSPECTED else []
         return _parse_records([*lines[:at], *rest], separator, start)
     reader = csv.reader(StringIO(text), delimiter=standard_separator(separator))
-    return (Record(start + reader.line_num, cells) for cells in reader)
+    return (
+        Record(start + reader.line_num, cells, set(compress(count(), map(str.strip, cells))))
+        for cells in reader
+    )
 
 
 def _is_data(header: Record, columns: Sequence[Counter[str]]) -> bool:

@@ -1,5 +1,6 @@
 """The rows of a CSV file, a block of lines at a time, parsed by polars."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from typing import IO
 
@@ -13,81 +14,96 @@ from beliefd_server.data.cells import loosely, tidy
 from beliefd_server.data.columns import Column
 from beliefd_server.data.csv.dialect import QuoteError, standard_separator, standardise
 from beliefd_server.data.csv.layout import find_layout
-from beliefd_server.data.csv.shape import Shape, find_shape, record_ends
+from beliefd_server.data.csv.shape import Shape
 from beliefd_server.data.frames import coded_columns
 from beliefd_server.network.quoting import quote
 
 _BLOCK_CHARACTERS = 2**22
 _SAMPLE_CHARACTERS = 2**16
 _SAMPLE_LINES = 30
-_TOTAL = r"(?i)^\s*(?:grand )?(?:totals?|sum):?\s*$"
+_TOTAL = re.compile(r"\s*(?:grand )?(?:totals?|sum):?\s*", re.IGNORECASE)
 
 
 class CsvFile:
     def __init__(self, text: IO[str], expected: Collection[str]) -> None:
         self._text = text
-        self._sample = self._read_sample()
-        self.layout = find_layout(self._sample, expected)
+        self.layout = find_layout(self._read_sample(), expected)
         self.names = [tidy(cell, expected) for cell in self.layout.header.cells]
         self._separator = standard_separator(self.layout.separator)
-        self._lines_read = self.layout.header.line
-        self._is_filled: list[NDArray[np.bool_]] = []
-        self._totals, self._last_label = 0, ""
-        self.filled_cells = np.zeros(len(self.names), np.intp)
-        """In each column, so far."""
+        self._lines_read = 0
+        self._is_filled = np.empty(0, np.bool_)
+        self._last_label = ""
+        """The first cell of the last row that holds anything."""
 
     def pieces(self, used: Sequence[int]) -> Iterator[list[Column]]:
         """These columns in consecutive rows, empty rows too. There is always one piece."""
         schema = {str(position): pl.String for position in range(len(self.names))}
         # The header of our own keeps polars from taking the first bytes for a gzip signature.
         header = (self._separator.join(schema) + "\n").encode()
-        block = "".join(self._sample[self._lines_read :]) + self._read_block()
-        while True:
-            data = self._standardise(block)
-            shape = find_shape(data, self._separator, len(self.names))
-            self._refuse_ragged(data, shape)
+        is_filled, last = [], None
+        for data, shape in self._blocks():
+            is_row = shape.is_filled | (shape.widths == len(self.names))
+            is_filled.append(shape.is_filled[is_row])
+            last = (data, shape) if shape.is_filled.any() else last
             frame = pl.read_csv(
                 header + data,
                 separator=self._separator,
                 schema=schema,
-                columns=sorted({0, *used}),
+                columns=used or [0],
                 truncate_ragged_lines=True,
             )
-            self._note_labels(frame["0"].filter(pl.Series(shape.is_filled)))
-            is_row = shape.is_filled | (shape.widths == len(self.names))
-            self._is_filled.append(shape.is_filled[is_row])
-            self.filled_cells += shape.filled_cells
-            self._lines_read += data.count(b"\n")
             frame = frame if is_row.all() else frame.filter(pl.Series(is_row))
-            yield coded_columns(
-                frame if 0 in used else frame.drop("0"), [self.names[at] for at in used]
-            )
-            if not (block := self._read_block()):
-                return
+            yield coded_columns(frame, [self.names[at] for at in used]) if used else []
+        self._is_filled = np.concatenate(is_filled)
+        if last:
+            start, end = last[1].span(int(np.flatnonzero(last[1].is_filled)[-1]))
+            self._last_label = last[0][start:end].decode().partition(self._separator)[0].strip('"')
 
     def rows_to_keep(self, keep_gaps: bool) -> NDArray[np.bool_]:
         """Bare separators are a spreadsheet's empty row, or a case in which nothing was observed.
 
         They are taken for a case if they come before the end, and every column has other blanks.
         """
-        is_filled = np.concatenate(self._is_filled)
-        if keep_gaps or self.filled_cells.max() < is_filled.sum():
-            return np.logical_or.accumulate(is_filled[::-1])[::-1]
-        return is_filled
+        filled = self._is_filled
+        with_gaps = np.logical_or.accumulate(filled[::-1])[::-1]
+        if keep_gaps or np.array_equal(filled, with_gaps):
+            return with_gaps
+        counts = np.sum([shape.count_filled() for _, shape in self._blocks()], axis=0)
+        return with_gaps if counts.max() < filled.sum() else filled
+
+    def empty_among(self, positions: set[int]) -> set[int]:
+        """Those of the columns in which no cell holds anything."""
+        blocks = self._blocks()
+        while positions and (block := next(blocks, None)):
+            positions = positions - set(np.flatnonzero(block[1].count_filled()).tolist())
+        return positions
 
     def refuse_totals(self, first_states: Collection[str]) -> None:
-        label, is_alone = self._last_label, sum(map(len, self._is_filled)) == 1
-        is_state = loosely(label) in map(loosely, first_states)
-        if label and self._totals == 1 and not (is_alone or is_state):
+        label = self._last_label
+        if not _TOTAL.fullmatch(label) or loosely(label) in map(loosely, first_states):
+            return
+        firsts = (first for (first,) in self.pieces([0]) if label in first.values)
+        times = sum(first.counts()[first.values.index(label)] for first in firsts)
+        if times == 1 < len(self._is_filled):
             raise InvalidQueryError(
                 f"the last row starts with {quote(label)}, so it seems to hold totals; delete it"
             )
 
-    def _note_labels(self, first_cells: pl.Series) -> None:
-        is_total = first_cells.str.contains(_TOTAL)
-        self._totals += int(is_total.sum())
-        if len(first_cells):
-            self._last_label = first_cells[-1] if is_total[-1] else ""
+    def _blocks(self) -> Iterator[tuple[bytes, Shape]]:
+        """The lines below the header, as standard CSV. What few files need takes another pass."""
+        self._text.seek(0)
+        self._lines_read = self.layout.header.line
+        for _ in range(self._lines_read):
+            self._read_line()
+        block = self._read_block()
+        while True:
+            data = self._standardise(block)
+            shape = Shape(data, self._separator, len(self.names))
+            self._refuse_ragged(data, shape)
+            yield data, shape
+            if not (block := self._read_block()):
+                return
+            self._lines_read += data.count(b"\n") if b'"' in data else len(shape.widths)
 
     def _read_sample(self) -> list[str]:
         lines: list[str] = []
@@ -128,13 +144,13 @@ class CsvFile:
 
     def _refuse_ragged(self, data: bytes, shape: Shape) -> None:
         """A row may differ in length from the header only by empty cells under no name."""
-        named = max((at + 1 for at, name in enumerate(self.names) if name), default=0)
-        is_ragged = shape.is_overfilled | (shape.is_filled & (shape.widths < named))
+        named = len(self.names) - next((at for at, name in enumerate(self.names[::-1]) if name), 0)
+        is_ragged = shape.is_overfilled() | (shape.is_filled & (shape.widths < named))
         if is_ragged.any():
             record = int(is_ragged.argmax())
-            start, end = np.append(-1, record_ends(data, self._separator))[record : record + 2]
+            start, end = shape.span(record)
             line = self._lines_read + data.count(b"\n", 0, end) + 1
-            text = data[start + 1 : end].decode().replace(self._separator, self.layout.separator)
+            text = data[start:end].decode().replace(self._separator, self.layout.separator)
             raise InvalidQueryError(
                 f"line {line} has {shape.widths[record]:,} cells, but the header on line "
                 f"{self.layout.header.line} has {len(self.names):,}: {quote(text)}"
