@@ -13,6 +13,7 @@ from beliefd_server.data.columns import Column
 from beliefd_server.data.csv import reader as csv_reader
 from beliefd_server.data.csv.writer import write_csv
 from beliefd_server.data.files import read_rows
+from beliefd_server.data.selection import Selection
 
 CLEAN = "Id,Smoker,Age,Note\n1,yes,01,None\n2,no,,TRUE\n3,yes,10,café\n"
 EXPECTED = {
@@ -116,6 +117,39 @@ def test_decimal_commas_do_not_hide_the_semicolons():
     assert read("A;B\n1,5;2,5\n3,5;4,5\n") == {"A": ["1.5", "3.5"], "B": ["2.5", "4.5"]}
 
 
+@pytest.mark.parametrize("states", [None, {"Wind": ()}], ids=["alone", "with a model"])
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("# logged at the pier\n\nTide\nhigh\nlow\n", {"Tide": ["high", "low"]}),
+        ("# logged\n# by hand\n\nTide\nhigh\nhigh\n", {"Tide": ["high", "high"]}),
+        ("# pier, north\n\nTide,Sky\nhigh,grey\n", {"Tide": ["high"], "Sky": ["grey"]}),
+        ("# of boats\n2\n3\n", {"# of boats": ["2", "3"]}),
+        ("Tide\n\nhigh\nlow\nhigh\n", {"Tide": ["high", "low", "high"]}),
+        ('sep= \nTide  Sky\n high "dark grey" \n', {"Tide": ["high"], "Sky": ["dark grey"]}),
+        ("sep=,\nFull name\nJo Lee\nAl Ray\n", {"Full name": ["Jo Lee", "Al Ray"]}),
+        ("sep=§\nTide§Sky\nhigh§grey\n", {"Tide": ["high"], "Sky": ["grey"]}),
+        ('Tide\n"a,b"\n"c\nd"\n', {"Tide": ["a,b", "c\nd"]}),
+        ('Size,Sky\n5\'10",grey\n6",a"b\n', {"Size": ["5'10\"", '6"'], "Sky": ["grey", 'a"b']}),
+        ('"Big" waves\n\nTide,Sky\nhigh,grey\n', {"Tide": ["high"], "Sky": ["grey"]}),
+        ("Tide,Sky\n", {"Tide": [], "Sky": []}),
+    ],
+)
+def test_comments_spaces_and_stray_quotes(text, expected, states):
+    assert read(text, states) == expected
+
+
+def test_only_the_selected_columns_are_read():
+    data = (CLEAN + "4,,,\n").encode(), parquet(pl.DataFrame(read(CLEAN + "4,,,\n")))
+    nothing = dict.fromkeys(EXPECTED, [None] * 4)
+    for source in data:
+        found = cells(read_rows(source, selection=Selection(["smoker"])).columns)
+        assert found == nothing | {"Smoker": ["yes", "no", "yes", None]}
+        assert cells(read_rows(source, selection=Selection([])).columns) == nothing
+    with pytest.raises(InvalidQueryError, match="totals"):
+        read_rows((CLEAN + "Total,,11,\n").encode(), selection=Selection(["Age"]))
+
+
 def test_bare_separators_are_a_case_where_every_column_has_blanks():
     assert read("A,B\nx,\n,\n\n,y\n,\n") == {"A": ["x", None, None], "B": [None, None, "y"]}
     assert read('A\nx\n""\n\ny\n') == {"A": ["x", None, "y"]}
@@ -143,6 +177,11 @@ def test_a_sequence_keeps_its_gaps():
         ("yes,low\nno,low\nyes,high\n", "line 1 should name the columns"),
         ("By,Ann\n\nA,B\n" + "x,y\nz,y\n" * 15, "so does line 3"),
         ("a,b;c\nd,e;f\n", "cannot tell whether ',' or ';'"),
+        ("Tide Wind\nhigh calm\nlow gale\n", "whether spaces separate"),
+        ("# logged at the pier\nTide\nhigh\nlow\n", "so does line 2"),
+        ("Tides of May\n\nTide\nhigh\nlow\n", "so does line 3"),
+        ("A,B,C\nx,y,z\nA,B,See\nx,y,z\n", "so does line 3"),
+        ("Tide,Wind\nTide,Winds\nhigh,calm\n", "so does line 2"),
         ("PK\x03\x04", "workbook"),
         ("PAR1 and no more", "Parquet"),
     ],
@@ -215,7 +254,9 @@ def test_a_mutated_file_is_refused_or_rectangular(clean):
         assert {len(column.codes) for column in rows.originals} <= {rows.count}
 
 
-def test_parquet_keeps_its_types():
+@pytest.mark.parametrize("few_rows", [0, 100], ids=["by polars", "by python"])
+def test_parquet_keeps_its_types(few_rows, monkeypatch):
+    monkeypatch.setattr("beliefd_server.data.frames._FEW_ROWS", few_rows)
     frame = pl.DataFrame(
         {
             "Level": pl.Series(["high", None, "low"], dtype=pl.Enum(["low", "NA", "high"])),

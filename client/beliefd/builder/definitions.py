@@ -14,6 +14,7 @@ from beliefd.encoding.arguments import Names, names
 from beliefd.encoding.arrays import put_doubles
 from beliefd.encoding.evidence import state_name
 from beliefd.errors import InvalidModelError
+from beliefd.text.intervals import edges_of
 from beliefd.v1 import network_pb2
 
 _Fill = Callable[[network_pb2.Variable], None]
@@ -66,8 +67,11 @@ class Definitions:
         fill: _Fill,
     ) -> Self:
         name = str(name)
-        bounds = [] if edges is None else numbers_of(name, "edges", list(edges)).ravel().tolist()
+        states = list(states) if isinstance(states, Iterator) else states
         own = state_names(name, states)
+        if edges is None and all(hasattr(state, "closed") for state in states):  # pandas.Interval
+            edges = edges_of(own)
+        bounds = [] if edges is None else numbers_of(name, "edges", list(edges)).ravel().tolist()
         self._keep(network_pb2.Variable(name=name, states=own, parents=parents, edges=bounds))
         self._fills[name] = fill
         return self

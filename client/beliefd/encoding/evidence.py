@@ -12,6 +12,7 @@ Evidence = Mapping[str, Any]
 
 _LARGEST_EXACT = 2**53
 _BLANK_TYPES = {"NoneType", "NAType", "NaTType", "MaskedConstant"}
+_TIME_TYPES = {"Timedelta", "timedelta64", "datetime64"}
 
 
 def add_findings(findings: Any, evidence: Evidence | None) -> None:
@@ -58,6 +59,8 @@ def scalar(value: Any) -> str | float | None:
         return value.decode(errors="backslashreplace")
     if type(value).__name__ in _BLANK_TYPES:
         return None
+    if type(value).__name__ in _TIME_TYPES:
+        return _time_text(value)
     if isinstance(value, bool) or not isinstance(value, Real):
         return str(value)
     if isinstance(value, Integral):
@@ -71,6 +74,15 @@ def state_name(value: object) -> str:
     """1 and 1.0 are both "1"."""
     plain = scalar(value)
     return str(int(plain) if isinstance(plain, float) and plain.is_integer() else plain)
+
+
+def _time_text(value: Any) -> str | None:
+    """As Python's own types spell it, whichever library holds it; nanoseconds as numpy does."""
+    exact = value.to_numpy() if hasattr(value, "to_numpy") else value
+    plain = exact.item()
+    if isinstance(plain, int) and (rounded := exact.astype(f"{exact.dtype.char}8[us]")) == exact:
+        plain = rounded.item()
+    return None if plain is None else str(exact if isinstance(plain, int) else plain)
 
 
 def _set_one_of(finding: evidence_pb2.Finding, states: Collection[Any]) -> None:

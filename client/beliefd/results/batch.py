@@ -1,6 +1,6 @@
 """The answers to `posterior_batch` and `mpe_batch`."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from itertools import accumulate
 from typing import Any
@@ -9,13 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beliefd.encoding.arrays import unpack_codes, unpack_doubles
-from beliefd.encoding.evidence import state_name
 from beliefd.encoding.states import StateColumn
 from beliefd.encoding.status import from_reason
 from beliefd.errors import BeliefdError
-from beliefd.results.base import RowsOfVariables, missing, side_by_side
+from beliefd.results.base import RowsOfVariables, side_by_side
+from beliefd.results.states import find_state
 from beliefd.text.formatting import first_few
-from beliefd.text.spelling import loosely
 from beliefd.v1 import batch_pb2
 
 
@@ -110,7 +109,7 @@ class ProbabilityRows(Batch):
         table = self._probabilities[:, self._starts[at] : self._starts[at + 1]]
         if not isinstance(key, tuple):
             return table
-        return table[:, _find(state_name(key[1]), self._states[at])]
+        return table[:, find_state(key[1], self._states[at])]
 
     def _add_probabilities(self, progress: batch_pb2.BatchProgress, data: bytes) -> slice:
         rows = self._record(progress)
@@ -229,13 +228,3 @@ class SolveBatch(ProbabilityRows):
     def _columns(self) -> dict[str, Any]:
         leading = ((name, getattr(self, name)) for name in ("decision", "best", "expected_utility"))
         return side_by_side(leading, self._probability_columns(), self._remarks())
-
-
-def _find(state: str, states: Sequence[str]) -> int:
-    """As in evidence, a single loose match will do: True finds "TRUE"."""
-    if state in states:
-        return states.index(state)
-    alike = [at for at, name in enumerate(states) if loosely(name) == loosely(state)]
-    if len(alike) != 1:
-        raise missing(state, states)
-    return alike[0]

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from itertools import repeat
 from math import nan
 from typing import Any
 
 from beliefd.results.base import Tabular, missing, positions
 from beliefd.results.mixture import Mixture
+from beliefd.results.states import ByState
 from beliefd.text import html
 from beliefd.text.formatting import first_few, probability
 from beliefd.v1 import inference_pb2
@@ -54,9 +56,10 @@ class Posterior(Tabular, Mapping[str, Any]):
     @cached_property
     def standard_error(self) -> dict[str, dict[str, float]]:
         """Of each probability, by variable and state; zero in an exact answer."""
-        errors = {
-            marginal.variable: dict.fromkeys(marginal.states, 0.0)
-            | dict(zip(marginal.states, marginal.standard_errors, strict=not self.exact))
+        errors: dict[str, Any] = {
+            marginal.variable: ByState(
+                zip(marginal.states, marginal.standard_errors or repeat(0.0), strict=False)
+            )
             for marginal in self._response.marginals
         }
         return _ByVariable(errors, self._positions)
@@ -70,7 +73,7 @@ class Posterior(Tabular, Mapping[str, Any]):
             marginal = marginals[self._positions[variable]]
         if not (states := marginal.states[:]):
             return Mixture(marginal.mixture)
-        return dict(zip(states, marginal.probabilities[:], strict=True))
+        return ByState(zip(states, marginal.probabilities[:], strict=True))
 
     def __iter__(self) -> Iterator[str]:
         return (marginal.variable for marginal in self._response.marginals)

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beliefd.errors import InvalidQueryError
-from beliefd_server.network.names import find_state, means_blank
+from beliefd_server.network.names import find_state, find_variable, means_blank
+from beliefd_server.network.network import Network
 from beliefd_server.network.quoting import listing, quote
 from beliefd_server.network.variable import Variable
 
@@ -31,6 +32,14 @@ def likelihoods_of(variable: Variable, finding: Any) -> NDArray[np.float64]:
             "give at least one state, or one likelihood above zero"
         )
     return likelihoods
+
+
+def observed_only(network: Network, evidence: Mapping[str, Any]) -> dict[str, Any]:
+    """With None for each value that means a blank."""
+    pairs = ((network.variables[find_variable(network, name)], name) for name in evidence)
+    return {
+        name: None if means_blank(own, evidence[name]) else evidence[name] for own, name in pairs
+    }
 
 
 def _read_likelihoods(variable: Variable, given: Mapping[Any, Any]) -> NDArray[np.float64]:

@@ -101,6 +101,28 @@ def test_only_the_user_can_say_what_a_doubtful_marker_means(learn):
     assert learn(data, blanks=["N/A", -999]).model.variables == {"X": ("a",), "Y": ("1",)}
 
 
+@pytest.mark.parametrize("marker", ["*", "-", ".", "missing", "N.A."])
+def test_a_sign_among_numbers_may_be_a_blank_too(learn, marker):
+    data = {"X": ["1", marker, "2"]}
+    with pytest.raises(InvalidQueryError, match=r"row 2 .*may be a state or a blank"):
+        learn(data)
+    assert learn(data, blanks=marker).model.variables == {"X": ("1", "2")}
+
+
+@pytest.mark.parametrize("states", [("*", "**"), ("+", "-"), ("-", "x"), ("1", "many")])
+def test_signs_and_words_may_well_be_states(learn, states):
+    assert learn({"X": list(states)}).model.variables == {"X": states}
+
+
+@pytest.mark.parametrize("distinct", [1, 5, 30])
+def test_bins_for_all_take_amounts_that_are_mostly_zero(learn, distinct):
+    losses = [0] * (1000 - distinct) + [1400 + 37 * at for at in range(distinct)]
+    codes = {"month": np.arange(1000) % 12, "dose": [0.5, 1, 2, 40] * 250}
+    model = learn({"loss": losses} | codes, bins=5).model
+    assert model.posterior_batch("dose", {"loss": [-1, 1401, 99_999]}).errors == {}
+    assert [len(model.variables[name]) for name in codes] == [12, 4]
+
+
 def test_a_spreadsheets_error_is_not_taken_for_a_state(learn):
     data = {"X": ["0.5", "#DIV/0!"]}
     with pytest.raises(InvalidQueryError, match=r"row 2 .*--blanks '#DIV/0!'"):

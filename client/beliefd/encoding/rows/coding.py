@@ -86,7 +86,7 @@ def _mixes_booleans_with_numbers(cells: Sequence[Any]) -> bool:
 
 
 def _encode_array(array: NDArray[Any]) -> Encoded:
-    if array.dtype.kind not in "biuf" or array.ndim > 1 or type(array) is not np.ndarray:
+    if array.dtype.kind not in "biufmM" or array.ndim > 1 or type(array) is not np.ndarray:
         return encode_cells(array.tolist())
     if array.dtype.kind in "iu" and len(array) and 0 <= array.min() <= array.max() < 255:
         array = array.astype(np.intp, copy=False)
@@ -97,8 +97,10 @@ def _encode_array(array: NDArray[Any]) -> Encoded:
 
 
 def _as_list(values: NDArray[Any]) -> list[Any]:
-    """float32 and float16 values keep their type, so that `scalar` reads their 0.1 as 0.1."""
-    return list(values if values.dtype.kind == "f" and values.itemsize < 8 else values.tolist())
+    """Times and short floats keep their type, or nanoseconds and a float32's 0.1 would change."""
+    kind = values.dtype.kind
+    is_delicate = values.dtype.name.endswith("[ns]") or (kind == "f" and values.itemsize < 8)
+    return list(values if is_delicate else values.tolist())
 
 
 def _pandas_encoder(array: Any) -> Encoder:

@@ -31,6 +31,11 @@ class RowSource:
         keys: Collection[str] | None = None,
     ) -> None:
         """`keys` are for steps: the names that the caller gave, which may be those of the index."""
+        if isinstance(rows, str) and "\n" in rows:
+            raise InvalidQueryError(
+                "this text looks like a table's content, and a string is a file's path; write it "
+                "to a file, or read it into a data frame"
+            )
         self._path = Path(rows) if isinstance(rows, str | os.PathLike) else None
         self._encoding = encoding
         table = Table({}, 0) if self._path else read_table(rows)

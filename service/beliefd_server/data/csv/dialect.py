@@ -48,10 +48,19 @@ def standardise(text: str, separator: str) -> bytes:
     return re.sub(cell_with_a_quote, rewrite, text).encode()
 
 
+def inside_quotes(is_quote: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Whether an odd number of quotes come up to each byte: a running xor, eight bits at a time."""
+    bits = np.packbits(is_quote)
+    for shift in (1, 2, 4):
+        bits ^= bits >> shift
+    bits[1:] ^= np.bitwise_xor.accumulate(bits[:-1] & 1) * np.uint8(255)
+    return np.unpackbits(bits, count=len(is_quote)).view(np.bool_)
+
+
 def _quotes_are_standard(data: NDArray[np.uint8], separator: int) -> bool:
     """Whether each pair of quotes has the edge of a cell, or another pair, on both sides."""
     is_quote = data == _QUOTE
-    is_inside = np.logical_xor.accumulate(is_quote)
+    is_inside = inside_quotes(is_quote)
     is_stray_text = ~(is_inside | is_quote | (data == separator) | (data == _NEWLINE))
     touches = (is_quote[1:] & is_stray_text[:-1]) | (is_quote[:-1] & is_stray_text[1:])
     return not (is_inside[-1] or touches.any())

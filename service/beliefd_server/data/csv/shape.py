@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from beliefd_server.data.csv.dialect import inside_quotes
+
 _QUOTE, _NEWLINE, _TEXT = b'"\nx'
 
 
@@ -13,7 +15,9 @@ class Shape:
         self._data, self._width = _without_quoted_marks(data, separator), width
         padding = b' \t"' if width > 1 else b" \t"  # a lone "" is a blank, and not an empty line
         padding = bytes(each for each in padding if each != ord(separator) and each in data)
-        codes = np.frombuffer(self._data.translate(None, padding) if padding else data, np.uint8)
+        codes = np.frombuffer(
+            self._data.translate(None, padding) if padding else self._data, np.uint8
+        )
         is_newline = codes == _NEWLINE
         self._ends_cell = is_newline | (codes == ord(separator))
         bounds = np.append(0, np.flatnonzero(is_newline) + 1)
@@ -53,5 +57,5 @@ def _without_quoted_marks(data: bytes, separator: str) -> bytes:
     is_quote = codes == _QUOTE
     is_mark = (codes == ord(separator)) | (codes == _NEWLINE)
     is_mark[1:] |= is_quote[1:] & is_quote[:-1]
-    codes[is_mark & np.logical_xor.accumulate(is_quote)] = _TEXT
+    codes[is_mark & inside_quotes(is_quote)] = _TEXT
     return codes.tobytes()

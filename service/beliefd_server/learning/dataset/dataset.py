@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beliefd.errors import InvalidQueryError
+from beliefd.text.intervals import edges_of
 from beliefd.text.spelling import loosely
 from beliefd_server import limits
 from beliefd_server.data.blanks import (
@@ -30,7 +31,6 @@ from beliefd_server.data.weights import (
 )
 from beliefd_server.learning.counting import count_family
 from beliefd_server.learning.dataset.domains import Binning, Domain, Values
-from beliefd_server.learning.dataset.intervals import edges_of
 from beliefd_server.network import Network
 from beliefd_server.network.quoting import listing, quote
 from beliefd_server.resources.job import Job

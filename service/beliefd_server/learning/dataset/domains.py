@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beliefd.errors import InvalidQueryError
+from beliefd.text.intervals import edges_of, read_interval
 from beliefd_server.data.columns import Column
 from beliefd_server.learning.dataset.bins import choose_cuts, interval_names
-from beliefd_server.learning.dataset.intervals import edges_of, read_interval
 from beliefd_server.network import Table, Variable
 from beliefd_server.network.blanks import Blanks, as_number
 from beliefd_server.network.intervals import name_number

@@ -7,10 +7,10 @@ from math import ceil
 import numpy as np
 
 from beliefd.errors import InvalidQueryError
+from beliefd.text.intervals import edges_of
 from beliefd_server.data.matching import Names
 from beliefd_server.engine import Engine
 from beliefd_server.learning.dataset.dataset import Data, Dataset, Reading, read_dataset_for
-from beliefd_server.learning.dataset.intervals import edges_of
 from beliefd_server.learning.dataset.merging import bytes_to_merge, distinct_rows
 from beliefd_server.learning.parameters.expectation import raise_failure
 from beliefd_server.learning.parameters.fitting import bic

@@ -15,6 +15,7 @@ from beliefd_server.analysis.information import value_of_information
 from beliefd_server.engine.continuous.mixtures import Mixture
 from beliefd_server.engine.queries.marginals import Posterior
 from beliefd_server.network import Network
+from beliefd_server.network.findings import observed_only
 from beliefd_server.network.quoting import quote
 from beliefd_server.network.types import CONTINUOUS
 from beliefd_server.rpc.call import Call
@@ -86,7 +87,7 @@ class DiagnosisServicer(Servicer):
     ) -> pb.ExplainEvidenceResponse:
         model = self.resolve_case(request, [request.target], call, CONTINUOUS)
         engine, effects = intervene(model, request.do)
-        evidence = read_evidence(request.evidence)
+        evidence = observed_only(model.network, read_evidence(request.evidence))
         for left_out in ({}, *({name: None} for name in evidence)):
             effects.require_joint([request.target], evidence | left_out)
         account = explain_evidence(engine, request.target, evidence, job=call.job)

@@ -1,4 +1,4 @@
-"""Columns that were binned before they came, with states such as pandas' `(38.0, 42.0]`."""
+"""States that name intervals, such as pandas' `(38.0, 42.0]`."""
 
 import re
 from collections.abc import Sequence
