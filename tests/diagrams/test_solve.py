@@ -97,7 +97,9 @@ def test_every_kind_of_probability_follows_the_policy(model):
     heated = model.posterior("Heat")
     assert heated["Heat"]["yes"] == pytest.approx(0.38)
     assert "with the best policy for Buy, Heat" in repr(heated)
-    assert model.posterior("Frost", {"Forecast": "cold"})["Frost"] == pytest.approx(posterior["Frost"])
+    assert model.posterior("Frost", {"Forecast": "cold"})["Frost"] == pytest.approx(
+        posterior["Frost"]
+    )
     assert model.joint(["Frost", "Heat"]).followed_policy == ["Buy", "Heat"]
     assert model.mpe().assignment == {"Frost": "no", "Buy": "yes", "Forecast": "mild", "Heat": "no"}
     draws = model.sample(50, seed=1).to_pandas()

@@ -13,7 +13,7 @@ from beliefd.errors import InvalidModelError
 CORPUS = os.environ.get("BELIEFD_CORPUS")
 FILES = Path(CORPUS or "") / "files"
 EXPECTED = json.loads((FILES / "expected.json").read_text()) if CORPUS else {}
-CAUSES = {"influence-diagram": "decision|utility", "continuous": "continuous"}
+CAUSES = {"continuous": "continuous"}
 
 pytestmark = pytest.mark.skipif(not CORPUS, reason="BELIEFD_CORPUS is not set")
 

@@ -11,7 +11,10 @@ from beliefd_server.network.names import find_variable
 from beliefd_server.network.network import Network
 from beliefd_server.network.quoting import listing
 from beliefd_server.network.static import require_static
-from beliefd_server.network.types import ANY_TYPE
+from beliefd_server.network.types import VariableType
+
+# What a decision depends on is up to its policy, which may use more than its drawn parents.
+_TAKING = (VariableType.CONTINUOUS, VariableType.UTILITY)
 
 
 @dataclass(frozen=True)
@@ -72,7 +75,7 @@ def independence(
 
 def markov_blanket(network: Network, name: str) -> list[str]:
     """A variable's parents, its children and their other parents, in declared order."""
-    require_static(network, ANY_TYPE)
+    require_static(network, _TAKING)
     variable = find_variable(network, name)
     blanket = set(network.parents[variable])
     for child, parents in enumerate(network.parents):
@@ -96,7 +99,7 @@ def separator(network: Network, xs: Iterable[str], ys: Iterable[str]) -> list[st
 def _find_disjoint_sets(
     network: Network, xs: Iterable[str], ys: Iterable[str], given: Iterable[str]
 ) -> list[set[int]]:
-    require_static(network, ANY_TYPE)
+    require_static(network, _TAKING)
     sets = [{find_variable(network, name) for name in names} for names in (xs, ys, given)]
     if not (sets[0] and sets[1]):
         raise InvalidQueryError("name at least one variable on each side of the question")

@@ -7,7 +7,7 @@ import typer
 from beliefd_server.cli.common.actions import ACTION_FORM, read_actions
 from beliefd_server.cli.common.findings import read_findings
 from beliefd_server.cli.common.options import DoOption, EvidenceOption, JsonOption, ModelArgument
-from beliefd_server.cli.common.output import print_answer, print_table
+from beliefd_server.cli.common.output import mention_policy, print_answer, print_table
 from beliefd_server.cli.common.server import Server, with_server
 
 
@@ -37,6 +37,7 @@ def decide(
         read_findings(handle, evidence),
         do=read_findings(handle, do),
     )
+    mention_policy(decision)
     if json:
         print_answer(
             decision,

@@ -10,7 +10,7 @@ from beliefd.results.mixture import Mixture
 from beliefd.text.formatting import probability
 from beliefd_server.cli.common.findings import read_findings
 from beliefd_server.cli.common.options import DoOption, EvidenceOption, JsonOption, ModelArgument
-from beliefd_server.cli.common.output import print_answer, print_table, say
+from beliefd_server.cli.common.output import mention_policy, print_answer, print_table, say
 from beliefd_server.cli.common.server import Server, with_server
 
 if TYPE_CHECKING:
@@ -34,6 +34,7 @@ def explain(
     account = handle.explain_evidence(
         target, read_findings(handle, evidence), do=read_findings(handle, do)
     )
+    mention_policy(account)
     if json:
         print_answer(
             account,

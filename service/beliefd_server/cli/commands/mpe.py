@@ -7,7 +7,7 @@ import typer
 from beliefd.text.formatting import probability
 from beliefd_server.cli.common.findings import read_findings, read_names
 from beliefd_server.cli.common.options import DoOption, EvidenceOption, JsonOption, ModelArgument
-from beliefd_server.cli.common.output import print_answer, print_table
+from beliefd_server.cli.common.output import mention_policy, print_answer, print_table
 from beliefd_server.cli.common.server import Server, with_server
 
 if TYPE_CHECKING:
@@ -34,6 +34,7 @@ def mpe(
         best = handle.marginal_map(read_names(handle, over), findings, do=actions, top=top)
     else:
         best = handle.mpe(findings, do=actions, top=top)
+    mention_policy(best)
     if json:
         runners_up = [_fields(each) for each in best.runners_up]
         print_answer(best, **_fields(best), log_evidence=best.log_evidence, runners_up=runners_up)

@@ -10,7 +10,7 @@ from beliefd_server.cli.common.actions import ACTION_FORM, read_actions
 from beliefd_server.cli.common.findings import read_findings, read_names
 from beliefd_server.cli.common.numbers import read_numbers
 from beliefd_server.cli.common.options import DoOption, EvidenceOption, JsonOption, ModelArgument
-from beliefd_server.cli.common.output import print_answer, print_table, say
+from beliefd_server.cli.common.output import mention_policy, print_answer, print_table, say
 from beliefd_server.cli.common.server import Server, with_server
 
 if TYPE_CHECKING:
@@ -58,6 +58,7 @@ def next_test(
         payoffs=read_actions(actions) if actions else None,
         do=read_findings(handle, do),
     )
+    mention_policy(tests)
     if json:
         print_answer(tests, posterior=tests.posterior, tests=list(map(_as_json, tests[:top])))
     elif tests:

@@ -7,6 +7,7 @@ import typer
 
 from beliefd_server.cli.common.findings import read_findings, read_names
 from beliefd_server.cli.common.options import DoOption, EvidenceOption, JsonOption, ModelArgument
+from beliefd_server.cli.common.output import mention_policy
 from beliefd_server.cli.common.posteriors import print_posterior
 from beliefd_server.cli.common.server import Server, with_server
 
@@ -43,4 +44,5 @@ def posterior(
         samples=samples,
         seed=seed,
     )
+    mention_policy(answer)
     print_posterior(answer, json)
