@@ -146,10 +146,10 @@ class Network(Editable, Displayed):
 
         def fill(variable: network_pb2.Variable) -> None:
             variable.noisy_max.SetInParent()
+            add_effect = variable.noisy_max.effects.add
             put_doubles(variable.noisy_max, "leak", leaking)
             for parent, rows in zip(variable.parents, effects, strict=True):
-                table = self._effect(variable.name, parent, rows)
-                put_doubles(variable.noisy_max.effects.add(), "table", table)
+                add_effect(table=self._effect(variable.name, parent, rows))
 
         return self._declare(name, states, list(map(str, causes)), edges, fill)
 
@@ -234,18 +234,20 @@ class Network(Editable, Displayed):
 
     def _effect(
         self, name: str, parent: str, rows: Mapping[str, NDArray[np.float64]]
-    ) -> NDArray[np.float64]:
-        causes = self._states_of(parent, name)
-        table = np.zeros((len(causes), len(self._states[name])))
-        table[:, :1] = 1
+    ) -> list[float]:
+        """A flat list, since effects are many and tiny."""
+        causes, width = self._states_of(parent, name), len(self._states[name])
+        table = [1.0, *[0.0] * (width - 1)] * len(causes)
         for state, row in rows.items():
             if state not in causes:
                 raise InvalidModelError(
                     f"variable {name!r}: its cause {parent!r} has no state {state!r}; "
                     f"its states are {', '.join(map(repr, causes))}"
                 )
-            self._check_shape(name, f"effect of {parent!r} = {state!r}", row, [name])
-            table[causes.index(state)] = row
+            if row.shape != (width,):
+                self._check_shape(name, f"effect of {parent!r} = {state!r}", row, [name])
+            start = causes.index(state) * width
+            table[start : start + width] = row.tolist()
         return table
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from math import prod
 from typing import Any, NamedTuple
 
@@ -27,7 +28,7 @@ from beliefd_server.network import (
     Variable,
 )
 from beliefd_server.network.distributions.gaussian import parameter_shapes
-from beliefd_server.network.distributions.noisy_max import check_effect_count
+from beliefd_server.network.distributions.noisy_max import check_effect_count, split_effects
 from beliefd_server.network.quoting import quote
 from beliefd_server.network.validation import (
     VariableError,
@@ -171,16 +172,20 @@ def _read_deterministic(message: network_pb2.Variable, shape: tuple[int, ...]) -
 def _write_noisy_max(message: network_pb2.Variable, noisy: NoisyMax) -> None:
     message.noisy_max.leak.extend(noisy.leak.tolist())
     message.noisy_max.strongest_first = noisy.strongest_first
+    add_effect = message.noisy_max.effects.add
     for effect in noisy.effects:
-        put_doubles(message.noisy_max.effects.add(), "table", effect)
+        add_effect(table=effect.ravel().tolist())
 
 
 def _read_noisy_max(message: network_pb2.Variable, shape: tuple[int, ...]) -> NoisyMax:
     name, noisy, (*sizes, width) = message.name, message.noisy_max, shape
     check_effect_count(name, len(sizes), len(noisy.effects))
-    effects = tuple(
-        _array(name, f"effect of {quote(parent)}", effect.table, (size, width))
-        for parent, size, effect in zip(message.parents, sizes, noisy.effects, strict=True)
+    tables = [effect.table[:] for effect in noisy.effects]
+    for parent, size, table in zip(message.parents, sizes, tables, strict=True):
+        if len(table) != size * width:
+            _check_count(name, f"effect of {quote(parent)}", len(table), (size, width))
+    effects = split_effects(
+        get_doubles(list(chain.from_iterable(tables))).reshape(-1, width), sizes
     )
     if noisy.leak:
         leak = _array(name, "leak", noisy.leak, (width,))

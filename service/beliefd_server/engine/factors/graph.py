@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from itertools import chain
-from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -27,14 +26,18 @@ class FactorGraph(NamedTuple):
 
 
 def factor_graph(cardinality: Sequence[int], parents: Sequence[Sequence[int]]) -> FactorGraph:
-    families = [(*own, variable) for variable, own in enumerate(parents)]
+    lengths = np.array(cardinality, np.int64)
+    family_start = _starts(np.fromiter(map(len, parents), np.int64, len(parents)) + 1)
+    all_parents = np.fromiter(chain.from_iterable(parents), np.int64)
+    variables = np.arange(len(parents))
+    families = np.insert(all_parents, family_start[1:] - variables - 1, variables)
     return FactorGraph(
-        cardinality=np.array(cardinality, np.int64),
-        state_start=_starts(cardinality),
-        family_start=_starts([len(family) for family in families]),
-        families=np.fromiter(chain.from_iterable(families), np.int64),
-        table_start=_starts([prod(map(cardinality.__getitem__, family)) for family in families]),
-        cut=np.zeros(len(families), np.bool_),
+        cardinality=lengths,
+        state_start=_starts(lengths),
+        family_start=family_start,
+        families=families,
+        table_start=_starts(np.multiply.reduceat(lengths[families], family_start[:-1])),
+        cut=np.zeros(len(parents), np.bool_),
     )
 
 
@@ -56,5 +59,5 @@ def split_tables(graph: FactorGraph, flat: Floats) -> list[Floats]:
     return [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
 
 
-def _starts(sizes: Sequence[int]) -> Integers:
-    return np.cumsum([0, *sizes], dtype=np.int64)
+def _starts(sizes: Integers) -> Integers:
+    return np.append(0, np.cumsum(sizes))

@@ -1,6 +1,7 @@
 """From a network's distributions to plain tables, with noisy variables as chains of small ones."""
 
 from dataclasses import dataclass
+from itertools import groupby
 from math import prod
 from typing import NamedTuple
 
@@ -79,8 +80,10 @@ def lower(network: Network, largest_noisy_table: float = 0) -> Factors:
             parents[index] = (*previous, causes[positions[-1]])
             helper_tables += links
             tables.append(last_link)
-            owners += [index] * len(links)
-            absent += [cardinality[index] - 1 if distribution.strongest_first else 0] * len(links)
+            owners += [index] * (len(causes) - 1)
+            absent += [cardinality[index] - 1 if distribution.strongest_first else 0] * (
+                len(causes) - 1
+            )
         else:
             tables.append(full_table(network, index))
     helpers = Helpers(np.array(owners, np.int64), np.array(absent, np.int64))
@@ -90,15 +93,17 @@ def lower(network: Network, largest_noisy_table: float = 0) -> Factors:
 
 def _links(noisy: NoisyMax, positions: list[int]) -> list[Floats]:
     """For each cause, P(strongest so far | strongest before, cause). The first holds the leak."""
-    links = [_link(noisy.effects[position], noisy.strongest_first) for position in positions]
+    links: list[Floats] = []
+    for _, alike in groupby([noisy.effects[position] for position in positions], key=len):
+        links.extend(_stacked_links(np.array(list(alike)), noisy.strongest_first))
     return [np.tensordot(noisy.leak, links[0], axes=1), *links[1:]]
 
 
-def _link(effect: Floats, strongest_first: bool) -> Floats:
+def _stacked_links(effects: Floats, strongest_first: bool) -> Floats:
+    """Both have a first axis for the causes."""
     if strongest_first:
-        return _link(effect[:, ::-1], strongest_first=False)[::-1, :, ::-1]
-    states = np.arange(effect.shape[1])
-    overtakes = states[None, None, :] > states[:, None, None]
-    link: Floats = np.where(overtakes, effect, 0.0)
-    link[states, :, states] = effect.cumsum(axis=1).T
-    return link
+        return _stacked_links(effects[..., ::-1], strongest_first=False)[:, ::-1, :, ::-1]
+    states = np.arange(effects.shape[-1])
+    before, after = states[:, None, None], states[None, None, :]
+    stays = np.where(after == before, effects.cumsum(axis=-1)[:, None], 0.0)
+    return np.where(after > before, effects[:, None], stays)

@@ -16,12 +16,12 @@ from beliefd_server.engine.model.actions import Action
 from beliefd_server.engine.model.evidence import Evidence
 from beliefd_server.engine.model.names import Names
 from beliefd_server.engine.ordering.orders import (
+    HOPELESS_SIZE,
     OrderCache,
     SharedOrder,
     improved_order,
-    quick_order,
 )
-from beliefd_server.engine.ordering.policy import KnownOrders
+from beliefd_server.engine.ordering.policy import KnownOrders, first_order
 from beliefd_server.engine.ordering.sweep import arrival_ranks
 from beliefd_server.engine.planning.problem import FREE, MAXIMISED, whole_problem
 from beliefd_server.jit.arrays import Floats, Integers
@@ -135,10 +135,11 @@ class Model:
 def compile_model(network: Network, factors: Factors, cache: OrderCache | None) -> Model:
     """With the cache's order, or else that of a quick search."""
     graph, whole = factors.graph, whole_problem(factors.graph)
-    shared = SharedOrder(whole, cache)
+    shared, arrivals = SharedOrder(whole, cache), arrival_ranks(graph)
     if (order := shared.load()) is None:
-        shared.save(order := quick_order(whole))
+        shared.save(order := first_order(graph, len(network.variables), whole, arrivals))
     count, states = len(graph.cardinality), graph.state_start[-1]
+    has_hope = order.size < HOPELESS_SIZE
     return Model(
         network=network,
         names=Names(network, count),
@@ -148,7 +149,7 @@ def compile_model(network: Network, factors: Factors, cache: OrderCache | None) 
         interface=factors.interface,
         count=count,
         state_start=graph.state_start.tolist(),
-        orders=KnownOrders(order, cache, arrival_ranks(graph)),
-        circuit=compile_circuit(graph, factors.tables, order.variables),
+        orders=KnownOrders(order, cache, arrivals),
+        circuit=compile_circuit(graph, factors.tables, order.variables) if has_hope else None,
         blank=Evidence(np.full(count, FREE), np.ones(states), np.zeros(states), 0.0),
     )

@@ -4,9 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from beliefd_server.engine.factors.graph import FactorGraph
 from beliefd_server.engine.ordering.greedy import HEURISTICS, greedy_order
 from beliefd_server.engine.ordering.orders import (
     HOPELESS_SIZE,
+    NEVER_STOP,
     Order,
     OrderCache,
     SharedOrder,
@@ -18,7 +20,13 @@ from beliefd_server.engine.ordering.sweep import sweep_order
 from beliefd_server.engine.planning.cost import cost_of
 from beliefd_server.engine.planning.plan import Plan
 from beliefd_server.engine.planning.planner import build_plan
-from beliefd_server.engine.planning.problem import Problem
+from beliefd_server.engine.planning.problem import (
+    FREE,
+    NOTHING_KEPT,
+    TARGET,
+    Problem,
+    prune_and_slice,
+)
 from beliefd_server.jit.arrays import Integers
 from beliefd_server.resources.job import Job
 
@@ -34,6 +42,7 @@ _MOST_ATTEMPTS = 16
 _FAR_TOO_LARGE = 1e20
 _ENTRIES_PER_MOVE = 200  # for each axis: a move then takes a fraction of the elimination's time
 _MOST_MOVED_AXES = 500_000
+_WORTH_A_PROBE, _PROBED = 50_000, 16  # axes; one variable in so many
 
 
 class KnownOrders(NamedTuple):
@@ -59,11 +68,12 @@ def find_plan(
     attempt_ns, bound = _ANY_ATTEMPT + _ATTEMPT_PER_AXIS * len(problem.axes), np.inf
     swept = None
     if known and min(best.estimated_ns, fallback) * runs > _WORTH_A_SWEEP:
-        swept = build_plan(problem, sweep_order(problem, known.arrivals), False)
-        best, bound = _cheaper(best, swept, job), _FAR_BEHIND * swept.operations
+        variables, size = sweep_order(problem, known.arrivals)
+        swept = _sized(build_plan(problem, variables, False), size)
+        best, bound = _cheaper(best, swept, job), _FAR_BEHIND * size
     is_contested = False
     for attempt in range(_MOST_ATTEMPTS):
-        gave_up = best.operations == np.inf
+        gave_up = best.estimated_ns == np.inf
         is_spent = (attempt + 1) * attempt_ns > _affordable(best, fallback, runs)
         if is_spent and (attempt or not gave_up):
             break
@@ -73,7 +83,7 @@ def find_plan(
             break
         variables, size = greedy_order(problem, attempt, bound, job.stop)
         if _FAR_TOO_LARGE < size < np.inf and gave_up:
-            return _refused(best, size)
+            return _sized(best, min(size, best.operations))
         if size < bound:
             bound, is_contested = size, True
             best = _cheaper(best, build_plan(problem, variables, False), job)
@@ -84,6 +94,19 @@ def find_plan(
         seconds = _affordable(best, fallback, runs) / 1e9
         best = _cheaper(best, _searched_plan(problem, known.cache, seconds, job), job)
     return best
+
+
+def first_order(graph: FactorGraph, own: int, whole: Problem, arrivals: Integers) -> Order:
+    """For a whole model. Greedy orders are slowest where they are hopeless, so try a part first."""
+    if len(whole.axes) > _WORTH_A_PROBE:
+        roles = np.zeros(len(graph.cardinality), np.int64)
+        roles[:own:_PROBED] = TARGET
+        part = prune_and_slice(graph, np.full(len(roles), FREE), roles, NOTHING_KEPT, 0)
+        is_small = 4 * len(part.axes) < len(whole.axes)
+        if is_small and greedy_order(part, 0, _FAR_TOO_LARGE, NEVER_STOP)[1] == np.inf:
+            swept, size = sweep_order(whole, arrivals)
+            return Order(swept, size, is_final=True)
+    return quick_order(whole)
 
 
 def repeatable_order(problem: Problem, job: Job) -> Order:
@@ -107,12 +130,13 @@ def _searched_plan(problem: Problem, cache: OrderCache | None, seconds: float, j
         order = improved_order(problem, order, seconds, job.stop)
         job.check()
         shared.save(order)
-    plan = build_plan(problem, order.variables, False)
-    return _refused(plan, order.size) if plan.operations == np.inf else plan
+    return _sized(build_plan(problem, order.variables, False), order.size)
 
 
-def _refused(plan: Plan, size: float) -> Plan:
-    """Planning gave up early, but the refusal should still tell the size."""
+def _sized(plan: Plan, size: float) -> Plan:
+    """Where planning gave up early, the refusal should still tell the size."""
+    if plan.estimated_ns < np.inf:
+        return plan
     entries = max(int(size), plan.entries)
     return plan._replace(entries=entries, largest_table=entries, operations=size)
 

@@ -11,6 +11,8 @@ from beliefd_server.engine.planning.problem import Problem
 from beliefd_server.jit.arrays import Integers
 from beliefd_server.jit.compiler import kernel
 
+_LOG_OF_ANY_SIZE = 600.0
+
 
 @kernel
 def arrival_ranks(graph: FactorGraph) -> Integers:
@@ -40,13 +42,22 @@ def arrival_ranks(graph: FactorGraph) -> Integers:
     return ranks
 
 
-def sweep_order(problem: Problem, ranks: Integers) -> Integers:
-    """Each variable goes once the last variable that shares a tensor with it has arrived."""
-    tensors, variables = problem.tensors, problem.axes["variable"]
+def sweep_order(problem: Problem, ranks: Integers) -> tuple[Integers, float]:
+    """The order, and the size of all its cliques at most.
+
+    Each variable goes once the last variable that shares a tensor with it has arrived.
+    """
+    tensors, axes = problem.tensors, problem.axes
+    present, first, variables = np.unique(axes["variable"], return_index=True, return_inverse=True)
     counts = tensors["end_axis"] - tensors["first_axis"]
-    arrivals = np.append(ranks, 0)[variables]  # the last is the row of a batch
+    arrivals = np.append(ranks, 0)[axes["variable"]]  # the last is the row of a batch
     complete = np.maximum.reduceat(arrivals, tensors["first_axis"][counts > 0])
-    due = np.full(len(problem.stage), -1)
-    np.maximum.at(due, variables, np.repeat(complete, counts[counts > 0]))
-    present = np.flatnonzero(due >= 0)
-    return present[np.argsort(due[present], kind="stable")]
+    complete = np.repeat(complete, counts[counts > 0])
+    enters, leaves = np.full(len(present), len(ranks)), np.zeros(len(present), np.int64)
+    np.minimum.at(enters, variables, complete)
+    np.maximum.at(leaves, variables, complete)
+
+    logs, end = np.log(axes["length"][first]), len(ranks) + 1
+    frontier = np.cumsum(np.bincount(enters, logs, end) - np.bincount(leaves + 1, logs, end))
+    size = np.exp(np.minimum(frontier[leaves], _LOG_OF_ANY_SIZE)).sum()
+    return present[np.argsort(leaves, kind="stable")], float(size)

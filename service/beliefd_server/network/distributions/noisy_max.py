@@ -1,7 +1,8 @@
 """Noisy-MAX, of which noisy-OR is the case of two states."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from typing import Self
 
 import numpy as np
@@ -24,11 +25,17 @@ class NoisyMax(Distribution):
     strongest_first: bool = False
     """Whether the states run from strongest to absent, rather than from absent to strongest."""
 
+    def __reduce__(self) -> tuple[Callable[..., "NoisyMax"], tuple[object, ...]]:
+        """As one array: a network may have a million effects, and each would take microseconds."""
+        rows = np.vstack([*self.effects, self.leak])
+        return _unpickle, (rows, list(map(len, self.effects)), self.strongest_first)
+
     def check(self, name: str, parents: Sequence[str], shape: tuple[int, ...]) -> None:
         *sizes, width = shape
         check_effect_count(name, len(sizes), len(self.effects))
         for parent, size, effect in zip(parents, sizes, self.effects, strict=True):
-            check_shape(name, f"effect of {quote(parent)}", effect.shape, (size, width))
+            if effect.shape != (size, width):
+                check_shape(name, f"effect of {quote(parent)}", effect.shape, (size, width))
         check_shape(name, "leak", self.leak.shape, (width,))
 
     def adopt(self, normalised: Iterator[Probabilities]) -> Self:
@@ -75,3 +82,13 @@ class NoisyMax(Distribution):
 def check_effect_count(name: str, parents: int, effects: int) -> None:
     if effects != parents:
         raise VariableError(name, f"it has {parents} parents but {effects} effects")
+
+
+def split_effects(rows: Probabilities, sizes: Sequence[int]) -> tuple[Probabilities, ...]:
+    """Views of so many rows each."""
+    return tuple([rows[start:end] for start, end in pairwise(accumulate(sizes, initial=0))])
+
+
+def _unpickle(rows: Probabilities, sizes: list[int], strongest_first: bool) -> NoisyMax:
+    rows.flags.writeable = False
+    return NoisyMax(split_effects(rows, sizes), rows[-1], strongest_first)
