@@ -4,16 +4,19 @@ Each folder in samples/ holds the same history in one stored format: as an SQLit
 Redis snapshot and as a backup. Never change one. For a new format, add a folder.
 """
 
+import json
 import shutil
 import sqlite3
 import time
 from contextlib import closing
+from hashlib import sha256
 from pathlib import Path
 
 import pytest
 import redis
 
 from beliefd.errors import ModelNotFoundError, UnavailableError
+from beliefd_server.formats.message import to_message
 from beliefd_server.network import Provenance
 from beliefd_server.registry import Registry, UnusableStoreError, open_store
 from beliefd_server.registry.backup import restore
@@ -78,6 +81,32 @@ def test_format_2_keeps_how_a_model_was_learned(sample_store):
             Provenance(blanks=("-999",)),
             Provenance(undirected=("A",)),
         ]
+
+
+@pytest.mark.parametrize("sample", [2], indirect=True)
+def test_format_2_keeps_annotations_and_every_type_of_variable(sample_store):
+    with Registry(sample_store) as registry:
+        flu, temperature = to_message(registry.resolve("mixed").network).variables
+        _, treat, gain = to_message(registry.resolve("treatment").network).variables
+    assert (flu.title, flu.position.y, flu.cost, flu.levels) == ("Influenza", 2, 3, [0, 2.5])
+    assert temperature.gaussian.variance == [0.25, 0.5]
+    assert (treat.decision, gain.utilities) == (True, [0, -1, -9, -2])
+
+
+def test_converting_a_record_of_format_1_keeps_its_receipts_and_odd_labels(new_worker, location):
+    new_worker().register("coin", coin(0.1))
+    key, label = sha256(repr(("sent", (7,))).encode()).hexdigest()[:32], "a" * 64
+    document = {"format": 1, "id": "coin", "last_number": 7, "revision": "r", "origin": "r"}
+    document["versions"], document["labels"] = [[1, coin(0.1).digest, 0.0]], {label: 1}
+    record = json.dumps(document | {"receipts": {key: [1, time.time()]}})
+    statement = f"UPDATE models SET revision = 'r', record = '{record}'"
+    tamper(location, statement, "HSET", "beliefd:model:coin", "revision", "r", "record", record)
+
+    worker = new_worker()
+    assert worker.register("coin", coin(0.2)).version == 8
+    assert worker.delete("coin@7", request_id="sent") == 1
+    assert numbers(worker, "coin") == [1, 8]
+    assert worker.resolve(f"coin@{label}").version == 1
 
 
 def stored_format(location):

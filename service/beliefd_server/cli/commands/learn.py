@@ -180,7 +180,11 @@ def learn(
             label=label,
             progress=lambda progress: advance(progress.done, progress.total),
         )
-    places = {"model": fit.model_id, "version": fit.version} if needs_server else {}
+    places = (
+        {"model": fit.model_id, "version": fit.version, "digest": fit.digest}
+        if needs_server
+        else {}
+    )
     if output:
         write_model(fit.model, output)
         places["output"] = str(output)

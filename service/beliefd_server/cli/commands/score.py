@@ -70,6 +70,7 @@ def score(
             {
                 "model": handle.id,
                 "version": handle.version,
+                "digest": handle.digest,
                 "output": str(output),
                 "rows": data.count,
                 "failed": scoring.failed,

@@ -100,7 +100,12 @@ def track(
     note_blanked(tracking.blanked)
     count, log_evidence = tracking.steps, tracking.totals["log_evidence"]
     if table.to_file and json:
-        summary = {"model": handle.id, "version": handle.version, "output": str(output)}
+        summary = {
+            "model": handle.id,
+            "version": handle.version,
+            "digest": handle.digest,
+            "output": str(output),
+        }
         print_json({**summary, "steps": count, **tracking.totals, "ignored": tracking.ignored})
     elif table.to_file:
         say(f"wrote {count:,} steps to {output}; ln P(evidence) = {log_evidence:z.6f}")
