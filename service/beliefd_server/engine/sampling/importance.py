@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,6 +33,7 @@ from beliefd_server.engine.sampling.proposals import (
     largest_buckets,
 )
 from beliefd_server.engine.sampling.sampler import MOST_ROOM
+from beliefd_server.engine.sampling.scouts import Scout, missed_share, send_scouts
 from beliefd_server.engine.sampling.tally import Tally
 from beliefd_server.jit.arrays import Floats, Integers
 from beliefd_server.resources.job import Cost, Job
@@ -39,6 +42,7 @@ DEFAULT_SAMPLES = 100_000
 FEWEST_SAMPLES = 25
 _TRIAL_SAMPLES = 1_000
 _LOOSEST_BOUND = 50  # times P(evidence)
+_MOST_MISSED = 0.01  # of the posterior, unless the estimate's own error is larger
 
 # Nanoseconds.
 _NS_PER_STATE = 20.0  # to draw it, and to weigh it for each proposal
@@ -55,10 +59,16 @@ class Estimate:
     effective_samples: float
 
 
+class _Attempt(NamedTuple):
+    tally: Tally
+    missed: float
+    """The share of the posterior that scouts found, and that the tally lacks."""
+
+
 def estimate(
     model: Model, targets: list[int], findings: Findings, count: int, seed: int, job: Job
 ) -> Estimate:
-    """Refuses if the weights are so uneven that the standard errors could not be trusted."""
+    """Refuses where the standard errors could not be trusted: uneven weights, or a missed mode."""
     if count < FEWEST_SAMPLES:
         raise InvalidQueryError(f"{count} samples are too few: ask for at least {FEWEST_SAMPLES}")
     evidence = read_findings(model, findings)
@@ -66,11 +76,18 @@ def estimate(
     # With heavy tails the effective size grows more slowly than the draws, and is no guide.
     needed, effective = max(FEWEST_SAMPLES, math.isqrt(count)), 0.0
     try:
-        for tally in run.attempts():
-            if round(effective := tally.effective_samples) >= needed:
-                return run.summarise(tally)
+        for attempt in run.attempts():
+            effective, missed = attempt.tally.effective_samples, attempt.missed
+            if round(effective) >= needed and missed <= max(_MOST_MISSED, 2 / math.sqrt(effective)):
+                return run.summarise(attempt)
     except ZeroTotalError:
         raise impossible(model, evidence, job) from None
+    if round(effective) >= needed:
+        raise QueryTooLargeError(
+            f"the samples miss about {missed:.0%} of the posterior, which independent ones found: "
+            "the evidence has explanations too far apart for sampling; ask for an exact answer, "
+            "or raise the server's --query-memory"
+        )
     if not effective:
         _refuse_known_conflict(model, evidence, job)
     raise QueryTooLargeError(
@@ -102,19 +119,25 @@ class _Run:
         self._graph, self._ranks = model.graph, parents_first(model)
         no_roles = model.roles()
         self._problem = prune_and_slice(self._graph, evidence.observed, no_roles, NOTHING_KEPT, 0)
+        self._order = repeatable_order(self._problem, job).variables
+        self._budget_ns = min(max(_NS_PER_STATE * count * len(self._order), _LEAST_NS), _MOST_NS)
 
-    def attempts(self) -> Iterator[Tally]:
-        """First with mini-buckets that cost about as much as the draws, then with larger ones."""
-        order = repeatable_order(self._problem, self._job).variables
-        budget_ns = min(max(_NS_PER_STATE * self._count * len(order), _LEAST_NS), _MOST_NS)
-        first = largest_buckets(self._problem, order, budget_ns, self._job)
-        yield self._attempt(first)
-        second = largest_buckets(self._problem, order, budget_ns * _SECOND_TRY, self._job)
+    def attempts(self) -> Iterator[_Attempt]:
+        """With mini-buckets that cost about as much as the draws, then with larger ones, and last
+        in the order of the scout that found the most."""
+        problem, job = self._problem, self._job
+        first = largest_buckets(problem, self._order, self._budget_ns, job)
+        yield (attempt := self._attempt(first))
+        second = largest_buckets(problem, self._order, self._budget_ns * _SECOND_TRY, job)
         if first and second and second.estimated_ns > first.estimated_ns:
-            yield self._attempt(second)
+            yield (attempt := self._attempt(second))
+        if attempt.missed > _MOST_MISSED:
+            best = max(self._scouts, key=lambda scout: np.logaddexp.reduce(scout.log_masses))
+            yield self._attempt(largest_buckets(problem, best.order, self._budget_ns, job))
 
-    def summarise(self, tally: Tally) -> Estimate:
-        probabilities, errors = tally.probabilities(), tally.standard_errors()
+    def summarise(self, attempt: _Attempt) -> Estimate:
+        tally, missed = attempt
+        probabilities, errors = tally.probabilities(), np.hypot(tally.standard_errors(), missed)
         observed, starts = self._evidence.observed, self._model.state_start
         spans = [slice(starts[target], starts[target + 1]) for target in self._targets.tolist()]
         for state, own in zip(observed[self._targets].tolist(), spans, strict=True):
@@ -127,7 +150,13 @@ class _Run:
             tally.effective_samples,
         )
 
-    def _attempt(self, layout: Buckets | None) -> Tally:
+    @cached_property
+    def _scouts(self) -> list[Scout]:
+        model, evidence, job = self._model, self._evidence, self._job
+        return list(send_scouts(model, evidence, self._problem, self._budget_ns, self._seed, job))
+
+    def _attempt(self, layout: Buckets | None) -> _Attempt:
+        scouts = [] if layout and layout.is_exact else self._scouts
         model, evidence, job = self._model, self._evidence, self._job
         kept, filling = (layout.messages, layout.entries) if layout else (0, 0)
         room = min(self._count * model.state_start[-1], MOST_ROOM, job.memory.limit // 8 - kept)
@@ -140,7 +169,11 @@ class _Run:
             if not (layout and (layout.is_exact or self._is_close(proposals[0], free))):
                 proposals += by_propagation(model, evidence, self._problem, self._ranks, job)
             mixture = Mixture(list(map(self._completed, proposals)), self._graph, job)
-            return mixture.tally(self._targets, self._count, self._seed, free)
+            tally = mixture.tally(self._targets, self._count, self._seed, free)
+            found = scouts if tally.effective_samples else []
+            return _Attempt(
+                tally, max((missed_share(each, mixture, tally) for each in found), default=0.0)
+            )
 
     def _is_close(self, buckets: Proposal, room: Floats) -> bool:
         """Whether this proposal alone will do. Its bound caps the weights that a trial misses."""

@@ -40,6 +40,17 @@ class Mixture:
                 tally.add(states, sampler.variables, -np.logaddexp.reduce(offsets - log_weights))
         return tally
 
+    def weigh(self, variables: Integers, states: States) -> Floats:
+        """ln of the weight that each of these would have had, with a line for each variable."""
+        log_weights = []
+        for sampler in self._samplers:
+            lines = np.zeros((len(sampler.variables), states.shape[1]), np.uint16)
+            lines[sampler.line_of[variables]] = states
+            log_weights.append(sampler.weigh(lines))
+        inverses = -self._log_scales - log_weights - np.log(len(self._samplers))
+        harmonic_means: Floats = -np.logaddexp.reduce(inverses)
+        return harmonic_means
+
     def _draw(self, sampler: Sampler, seed: int, first: int, states: States) -> Floats:
         """ln of each draw's weight under each proposal. The mixture's is their harmonic mean."""
         own = sampler.draw(seed, first, states)

@@ -17,21 +17,21 @@ class Tally:
     def __init__(self, state_start: Integers, targets: Integers) -> None:
         self._starts, self._lengths = state_start, np.zeros(len(state_start), np.int64)
         self._lengths[targets] = np.diff(state_start)[targets]
-        self._log_largest = -math.inf
+        self.log_largest = -math.inf
         self._by_state, self._totals = np.zeros((state_start[-1], 2)), np.zeros(2)
-        self._draws = 0
+        self.draws = 0
 
     def add(self, states: States, variables: Integers, log_weights: Floats) -> None:
         """`states` has a line for each of `variables`."""
-        self._draws += len(log_weights)
-        largest = max(self._log_largest, float(log_weights.max()))
+        self.draws += len(log_weights)
+        largest = max(self.log_largest, float(log_weights.max()))
         if largest == -math.inf:
             return
-        if largest > self._log_largest:
-            shrinkage = math.exp(self._log_largest - largest) ** np.array([1, 2])
+        if largest > self.log_largest:
+            shrinkage = math.exp(self.log_largest - largest) ** np.array([1, 2])
             self._by_state *= shrinkage
             self._totals *= shrinkage
-            self._log_largest = largest
+            self.log_largest = largest
         weights = np.exp(log_weights - largest)
         self._totals += weights.sum(), np.square(weights).sum()
         starts, lengths = self._starts[variables], self._lengths[variables]
@@ -44,8 +44,8 @@ class Tally:
 
     @property
     def log_mean_weight(self) -> float:
-        mean = self._totals[0] / self._draws
-        return math.log(mean) + self._log_largest if mean else -math.inf
+        mean = self._totals[0] / self.draws
+        return math.log(mean) + self.log_largest if mean else -math.inf
 
     def probabilities(self) -> Floats:
         shares: Floats = np.minimum(self._by_state[:, 0] / self._totals[0], 1.0)
