@@ -103,8 +103,9 @@ class RegistryCalls(ModelSource[Mode]):
 
 
 def _is_content(text: str) -> bool:
+    """`Path.exists` would raise for a text too long to be a name."""
     is_odd_path = any(mark in text for mark in "\n{<") or text.startswith("BAYES ")
-    return is_odd_path and not os.path.exists(text)  # noqa: PTH110 - Path raises for a long name
+    return is_odd_path and not os.path.exists(text)  # noqa: PTH110
 
 
 def _model_pieces(source: Any, encoding: str | None) -> Iterator[models_pb2.UploadModelRequest]:

@@ -17,6 +17,7 @@ from beliefd_server.engine.sequence.sweep import BLANK
 from beliefd_server.learning.parameters.em import Expectation, maximise
 from beliefd_server.learning.parameters.fitting import Fit, Fitting, unseen_rows
 from beliefd_server.learning.parameters.m_step import MStep, Tables
+from beliefd_server.learning.parameters.relabelling import relabelled
 from beliefd_server.learning.progress import Report
 from beliefd_server.learning.provenance import remembering
 from beliefd_server.network import Network, Table, Transition
@@ -68,6 +69,11 @@ def learn(template: Template, data: Sequences, fitting: Fitting, job: Job, repor
     )
     with job.hold(steps.nbytes + _COPIES_OF_TABLES * sum(table.nbytes for table in given)):
         estimate = maximise(expect, starts, smoothing, fitting.stopping, report)
+    families = _families(network)
+    # A fixed table, or one that keeps its zeros, holds its variables' states to their meanings.
+    anchors = [at for at, mask in enumerate(allowed) if at in fixed or not mask.all()]
+    anchored = {member for at in anchors for member in families[at]}
+    estimate = relabelled(estimate, given, families, set(hidden) - anchored)
     return Fit(
         network=_with_tables(template, estimate.tables, hidden),
         estimate=estimate,
@@ -80,6 +86,16 @@ def learn(template: Template, data: Sequences, fitting: Fitting, job: Job, repor
             estimate.counts[: len(network.variables)], {*template.fixed, *expect.moving}
         ),
     )
+
+
+def _families(network: Network) -> list[list[int]]:
+    """The axes of each variable's own table, and then of each transition."""
+    own = [[*parents, child] for child, parents in enumerate(network.parents)]
+    return own + [
+        [*map(network.index.__getitem__, variable.transition.previous), *family]
+        for variable, family in zip(network.variables, own, strict=True)
+        if variable.transition
+    ]
 
 
 class _ExpectedCounts:

@@ -1,11 +1,13 @@
 """Refusing the queries under `do` that a learned model does not determine."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence, Set
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from beliefd.errors import NotIdentifiableError
+from beliefd_server.data.evidence import UNCERTAIN, EvidenceMatrix
 from beliefd_server.engine import Engine
 from beliefd_server.engine.model.findings import Findings, read_findings
 from beliefd_server.engine.planning.problem import SOFT
@@ -13,6 +15,13 @@ from beliefd_server.network.causal.graph import Question
 from beliefd_server.network.causal.identification import leaves_effects_open, refusal
 from beliefd_server.network.names import find_variable
 from beliefd_server.resources.job import Job
+
+
+class Verdicts(NamedTuple):
+    errors: dict[int, NotIdentifiableError]
+    """By row."""
+    unknown_chances: list[int]
+    """The rows whose P(evidence) is not determined."""
 
 
 class Effects:
@@ -36,6 +45,12 @@ class Effects:
     def determine_chance_of(self, evidence: Findings) -> bool:
         """Whether P(evidence) is determined. A posterior can be where it is not."""
         return True
+
+    def judge_rows(
+        self, targets: Iterable[str] | None, rows: EvidenceMatrix, job: Job, *, jointly: bool
+    ) -> Verdicts:
+        """Raises if no row is determined, and neither would be a row without blanks."""
+        return Verdicts({}, [])
 
 
 ALL_DETERMINED = Effects()
@@ -74,32 +89,26 @@ class OpenEffects(Effects):
         return self._determine_chance(self._given(evidence))
 
     def judge_rows(
-        self,
-        targets: Iterable[int],
-        variables: Sequence[int],
-        observed: NDArray[np.bool_],
-        weighted: NDArray[np.bool_],
-        job: Job,
-        *,
-        jointly: bool,
-    ) -> tuple[dict[int, NotIdentifiableError], NDArray[np.bool_]]:
-        """Each refused row's error, and which rows have a P(evidence) that is not determined.
-
-        The masks of the two kinds of finding have axes (variables, rows).
-        """
-        asked = set(targets)
-        groups, columns = [asked] if jointly else _singly(asked), np.array(variables, np.int64)
-        patterns, pattern_of = np.unique((observed + 2 * weighted).T, axis=0, return_inverse=True)
-        errors, is_open = [], np.zeros(len(patterns), bool)
-        for at, pattern in enumerate(patterns):
+        self, targets: Iterable[str] | None, rows: EvidenceMatrix, job: Job, *, jointly: bool
+    ) -> Verdicts:
+        asked, columns = self._find(targets), np.array(rows.variables, np.int64)
+        groups = [asked] if jointly else _singly(asked)
+        verdicts, count = Verdicts({}, []), rows.codes.shape[1]
+        alike = defaultdict(list)
+        for row, kinds in enumerate(rows.codes.T.clip(UNCERTAIN, 0).astype(np.int8)):
+            alike[kinds.tobytes()].append(row)
+        for pattern, members in alike.items():
             job.check()
-            hard, soft = (set(columns[pattern == kind].tolist()) for kind in (1, 2))
+            kinds = np.frombuffer(pattern, np.int8)
+            hard, soft = (set(columns[kinds == kind].tolist()) for kind in (0, UNCERTAIN))
             given = self._whole._replace(observed=hard, weighted=soft)
-            errors.append(self._first_refusal(groups, given))
-            is_open[at] = not self._determine_chance(given)
-        rows = enumerate(pattern_of.ravel().tolist())
-        refused = {row: error for row, at in rows if (error := errors[at])}
-        return refused, is_open[pattern_of.ravel()]
+            if error := self._first_refusal(groups, given):
+                verdicts.errors.update(dict.fromkeys(members, error))
+            elif not self._determine_chance(given):
+                verdicts.unknown_chances.extend(members)
+        if len(verdicts.errors) == count:
+            self._require(groups, self._whole._replace(observed=set(rows.variables)))
+        return verdicts
 
     def _determine_chance(self, given: Question) -> bool:
         findings = given.observed | given.weighted

@@ -59,4 +59,4 @@ def test_independence(
         f"degrees of freedom {found.degrees_of_freedom:,}, rows {found.rows:,})"
     )
     if not found.reliable:
-        complain("warning: there are too few rows for so many states; the p-value is a poor guide")
+        complain("note: with too few rows for so many states, the p-value is from permutations")

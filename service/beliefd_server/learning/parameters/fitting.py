@@ -20,6 +20,7 @@ from beliefd_server.learning.parameters.expectation import (
     uniform,
 )
 from beliefd_server.learning.parameters.m_step import Array, MStep, Tables, log_likelihood
+from beliefd_server.learning.parameters.relabelling import relabelled
 from beliefd_server.learning.progress import Progress, Report
 from beliefd_server.learning.provenance import remembering
 from beliefd_server.network import Network
@@ -119,6 +120,10 @@ def fit_tables(
             expect = ExpectedCounts(dataset, parents, observed, job)
             starts = _starts(dataset, families, observed, fitting, defaults if beliefs else None)
             estimate = maximise(expect, starts, m_step, fitting.stopping, report)
+            if beliefs and not beliefs.counts:
+                anchored = {member for at in beliefs.fixed for member in families[at]}
+                free = set(np.flatnonzero(dataset.is_hidden).tolist()) - anchored
+                estimate = relabelled(estimate, defaults, families, free)
         else:
             counts = m_step.join(observed)
             tables = m_step.estimate(counts)

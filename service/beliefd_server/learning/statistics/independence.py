@@ -83,6 +83,11 @@ def run_one(
             outcomes = run(
                 arrange(dataset.codes, dataset.sizes, dataset.weights), test, statistic, job
             )
+        if outcomes.degrees_of_freedom[0] and not outcomes.are_reliable[0]:
+            from beliefd_server.learning.statistics.permutation import permutation_p_value
+
+            counts = dataset.count(test[0].tolist())
+            outcomes.p_values[0] = permutation_p_value(counts, statistic == "chi2", job)
     if not outcomes.rows[0]:
         raise InvalidQueryError(f"no row has a value for each of {listing(names)}")
     return outcomes

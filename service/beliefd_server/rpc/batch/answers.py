@@ -8,6 +8,7 @@ from beliefd.encoding.arrays import pack_codes, pack_doubles
 from beliefd.encoding.status import reason_of
 from beliefd.errors import BeliefdError, ImpossibleEvidenceError
 from beliefd.v1 import batch_pb2 as pb
+from beliefd_server.analysis.causal.effects import Effects
 from beliefd_server.analysis.conflict import conflict_of_rows
 from beliefd_server.data.evidence import BLANK, EvidenceMatrix
 from beliefd_server.engine import Engine
@@ -16,14 +17,20 @@ from beliefd_server.resources.job import Job
 
 
 def answer_posteriors(
-    engine: Engine, targets: list[str] | None, conflict: bool, job: Job, rows: EvidenceMatrix
+    engine: Engine,
+    effects: Effects,
+    targets: list[str] | None,
+    conflict: bool,
+    job: Job,
+    rows: EvidenceMatrix,
 ) -> pb.PosteriorBatchResponse:
+    refused, unknown = effects.judge_rows(targets, rows, job, jointly=False)
     batch = engine.posterior_batch(
         targets, rows.variables, rows.codes, rows.log_likelihoods, job=job
     )
     probabilities, log_evidence = batch.probabilities, batch.log_evidence
-    errors = {**batch.errors, **rows.errors}
-    probabilities[list(errors)] = log_evidence[list(errors)] = np.nan
+    errors = {**batch.errors, **refused, **rows.errors}
+    probabilities[list(errors)] = log_evidence[[*errors, *unknown]] = np.nan
     return pb.PosteriorBatchResponse(
         progress=progress_of(len(log_evidence), errors),
         probabilities=pack_doubles(probabilities),
@@ -33,12 +40,13 @@ def answer_posteriors(
 
 
 def answer_explanations(
-    engine: Engine, most_states: int, job: Job, rows: EvidenceMatrix
+    engine: Engine, effects: Effects, most_states: int, job: Job, rows: EvidenceMatrix
 ) -> pb.MpeBatchResponse:
+    refused, unknown = effects.judge_rows(None, rows, job, jointly=True)
     batch = engine.mpe_batch(rows.variables, rows.codes, rows.log_likelihoods, job=job)
     codes, log_joint = batch.states + 1, batch.log_joint + rows.log_scales
-    errors = {**batch.errors, **rows.errors}
-    codes[list(errors)], log_joint[list(errors)] = 0, np.nan
+    errors = {**batch.errors, **refused, **rows.errors}
+    codes[list(errors)], log_joint[[*errors, *unknown]] = 0, np.nan
     return pb.MpeBatchResponse(
         progress=progress_of(len(log_joint), errors),
         codes=pack_codes(codes, most_states),

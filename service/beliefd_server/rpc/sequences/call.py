@@ -19,8 +19,8 @@ from beliefd_server.registry import LoadedModel
 from beliefd_server.resources.job import Job
 from beliefd_server.rpc.codecs.messages import (
     domains,
-    engine_for,
     find_targets,
+    intervene,
     read_targets,
     version_of,
 )
@@ -44,14 +44,14 @@ class SequenceCall:
         job: Job,
     ) -> None:
         self.loaded, self._network, self._job = loaded, loaded.network, job
-        self.engine = engine_for(loaded, do)
+        self.engine, self._effects = intervene(loaded, do)
         self.model = self.engine.dynamic_model()
         self.answered = find_targets(loaded.network, read_targets(asked))
         self.total_rows = 0
         """The steps of the answer, where the caller cannot know them."""
         self._most_states = max(len(self._network.variables[at].states) for at in self.answered)
         by, self._lenient = reading.by if reading.HasField("by") else None, reading.blank_unknown
-        self._columns = StepColumns(loaded.network, by, reading.ignore[:], self.model.forced)
+        self._columns = StepColumns(loaded.network, by, reading.ignore[:], self.engine.actions)
         self._news = BatchProgress(
             model=version_of(loaded), variables=domains(loaded.network, self.answered)
         )
@@ -72,7 +72,9 @@ class SequenceCall:
             if block.rows >= _ROWS_WORTH_SAVING:
                 self._news.ignored.extend(self._columns.take_ignored(is_last=False))
             timeline = tracker.place(block.rows, groups)
-            yield self._read_steps(evidence, timeline), timeline
+            steps = self._read_steps(evidence, timeline)
+            self._require_determined(steps, *self.model.interface.variables)  # for the token
+            yield steps, timeline
 
     def read_whole(self, pieces: Iterable[rows_pb2.Rows]) -> tuple[Steps, Timeline]:
         """The sequences end to end. Pass their answers through `in_row_order`."""
@@ -82,6 +84,7 @@ class SequenceCall:
         self._news.ignored.extend(self._columns.take_ignored())
         timeline = Timeline.of(groups) if groups else Timeline.single(block.rows)
         steps = self._read_steps(evidence, timeline)
+        self._require_determined(steps)
         if groups is None:
             return steps, timeline
         self._order = groups.order()
@@ -135,6 +138,9 @@ class SequenceCall:
         """A response's fields."""
         codes = pack_codes(block + 1, self._most_states)
         return {"progress": self.progress(len(block)), "codes": codes}
+
+    def _require_determined(self, steps: Steps, *others: int) -> None:
+        self._effects.require_together(map(int, [*self.answered, *steps.variables, *others]))
 
     def _read_steps(self, evidence: dict[int, Column], timeline: Timeline) -> Steps:
         matrix = read_matrix(self._network, evidence, timeline, self._job, lenient=self._lenient)

@@ -30,6 +30,7 @@ from beliefd_server.rpc.codecs.messages import (
     domains,
     engine_for,
     find_targets,
+    intervene,
     read_evidence,
     read_targets,
     version_of,
@@ -54,7 +55,7 @@ class BatchServicer(Servicer):
         network = model.network
         answered = _find_answered(network, read_targets(query.targets))
         targets = [network.variables[each].name for each in answered] if query.targets else None
-        engine, do = engine_for(model, query.do), read_evidence(query.do)
+        (engine, effects), do = intervene(model, query.do), read_evidence(query.do)
         if network.is_diagram and query.conflict:
             raise InvalidQueryError(
                 "a batch measures no conflict in a model with decisions or utilities; "
@@ -63,8 +64,9 @@ class BatchServicer(Servicer):
 
         def answer(rows: EvidenceMatrix) -> pb.PosteriorBatchResponse:
             if network.is_diagram:
+                effects.require_joint(None, {})
                 return answer_decided_posteriors(model.engine, do, answered, call.job, rows)
-            response = answer_posteriors(engine, targets, query.conflict, call.job, rows)
+            response = answer_posteriors(engine, effects, targets, query.conflict, call.job, rows)
             if engine is model.engine:
                 call.traffic.rows(model.id, response, rows)
             return response
@@ -88,12 +90,13 @@ class BatchServicer(Servicer):
         network = model.network
         answered = _find_answered(network, None)
         if network.is_diagram:
+            engine_for(model, query.do)  # refuses an effect that is not determined
             do = read_evidence(query.do)
             answer = partial(answer_decided_explanations, model.engine, do, answered, call.job)
         else:
             most_states = max(len(variable.states) for variable in network.variables)
             answer = partial(
-                answer_explanations, engine_for(model, query.do), most_states, call.job
+                answer_explanations, *intervene(model, query.do), most_states, call.job
             )
         yield from _answer_rows(
             model,
