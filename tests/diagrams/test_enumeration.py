@@ -42,6 +42,17 @@ def test_no_strategy_is_worth_more_than_the_one_given(local, seed):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+def test_many_utilities_are_merged_without_changing_their_sum(local, seed):
+    sketch, _, evidence, _ = case(local, seed)
+    rng = np.random.default_rng(seed)
+    for at in range(30):
+        parents = sketch.parents[f"V{at}"] = rng.permutation(list(sketch.sizes))[:2].tolist()
+        sketch.utilities[f"V{at}"] = rng.normal(size=[*map(sketch.sizes.get, parents)])
+    strategy = local.register("m", sketch.network(rng)).solve(evidence)
+    assert strategy.expected_utility == close(sketch.best_worth(strategy.order, evidence))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
 def test_unordered_decisions_are_refused_just_where_the_order_matters(local, seed):
     _, model, evidence, worths = case(local, seed, ordered=False)
     if max(worths) - min(worths) > 1e-7:

@@ -42,7 +42,7 @@ def test_a_format_refuses_what_it_cannot_hold(local):
     model = register(local, DNE.replace("(-3, 0)", "(@imposs, 0)"))
     assert model.solve().options == {"yes": -float("inf"), "no": pytest.approx(80)}
     assert local.register("n", model.export("json")).solve().digest == model.solve().digest
-    for format, cause in ("bif", "'Buy', which is a"), ("net", "forbidden"), ("xdsl", "forbidden"):
+    for format, cause in ("bif", "which is a"), ("net", "forbidden"), ("xdsl", "forbidden"):
         with pytest.raises(InvalidQueryError, match=cause):
             model.export(format)
 

@@ -38,6 +38,10 @@ def test_the_verdict_holds(name, local):
         model = local.register("model", FILES / name)
     except InvalidModelError:
         assert expected["verdict"] == "either"
+        assert expected["kind"] != "influence-diagram" or b"<maux" in (FILES / name).read_bytes()
+        return
+    if expected["kind"] == "influence-diagram":  # its values are checked in tests/diagrams
+        assert model.solve().order
         return
     if expected["kind"] == "dynamic":
         assert '"transition"' in model.export("json").decode()

@@ -51,7 +51,7 @@ class Policy(Tabular, Mapping[Any, str]):
             if state not in states:
                 raise missing(state, states)
             row = row * len(states) + states.index(state)
-        return self.options[self._codes[row] - 1]
+        return self.options[int(self._codes[row]) - 1]
 
     def choices(self) -> list[str]:
         """The best option in every situation, with the last of `known` changing fastest."""

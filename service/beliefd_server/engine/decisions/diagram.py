@@ -1,6 +1,9 @@
 """An influence diagram as the solver sees it: a compiled model, its decisions and its utilities."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
+from graphlib import TopologicalSorter
+from math import prod
 
 import numpy as np
 
@@ -35,6 +38,16 @@ class Diagram:
         for child, parents in enumerate(self.parents):
             for parent in parents:
                 self.children[parent].append(child)
+
+    @cached_property
+    def depths(self) -> dict[int, int]:
+        """Each variable's position in an order that has parents first."""
+        order = TopologicalSorter(dict(enumerate(self.parents))).static_order()
+        return {variable: depth for depth, variable in enumerate(order)}
+
+    def entries(self, variables: Iterable[int]) -> int:
+        """Of a table over these."""
+        return prod(self.lengths[variable] for variable in variables)
 
     def name(self, variable: int) -> str:
         return self.network.variables[variable].name

@@ -53,6 +53,18 @@ class Relevance:
         """That of the last decision which can change a utility with these parents."""
         return max((self.last_cause.get(parent, OUTSET) for parent in parents), default=OUTSET)
 
+    def last_barren(self, parents: Sequence[int], stage: int) -> int | None:
+        """The last of the parents with nothing known at or below it, and so no other below it."""
+        never = len(self.open)
+        barren = (at for at in parents if self._fertile_from.get(at, never) > stage)
+        return max(barren, key=self._diagram.depths.__getitem__, default=None)
+
+    def given_parents(self, variable: int, parents: Sequence[int]) -> Requisites:
+        """For averaging one barren variable out of a utility with these parents."""
+        others = {*parents, *self._diagram.parents[variable]} - {variable}
+        known = {at for at in others if self._observed[at] < 0 and self._diagram.lengths[at] > 1}
+        return Requisites([variable], {variable}, known)
+
     def requisites(self, parents: Sequence[int], stage: int) -> Requisites:
         """Whatever hidden variables connect to these parents of a utility, in the moral graph."""
         diagram, never = self._diagram, len(self.open)

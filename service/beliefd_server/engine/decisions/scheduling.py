@@ -1,6 +1,7 @@
 """Planning backward induction: from an order of decisions to a schedule and its cost."""
 
 from collections.abc import Sequence
+from heapq import heappop, heappush
 from itertools import chain, groupby
 from math import prod
 from typing import Any, NamedTuple
@@ -22,6 +23,8 @@ from beliefd_server.network.quoting import quote
 from beliefd_server.resources.job import Cost, Job, format_bytes
 
 _PASSES = 4  # over a stage's sums: to clear, maximise, flag and choose
+_FEW_UTILITIES = 8
+_SMALL_TABLE = 1024
 _BEYOND_COUNTING = 1e300
 
 
@@ -128,17 +131,59 @@ class _Scheduler:
 
     def _add_stage(self, decision: int | None, stage: int, utilities: list[_Utility]) -> _Solved:
         """Without a decision, the stage only takes an expectation."""
-        lengths = self._diagram.lengths
+        if len(utilities) > _FEW_UTILITIES:
+            utilities = self._merged(stage, utilities)
         needs = [self._relevance.requisites(each.parents, stage) for each in utilities]
+        return self._add_sum(decision, utilities, needs, is_lasting=stage <= 0)
+
+    def _merged(self, stage: int, utilities: list[_Utility]) -> list[_Utility]:
+        """Average barren variables out, last first, wherever that makes no larger table.
+
+        Utilities along a chain then merge, where each would have had a plan as long as the chain.
+        """
+        diagram, relevance = self._diagram, self._relevance
+        buckets: dict[int | None, list[_Utility]] = {None: []}
+        pending: list[tuple[int, int]] = []
+
+        def put(utility: _Utility) -> None:
+            last = relevance.last_barren(utility.parents, stage)
+            if last is not None and last not in buckets:
+                heappush(pending, (-diagram.depths[last], last))
+            buckets.setdefault(last, []).append(utility)
+
+        for utility in utilities:
+            put(utility)
+        while pending:
+            _, variable = heappop(pending)
+            bucket = buckets.pop(variable)
+            needs = [relevance.given_parents(variable, each.parents) for each in bucket]
+            inputs = diagram.parents[variable], *(each.parents for each in bucket)
+            size = diagram.entries({at for each in needs for at in each.known})
+            if size <= max(_SMALL_TABLE, *map(diagram.entries, inputs)):
+                put(self._add_sum(None, bucket, needs, is_lasting=False).best)
+            else:
+                buckets[None] += bucket
+        return buckets[None]
+
+    def _add_sum(
+        self,
+        decision: int | None,
+        utilities: list[_Utility],
+        needs: list[Requisites],
+        is_lasting: bool,
+    ) -> _Solved:
+        """Its maxima last to the end. Its sums do if `is_lasting`, as the next decision's must."""
+        diagram, lengths = self._diagram, self._diagram.lengths
         known = sorted(
-            {at for each in needs for at in each.known} - {decision}, key=self._rank.__getitem__
+            {at for each in needs for at in each.known} - {decision},
+            key=lambda at: self._rank.get(at, -1),
         )
         axes = known if decision is None else [decision, *known]
-        situations, count = prod(lengths[at] for at in known), prod(lengths[at] for at in axes)
+        situations, count = diagram.entries(known), diagram.entries(axes)
         best, sums = _Utility(known, self._keep(situations)), _Utility(axes, self._kept)
         flags = sums.place + count
         channels = flags + count // 8 + 1
-        if stage <= 0:  # only the next decision's sums are read again
+        if is_lasting:
             self._keep(count)
         label = StageLabel(
             -1 if decision is None else decision, known, len(self._known), self._choices
@@ -169,14 +214,14 @@ class _Scheduler:
             diagram, self._observed, needs, kept, utility.parents, self._channels, channels
         )
         plan = recycled(find_plan(problem, diagram.model.orders, self._job))
-        size = prod(lengths[at] for at in utility.parents)
+        size = diagram.entries(utility.parents)
         arena = (channels + self._channels * size + 7) & -8
         self._spend(label, arena + plan.entries, plan.largest_table, plan.operations)
 
         result = arena + int(plan.tensors[plan.result]["values"])
-        places = utility.place, size, arena, result, prod(lengths[at] for at in kept)
+        places = utility.place, size, arena, result, diagram.entries(kept)
         firsts = self._tensors, self._steps, self._axes, len(self._runs)
-        self._slices += ((self._tensors + tensor, *rest) for tensor, *rest in slices)
+        self._slices += ((self._tensors + tensor, at, stride) for tensor, at, stride in slices)
         self._runs += _runs([(lengths[at], at in needs.known) for at in axes if lengths[at] > 1])
         self._plans.append(plan)
         self._tensors += len(plan.tensors)
@@ -196,7 +241,7 @@ class _Scheduler:
         self._operations += min(operations, _BEYOND_COUNTING)
         if not self._job.fits(cost := self._cost()):
             cause = "the chance variables are too tangled"
-            if label.known:
+            if label.known and label.decision >= 0:
                 name = quote(self._diagram.name(label.decision))
                 cause = f"{name} depends on {len(label.known):,} observations and earlier decisions"
             raise QueryTooLargeError(
@@ -206,7 +251,12 @@ class _Scheduler:
             )
 
     def _cost(self) -> Cost:
-        size = 8 * self._entries + 2 * self._choices
+        plans = (
+            TENSOR.itemsize * self._tensors
+            + STEP.itemsize * self._steps
+            + AXIS.itemsize * self._axes
+        )
+        size = 8 * self._entries + 2 * self._choices + plans
         return Cost(self._operations, *(min(n, _BEYOND_COUNTING) for n in (size, self._largest)))
 
     def _schedule(self, outputs: list[int]) -> Schedule:
