@@ -26,10 +26,13 @@ from .results.diagnosis import EvidenceAccount as EvidenceAccount
 from .results.diagnosis import NextTest as NextTest
 from .results.diagnosis import NextTests as NextTests
 from .results.difference import Difference as Difference
+from .results.evaluation import CrossValidation as CrossValidation
+from .results.evaluation import Evaluation as Evaluation
 from .results.explanation import Explanation as Explanation
 from .results.graph import Description as Description
 from .results.graph import Independence as Independence
 from .results.joint import Joint as Joint
+from .results.learning import ClassifierFit as ClassifierFit
 from .results.learning import Fit as Fit
 from .results.learning import IndependenceTest as IndependenceTest
 from .results.learning import LearningProgress as LearningProgress

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Self
 
+from beliefd.calls.classifiers import ClassifierCalls
 from beliefd.calls.comparing import ComparingCalls
-from beliefd.calls.learning import LearningCalls
 from beliefd.calls.models import RegistryCalls
 from beliefd.calls.operation import Awaiting, Blocking, Mode, operation
 from beliefd.calls.sequence_learning import SequenceLearningCalls
@@ -16,7 +16,7 @@ from beliefd.transport.link import RETRIES, Link
 
 
 class _Client(
-    ComparingCalls[Mode], RegistryCalls[Mode], LearningCalls[Mode], SequenceLearningCalls[Mode]
+    ClassifierCalls[Mode], ComparingCalls[Mode], RegistryCalls[Mode], SequenceLearningCalls[Mode]
 ):
     def __init__(
         self,

@@ -8,6 +8,7 @@ from beliefd.calls.batch import BatchQueries
 from beliefd.calls.counterfactual import CounterfactualQueries
 from beliefd.calls.decisions import DecisionQueries
 from beliefd.calls.diagnosis import DiagnosisQueries
+from beliefd.calls.evaluation import EvaluationQueries
 from beliefd.calls.graph import GraphQueries
 from beliefd.calls.inference import CaseQueries
 from beliefd.calls.operation import Blocking, Caller, Mode, operation, operation_property
@@ -35,6 +36,7 @@ class Model(
     DiagnosisQueries[Mode],
     DecisionQueries[Mode],
     CounterfactualQueries[Mode],
+    EvaluationQueries[Mode],
     ReviewQueries[Mode],
     SamplingQueries[Mode],
     SequenceQueries[Mode],

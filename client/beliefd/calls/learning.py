@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from beliefd.calls.handle import Model, ModelSource, reference_of
 from beliefd.calls.operation import Mode, operation
-from beliefd.calls.streaming import OnProgress, final_response
+from beliefd.calls.streaming import OnProgress, upload
 from beliefd.encoding import learning as build
 from beliefd.encoding.arguments import Names, choice, names, number, optional_count, refuse_unused
 from beliefd.encoding.learning import Bins, Blanks, Edges, Latent, States, Weights
@@ -107,6 +107,7 @@ class LearningCalls(ModelSource[Mode]):
         test: str | None = None,
         alpha: float | None = None,
         max_given: int | None = None,
+        bootstrap: int | None = None,
         states: States | None = None,
         bins: Bins | None = None,
         blanks: Blanks | None = None,
@@ -134,9 +135,11 @@ class LearningCalls(ModelSource[Mode]):
             test: For PC: "g2" (the default) or "chi2".
             alpha: For PC: an edge goes when a p-value is above this. Defaults to 0.01.
             max_given: For PC: the largest set to condition on.
+            bootstrap: Learns this many more graphs, from cases drawn anew, for `strength`.
         """
         request = pb.LearnStructureRequest(
             destination=build.destination(id, label),
+            bootstrap=optional_count("bootstrap", bootstrap),
             knowledge=build.knowledge(required, forbidden, tiers, max_parents),
             reading=build.reading(states, bins, blanks, ignore, weights),
             estimation=build.estimation(pseudo_count, seed, tolerance, max_iterations),
@@ -226,9 +229,4 @@ class LearningCalls(ModelSource[Mode]):
         weights: Weights | None = None,
         encoding: str | None = None,
     ) -> Any:
-        from beliefd.encoding.rows.source import RowSource  # numpy is slow to import
-
-        source = RowSource(data, encoding, weights=weights)
-        return await final_response(
-            self._link, type(request), lambda: source.requests(request), progress, timeout
-        )
+        return await upload(self._link, request, data, timeout, progress, weights, encoding)

@@ -97,3 +97,21 @@ async def final_response(
 
     await link.stream(request_type, requests, receive, timeout)
     return results[0]
+
+
+async def upload(
+    link: Link,
+    request: Any,
+    data: Rows,
+    timeout: float | None,
+    progress: OnProgress | None,
+    weights: str | Iterable[float] | None,
+    encoding: str | None,
+) -> Any:
+    """Sends a table of cases, the first rows with `request`, and returns the last response."""
+    from beliefd.encoding.rows.source import RowSource  # numpy is slow to import
+
+    source = RowSource(data, encoding, weights=weights)
+    return await final_response(
+        link, type(request), lambda: source.requests(request), progress, timeout
+    )

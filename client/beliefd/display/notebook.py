@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from graphlib import CycleError, TopologicalSorter
-from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
+from beliefd.drawing.svg import can_draw
 from beliefd.errors import BeliefdError
 from beliefd.results.graph import Description
 from beliefd.text.formatting import markup
@@ -15,7 +15,6 @@ from beliefd.v1 import graph_pb2, network_pb2
 if TYPE_CHECKING:
     from beliefd.display.picture import Drawable
 
-_MAX_VARIABLES = 120
 _MAX_OPERATIONS = 1e7  # bars need inference, and merely showing a model should be quick
 _TYPES = {"gaussian": "continuous", "decision": "decision", "utilities": "utility"}
 
@@ -25,10 +24,10 @@ def model_html(model: Drawable) -> str:
 
     try:
         description = model.describe()
-        if not is_drawable(description):
+        if not can_draw(len(description.variables)):
             return description._html()
         cost = description.cost
-        return fitted(draw(model, bars=bool(cost and cost.operations < _MAX_OPERATIONS)).svg)
+        return draw(model, bars=bool(cost and cost.operations < _MAX_OPERATIONS)).html
     except BeliefdError as error:
         return f"<p>{markup(model.reference)}: {markup(error)}</p>"
 
@@ -39,22 +38,13 @@ def network_html(to_message: Callable[[], network_pb2.Network]) -> str:
 
     try:
         description = _describe(to_message())
-        if is_drawable(description):
-            return fitted(draw_graph(description).svg)
+        if can_draw(len(description.variables)):
+            return draw_graph(description).html
         return f"<p>A network of {len(description.variables):,} variables</p>"
     except BeliefdError as error:
         return f"<p>{markup(error)}</p>"
     except CycleError as error:
         return f"<p>The edges form a cycle: {markup(' -> '.join(error.args[1]))}</p>"
-
-
-def is_drawable(description: Description) -> bool:
-    return 0 < len(description.variables) <= _MAX_VARIABLES and bool(find_spec("fast_sugiyama"))
-
-
-def fitted(svg: str) -> str:
-    """A picture that shrinks to the width of its cell."""
-    return svg.replace("<svg ", '<svg style="max-width:100%;height:auto" ', 1)
 
 
 def _describe(network: network_pb2.Network) -> Description:

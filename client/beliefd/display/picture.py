@@ -10,7 +10,7 @@ from typing import Any, Protocol
 
 from beliefd.drawing.cards import Card, Role
 from beliefd.drawing.density import density_of
-from beliefd.drawing.graph import Confidence, Stroke, render
+from beliefd.drawing.graph import Stroke, render
 from beliefd.drawing.svg import Picture
 from beliefd.encoding.arguments import Names, names
 from beliefd.encoding.evidence import Evidence, is_uncertain, scalar, state_name
@@ -103,15 +103,12 @@ def draw(
     return _picture(description, cards, caption, path)
 
 
-def draw_graph(
-    description: Description,
-    caption: Sequence[str] = (),
-    confidence: Mapping[tuple[str, str], Confidence] | None = None,
-) -> Picture:
-    """The graph alone, which takes no inference. `confidence` is by (parent, child)."""
+def draw_graph(description: Description) -> Picture:
+    """The graph alone, which takes no inference."""
     _check_size(description, list(description.variables))
-    cards = [_card(description, name) for name in description.variables]
-    return _picture(description, cards, list(caption), (), confidence)
+    return _picture(
+        description, [_card(description, name) for name in description.variables], [], ()
+    )
 
 
 def has_posterior(description: Description) -> bool:
@@ -123,16 +120,11 @@ def _picture(
     cards: list[Card],
     caption: list[str],
     path: Sequence[str],
-    confidence: Mapping[tuple[str, str], Confidence] | None = None,
 ) -> Picture:
     cards, arcs = _connect(description, cards, path)
     if Stroke.UNDIRECTED in arcs.values():
         caption.append("A line without an arrowhead is an edge that the data could not direct")
-    edges = {arc: (cards[arc[0]].name, cards[arc[1]].name) for arc in arcs}
-    shares = {
-        arc: confidence[edge] for arc, edge in edges.items() if confidence and edge in confidence
-    }
-    return Picture(render(cards, arcs, caption, shares))
+    return Picture(render(cards, arcs, caption))
 
 
 def _card(description: Description, name: str, links_left_out: int = 0, belief: Any = None) -> Card:

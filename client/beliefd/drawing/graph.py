@@ -17,6 +17,7 @@ class Stroke(Enum):
     """How an arc is drawn, as (colour, width, dashes). Later ones lie on top."""
 
     CUT = ("#c3cad3", 1.2, "4 4")
+    ABSENT = (svg.ORANGE, 1.2, "2 3")
     INFORMS = (svg.FAINT, 1.2, "6 3")
     PLAIN = (svg.FAINT, 1.2, "none")
     UNDIRECTED = (svg.FAINT, 1.8, "none")
@@ -63,7 +64,7 @@ def _arrow(route: Route, stroke: Stroke, confidence: Confidence | None) -> str:
         thickness = round(0.6 + 2 * confidence.joined**2, 2)
         dashes = "4 3" if confidence.joined < 0.5 else dashes
     (x, y), head = route[-1], ""
-    if stroke is not Stroke.UNDIRECTED:
+    if stroke not in (Stroke.UNDIRECTED, Stroke.ABSENT):
         dx, dy = x - route[-2][0], y - route[-2][1]
         dx, dy = (_ARROW * each / (hypot(dx, dy) or 1) for each in (dx, dy))
         corners = [(x, y), (x - dx - dy / 2, y - dy + dx / 2), (x - dx + dy / 2, y - dy - dx / 2)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from importlib.util import find_spec
 
 from beliefd.drawing.text_width import wrap
 from beliefd.text.formatting import markup
@@ -14,6 +15,7 @@ CENTRED, RIGHT = 'text-anchor="middle"', 'text-anchor="end"'
 Point = tuple[float, float]
 
 _NARROWEST = 360
+_MOST_IN_A_NOTEBOOK = 120
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,16 @@ class Picture:
 
     def _repr_svg_(self) -> str:
         return self.svg
+
+    @property
+    def html(self) -> str:
+        """For a page, in which it shrinks to the width that it is given."""
+        return self.svg.replace("<svg ", '<svg style="max-width:100%;height:auto" ', 1)
+
+
+def can_draw(variables: int) -> bool:
+    """Whether a notebook should show a graph: it is small, and the layout library is installed."""
+    return 0 < variables <= _MOST_IN_A_NOTEBOOK and find_spec("fast_sugiyama") is not None
 
 
 def document(width: float, height: float, parts: Iterable[str], caption: Sequence[str]) -> str:

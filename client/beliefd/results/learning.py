@@ -4,22 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import combinations
-from typing import Generic, TypeVar
+from itertools import chain, combinations
+from typing import Any, Generic, TypeVar
 
-from beliefd.results.base import Answer
-from beliefd.v1 import learning_pb2
+from beliefd.drawing.svg import Picture, can_draw
+from beliefd.results.base import Answer, Tabular
+from beliefd.results.learned_graphs import Edge, draw_learned, read_strengths
+from beliefd.v1 import classifiers_pb2, learning_pb2
 
 Handle = TypeVar("Handle")
 """A `Model` of the client that did the learning."""
-Edge = tuple[str, str]
-"""(parent, child)"""
 
 
 @dataclass(frozen=True)
 class LearningProgress:
     stage: str
-    """One of "search", "tests given N", "count" and "em"."""
+    """One of "search", "tests given N", "bootstrap", "fold", "count" and "em"."""
     done: int
     """Restarts, edges, rows or E-steps so far, by stage."""
     total: int | None
@@ -70,12 +70,50 @@ class Fit(Answer, Generic[Handle]):
         return self._represent(*details, *[] if self.converged else ["not converged"])
 
 
-class StructureFit(Fit[Handle]):
+class GraphFit(Fit[Handle], Tabular):
+    """A fit whose graph was learned too. As a data frame it lists the edges."""
+
+    edges: list[Edge]
+    """The model's edges, as (parent, child)."""
+    _variables: list[str]
+
+    def picture(self) -> Picture:
+        raise NotImplementedError
+
+    def _summary(self) -> str:
+        return f"{self.model_id}@{self.version}: learned from {self.rows:,} rows"
+
+    def _html(self) -> str:
+        return self.picture().html if can_draw(len(self._variables)) else Tabular._html(self)
+
+    def _columns(self) -> dict[str, Any]:
+        return {"parent": [a for a, _ in self.edges], "child": [b for _, b in self.edges]}
+
+
+class ClassifierFit(GraphFit[Handle]):
+    def __init__(self, response: classifiers_pb2.LearnClassifierResponse, model: Handle) -> None:
+        super().__init__(response.fit, model)
+        self.target, self.method = response.target, response.method
+        self.edges = _edges(response.edges)
+        self.log_losses = dict(sorted(response.log_losses.items(), key=lambda pair: pair[::-1]))
+        """With "auto", each method's cross-validated log loss, the best first."""
+        self._variables = list(dict.fromkeys([self.target, *chain(*self.edges)]))
+
+    def __repr__(self) -> str:
+        return self._represent(f"{self.method} for {self.target}", f"{self.rows:,} rows")
+
+    def picture(self) -> Picture:
+        losses = ", ".join(f"{method} {loss:.4f}" for method, loss in self.log_losses.items())
+        caption = [f"{self._summary()}, by the method {self.method}", *self.notes]
+        caption += [f"Cross-validated log loss: {losses}"] * bool(losses)
+        return draw_learned(self._variables, self.edges, (), caption)
+
+
+class StructureFit(GraphFit[Handle]):
     def __init__(self, response: learning_pb2.LearnStructureResponse, model: Handle) -> None:
         super().__init__(response.fit, model)
         structure = response.structure
         self.edges = _edges(structure.edges)
-        """The model's edges, as (parent, child)."""
         self.undirected = _edges(structure.undirected)
         """Those whose direction neither the data nor the knowledge tells."""
         arbitrary = set(self.undirected)
@@ -87,6 +125,24 @@ class StructureFit(Fit[Handle]):
             SeparatingSets(structure) if structure.HasField("separators") else None
         )
         """From PC: what makes each pair without an edge independent."""
+        self._variables = structure.variables[:]
+        self._shares = read_strengths(structure) if structure.resamples else None
+        self.strength = self._shares[0] if self._shares else None
+        """From a bootstrap: by a pair in either order, the share of its graphs that join them."""
+        self.direction = self._shares[1] if self._shares else None
+        """By (parent, child), the share of those that point this way. Undirected counts half."""
+
+    def picture(self) -> Picture:
+        """The graph, with a bootstrap's strengths on its edges."""
+        caption = [self._summary()]
+        return draw_learned(self._variables, self.edges, self.undirected, caption, self._shares)
+
+    def _columns(self) -> dict[str, Any]:
+        arbitrary = set(self.undirected)
+        columns = super()._columns() | {"directed": [edge not in arbitrary for edge in self.edges]}
+        for name, shares in zip(("strength", "direction"), self._shares or (), strict=False):
+            columns[name] = [shares[edge] for edge in self.edges]
+        return columns
 
 
 class SeparatingSets(Mapping[Edge, tuple[str, ...]]):

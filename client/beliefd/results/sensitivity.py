@@ -128,7 +128,7 @@ class Sensitivity(Reported, Sequence[Parameter]):
         return f"P({self.target}={self.state} | evidence) = {probability(self.posterior)}"
 
     def _html(self) -> str:
-        return self.tornado().svg + super()._html()
+        return self.tornado().html + super()._html()
 
     def _columns(self) -> dict[str, Any]:
         fields = "variable", "state", "given", "kind", "value", "derivative"

@@ -222,7 +222,7 @@ class Knowledge(_message.Message):
     def __init__(self, required: _Optional[_Iterable[_Union[Edge, _Mapping]]] = ..., forbidden: _Optional[_Iterable[_Union[Edge, _Mapping]]] = ..., tiers: _Optional[_Iterable[_Union[Tier, _Mapping]]] = ..., max_parents: _Optional[int] = ...) -> None: ...
 
 class LearnStructureRequest(_message.Message):
-    __slots__ = ("destination", "search", "pc", "knowledge", "reading", "estimation", "rows")
+    __slots__ = ("destination", "search", "pc", "knowledge", "reading", "estimation", "rows", "bootstrap")
     DESTINATION_FIELD_NUMBER: _ClassVar[int]
     SEARCH_FIELD_NUMBER: _ClassVar[int]
     PC_FIELD_NUMBER: _ClassVar[int]
@@ -230,6 +230,7 @@ class LearnStructureRequest(_message.Message):
     READING_FIELD_NUMBER: _ClassVar[int]
     ESTIMATION_FIELD_NUMBER: _ClassVar[int]
     ROWS_FIELD_NUMBER: _ClassVar[int]
+    BOOTSTRAP_FIELD_NUMBER: _ClassVar[int]
     destination: Destination
     search: ScoreSearch
     pc: PcSearch
@@ -237,7 +238,8 @@ class LearnStructureRequest(_message.Message):
     reading: Reading
     estimation: Estimation
     rows: _rows_pb2.Rows
-    def __init__(self, destination: _Optional[_Union[Destination, _Mapping]] = ..., search: _Optional[_Union[ScoreSearch, _Mapping]] = ..., pc: _Optional[_Union[PcSearch, _Mapping]] = ..., knowledge: _Optional[_Union[Knowledge, _Mapping]] = ..., reading: _Optional[_Union[Reading, _Mapping]] = ..., estimation: _Optional[_Union[Estimation, _Mapping]] = ..., rows: _Optional[_Union[_rows_pb2.Rows, _Mapping]] = ...) -> None: ...
+    bootstrap: int
+    def __init__(self, destination: _Optional[_Union[Destination, _Mapping]] = ..., search: _Optional[_Union[ScoreSearch, _Mapping]] = ..., pc: _Optional[_Union[PcSearch, _Mapping]] = ..., knowledge: _Optional[_Union[Knowledge, _Mapping]] = ..., reading: _Optional[_Union[Reading, _Mapping]] = ..., estimation: _Optional[_Union[Estimation, _Mapping]] = ..., rows: _Optional[_Union[_rows_pb2.Rows, _Mapping]] = ..., bootstrap: _Optional[int] = ...) -> None: ...
 
 class LearnStructureResponse(_message.Message):
     __slots__ = ("progress", "fit", "structure")
@@ -250,16 +252,32 @@ class LearnStructureResponse(_message.Message):
     def __init__(self, progress: _Optional[_Union[LearningProgress, _Mapping]] = ..., fit: _Optional[_Union[Fit, _Mapping]] = ..., structure: _Optional[_Union[Structure, _Mapping]] = ...) -> None: ...
 
 class Structure(_message.Message):
-    __slots__ = ("variables", "edges", "undirected", "separators")
+    __slots__ = ("variables", "edges", "undirected", "separators", "strengths", "resamples")
     VARIABLES_FIELD_NUMBER: _ClassVar[int]
     EDGES_FIELD_NUMBER: _ClassVar[int]
     UNDIRECTED_FIELD_NUMBER: _ClassVar[int]
     SEPARATORS_FIELD_NUMBER: _ClassVar[int]
+    STRENGTHS_FIELD_NUMBER: _ClassVar[int]
+    RESAMPLES_FIELD_NUMBER: _ClassVar[int]
     variables: _containers.RepeatedScalarFieldContainer[str]
     edges: _containers.RepeatedCompositeFieldContainer[Edge]
     undirected: _containers.RepeatedCompositeFieldContainer[Edge]
     separators: Separators
-    def __init__(self, variables: _Optional[_Iterable[str]] = ..., edges: _Optional[_Iterable[_Union[Edge, _Mapping]]] = ..., undirected: _Optional[_Iterable[_Union[Edge, _Mapping]]] = ..., separators: _Optional[_Union[Separators, _Mapping]] = ...) -> None: ...
+    strengths: _containers.RepeatedCompositeFieldContainer[EdgeStrength]
+    resamples: int
+    def __init__(self, variables: _Optional[_Iterable[str]] = ..., edges: _Optional[_Iterable[_Union[Edge, _Mapping]]] = ..., undirected: _Optional[_Iterable[_Union[Edge, _Mapping]]] = ..., separators: _Optional[_Union[Separators, _Mapping]] = ..., strengths: _Optional[_Iterable[_Union[EdgeStrength, _Mapping]]] = ..., resamples: _Optional[int] = ...) -> None: ...
+
+class EdgeStrength(_message.Message):
+    __slots__ = ("x", "y", "joined", "directed")
+    X_FIELD_NUMBER: _ClassVar[int]
+    Y_FIELD_NUMBER: _ClassVar[int]
+    JOINED_FIELD_NUMBER: _ClassVar[int]
+    DIRECTED_FIELD_NUMBER: _ClassVar[int]
+    x: str
+    y: str
+    joined: float
+    directed: float
+    def __init__(self, x: _Optional[str] = ..., y: _Optional[str] = ..., joined: _Optional[float] = ..., directed: _Optional[float] = ...) -> None: ...
 
 class Separators(_message.Message):
     __slots__ = ("sets", "unseparated")

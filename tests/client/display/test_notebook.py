@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 import pytest
 
 import beliefd
-from beliefd.display import notebook
+from beliefd.drawing import svg as drawing
 
 NAME, STATE = "<b>&", "<img src=x>"
 
@@ -44,7 +44,7 @@ def test_a_long_table_is_cut_short(model):
 
 
 def test_without_the_layout_library_a_model_is_a_table(model, monkeypatch):
-    monkeypatch.setattr(notebook, "find_spec", lambda name: None)
+    monkeypatch.setattr(drawing, "find_spec", lambda name: None)
     assert shown(model)[:3] == ["variable", "states", "parents"]
 
 

@@ -117,6 +117,10 @@ class Dataset:
         domains = tuple(self.domains[at] for at in variables)
         return Dataset(domains, self.codes[list(variables)], weights=self.weights)
 
+    def take(self, rows: NDArray[np.intp]) -> "Dataset":
+        weights = None if self.weights is None else self.weights[rows]
+        return replace(self, codes=self.codes.take(rows, axis=1), weights=weights)
+
     def require_counts(self, way_out: str = "") -> None:
         require_counts(self.weights, way_out)
 

@@ -1,6 +1,6 @@
 """Estimating the tables of a given graph: by counting, or by EM where the data has blanks."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from math import inf, log, prod
 
@@ -99,7 +99,9 @@ def fit_tables(
     job: Job,
     report: Report,
     beliefs: Beliefs | None = None,
+    prior: Callable[[list[int], Array], Array] | None = None,
 ) -> Fit:
+    """`prior` gives a family's pseudo-counts from its counts, unless `fitting` has a number."""
     if fitting.pseudo_count is None:
         dataset.require_counts(", or pass pseudo_count=0")
     families = [[*parents[child], child] for child in range(len(parents))]
@@ -113,7 +115,10 @@ def fit_tables(
             full_table(beliefs.network, at) if beliefs else uniform(counts.shape)
             for at, counts in enumerate(observed)
         ]
-        m_step = _m_step(defaults, fitting, beliefs)
+        if prior and fitting.pseudo_count is None:
+            m_step = MStep(defaults, list(map(prior, families, observed)))
+        else:
+            m_step = _m_step(defaults, fitting, beliefs)
         for at in beliefs.fixed if beliefs else ():
             _refuse_contradiction(dataset, families[at], observed[at], defaults[at])
         if blanks:

@@ -12,10 +12,11 @@ from beliefd_server.learning.counting import MAX_CELLS, Cases
 from beliefd_server.learning.dataset.dataset import Data, Dataset, Reading, read_dataset
 from beliefd_server.learning.knowledge import Edge, Knowledge, Rules, rules_from
 from beliefd_server.learning.parameters.fitting import Fit, Fitting, fit_tables
-from beliefd_server.learning.progress import Report
+from beliefd_server.learning.progress import Report, keep_quiet
 from beliefd_server.learning.provenance import with_undirected
 from beliefd_server.learning.statistics import independence
 from beliefd_server.learning.statistics.cases import arrange, bytes_to_count
+from beliefd_server.learning.structure.bootstrap import Strength, bootstrap
 from beliefd_server.learning.structure.pc import Pc, find_pdag, statistical_test
 from beliefd_server.learning.structure.pdag import Pdag, cpdag_of
 from beliefd_server.learning.structure.search import Search, bytes_to_search, search
@@ -41,6 +42,7 @@ class Structure:
     separators: Separators | None = None
     is_exhaustive: bool = True
     notes: list[str] = field(default_factory=list)
+    strengths: dict[Edge, Strength] = field(default_factory=dict)
 
 
 def learn_structure(
@@ -51,12 +53,21 @@ def learn_structure(
     fitting: Fitting,
     job: Job,
     report: Report,
+    resamples: int = 0,
 ) -> tuple[Fit, Structure]:
     if len(data) - len(reading.ignore) > MAX_COLUMNS:
         raise QueryTooLargeError(f"a graph can be learned for at most {MAX_COLUMNS:,} columns")
     named = [name for names in (*knowledge.required, *knowledge.tiers) for name in names]
     with read_dataset(data, replace(reading, variables=named), job) as dataset:
         structure = _find_structure(dataset, method, knowledge, fitting.seed, job, report)
+
+        def find_again(resampled: Dataset) -> tuple[list[Edge], set[Edge]]:
+            found = _find_structure(resampled, method, knowledge, fitting.seed, job, keep_quiet)
+            return found.edges, set(found.undirected)
+
+        if resamples:
+            strengths = bootstrap(dataset, find_again, resamples, fitting.seed, job, report)
+            structure = replace(structure, strengths=strengths)
         parents: list[list[int]] = [[] for _ in dataset.domains]
         for parent, child in structure.edges:
             parents[dataset.names.find(child)].append(dataset.names.find(parent))

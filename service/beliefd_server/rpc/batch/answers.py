@@ -68,14 +68,19 @@ def _conflicts(engine: Engine, rows: EvidenceMatrix, log_evidence: Floats, job: 
 
 def progress_of(rows: int, errors: Mapping[int, BeliefdError]) -> pb.BatchProgress:
     """Failed rows count from the task's first, until the stream places them."""
-    progress = pb.BatchProgress(rows=rows)
+    return pb.BatchProgress(rows=rows, errors=row_errors(errors))
+
+
+def row_errors(errors: Mapping[int, BeliefdError]) -> list[pb.RowError]:
+    """One for each distinct message."""
+    messages = []
     by_message: dict[str, list[int]] = {}
     for row in sorted(errors):
         by_message.setdefault(str(errors[row]), []).append(row)
     for message, failed in by_message.items():
         error = errors[failed[0]]
         findings = error.findings if isinstance(error, ImpossibleEvidenceError) else ()
-        progress.errors.add(
-            rows=failed, reason=reason_of(error), message=message, findings=findings
+        messages.append(
+            pb.RowError(rows=failed, reason=reason_of(error), message=message, findings=findings)
         )
-    return progress
+    return messages

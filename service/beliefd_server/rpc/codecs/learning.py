@@ -107,6 +107,8 @@ def structure_message(structure: Structure, variables: Sequence[str]) -> pb.Stru
     message = pb.Structure(
         variables=variables, edges=_edges(structure.edges), undirected=_edges(structure.undirected)
     )
+    for (x, y), strength in structure.strengths.items():
+        message.strengths.add(x=x, y=y, **strength._asdict())
     if separators := structure.separators:
         message.separators.SetInParent()
         message.separators.unseparated.extend(_edges(separators.unseparated))

@@ -9,7 +9,7 @@ from beliefd_server.analysis.difference import difference
 from beliefd_server.analysis.sensitivity import sensitivity
 from beliefd_server.formats.message import fill_variable, to_message
 from beliefd_server.network.names import find_variable
-from beliefd_server.network.tables import table_bytes
+from beliefd_server.network.tables import table_bytes, variable_bytes
 from beliefd_server.network.types import ANY_TYPE
 from beliefd_server.rpc.call import Call
 from beliefd_server.rpc.codecs.messages import (
@@ -34,6 +34,7 @@ class ReviewServicer(Servicer):
         previous = variable.transition.previous if variable.transition else ()
         parents = map(network.index.__getitem__, dict.fromkeys(variable.parents + previous))
         response = pb.GetTableResponse(model=version_of(model), parents=domains(network, parents))
+        call.job.hold_answer(2 * variable_bytes(variable))
         fill_variable(response.variable, variable)
         return response
 
@@ -80,6 +81,7 @@ class ReviewServicer(Servicer):
             posterior=found.posterior,
         )
         entries, slopes, ends = found.curves
+        call.job.hold_answer(_BYTES_PER_PARAMETER * len(entries))
         numbers = slopes.tolist(), ends.reshape(-1, 4).tolist()
         for (table, at), slope, curve in zip(found.index.locate(entries), *numbers, strict=True):
             call.job.check()

@@ -1,0 +1,1 @@
+"""Networks learned to predict one column."""
