@@ -34,6 +34,15 @@ def test_a_comma_is_a_decimal_mark_where_nothing_speaks_against_it(
     assert weights(cells, states, separator) == expected
 
 
+@pytest.mark.parametrize("rain", ["2,5", "3"])
+def test_a_point_that_may_stand_between_thousands_is_refused(local, rain, tmp_path):
+    (path := tmp_path / "rows.csv").write_text(f"Rain;Times\n{rain};1.290\n1;85\n")
+    with pytest.raises(InvalidQueryError, match=r"'Times', '1\.290' may have a decimal point"):
+        local.learn_parameters("m", path, edges=[], weights="Times")
+    path.write_text("Rain;Times\n2.5;1.290\n1;85\n")
+    assert local.learn_parameters("m", path, edges=[], weights="Times").cases == 86.29
+
+
 def test_a_variable_with_both_marks_is_refused():
     with pytest.raises(InvalidQueryError, match=r"'Weight' has both '2,5' and '1\.250'"):
         weights(["2,5", "1.250"], STATES)

@@ -15,10 +15,16 @@ _DOUBTFUL = (_READ_AS_NAN - {"None"}) | _SPREADSHEET_ERRORS | {"\\N"}
 _DOUBTFUL_AMONG_NUMBERS = {"missing", "n.a.", "n/a", "na", "nan", "null"}
 
 
-def without_blanks(column: Column, markers: Iterable[str], states: Collection[str] = ()) -> Column:
+def without_blanks(
+    column: Column, markers: Collection[str], states: Collection[str] = ()
+) -> Column:
     """With every value that means a blank coded as one. A categorical declares its own states."""
     if column.declared and not states:
         states = [value for value in column.values if isinstance(value, str)]
+    if not markers and not any(
+        isinstance(value, str) and value.strip() in ("", "?") for value in column.values
+    ):
+        return column
     blanks = Blanks(markers, states)
     return column.recoded([None if value in blanks else value for value in column.values])
 

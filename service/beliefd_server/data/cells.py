@@ -1,7 +1,7 @@
 """What the text in a spreadsheet's cell means, on the way in and on the way out."""
 
 import re
-from collections.abc import Container, Sequence, Set
+from collections.abc import Container, Iterable, Sequence, Set
 from unicodedata import normalize
 
 from beliefd.errors import InvalidQueryError
@@ -11,7 +11,7 @@ from beliefd_server.network.quoting import quote
 
 _BLANKS = Blanks(["NA"])  # R writes it, and a file has no other way to tell it from text
 _NUMBER = re.compile(r"[-+]?(?:[0-9]++[.,]?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?")
-_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
+_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _FORMULA_START = re.compile(r"[\t\r]|\s*+[-+=@＝＋－＠]")
 _ONLY_SIGNS = re.compile(r"[-+][-+/]*+")
 _TEXT_MARK = "'"  # spreadsheets show what follows it as text
@@ -43,6 +43,27 @@ def value_of(text: str, states: Container[str]) -> str | None:
     """The name that a cell holds, or None for a blank."""
     name = text if text.isascii() and text.isalnum() else tidy(text, states)
     return None if name not in states and name in _BLANKS else name
+
+
+def decimal_mark(cells: Iterable[str]) -> str:
+    """The one that some number has, and that cannot stand between its thousands; or none."""
+    texts = (cell.strip() for cell in cells if "," in cell or "." in cell)
+    proofs = "".join(text for text in texts if is_number(text) and not _THOUSANDS.fullmatch(text))
+    return next((mark for mark in ",." if mark in proofs), "")
+
+
+def refuse_points_between_thousands(
+    name: str, values: Sequence[Cell], states: Set[str], *, has_decimal_commas: bool
+) -> None:
+    """Where semicolons separate the cells, 1.290 beside 85 may well be over a thousand."""
+    numbers = [each for each in values if isinstance(each, str) and is_number(each)]
+    points = [text for text in numbers if "." in text and text not in states]
+    is_suspect = has_decimal_commas or any("." not in text for text in numbers)
+    if points and is_suspect and all(map(_THOUSANDS.fullmatch, points)):
+        raise InvalidQueryError(
+            f"in the column {quote(name)}, {quote(points[0])} may have a decimal point or a mark "
+            "between thousands; save the file without such marks, or with commas between its cells"
+        )
 
 
 def with_decimal_points(name: str, values: Sequence[Cell], states: Set[str]) -> Sequence[Cell]:

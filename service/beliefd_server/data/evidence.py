@@ -159,6 +159,7 @@ class EvidenceColumns:
                 blanked[index] = found
             for row in book.rows_with(book.errors, rows).tolist() if book.errors else ():
                 errors.setdefault(row, book.errors[book.column.codes[start + row]])
-        codes[:, list(errors)] = BLANK
+        if errors:
+            codes[:, list(errors)] = BLANK
         variables, logs = list(self._books), self._log_likelihoods
         return EvidenceMatrix(variables, codes, logs, self._log_floor, log_scales, errors, blanked)

@@ -16,8 +16,15 @@ import polars as pl
 
 from beliefd.errors import InvalidQueryError
 from beliefd_server import limits
-from beliefd_server.data.cells import loosely, value_of, with_decimal_points, with_numbers
+from beliefd_server.data.cells import (
+    loosely,
+    refuse_points_between_thousands,
+    value_of,
+    with_decimal_points,
+    with_numbers,
+)
 from beliefd_server.data.columns import Cell, Column, concatenate
+from beliefd_server.data.csv.layout import Layout
 from beliefd_server.data.csv.reader import CsvFile
 from beliefd_server.data.frames import check_size, coded_columns
 from beliefd_server.data.selection import EVERY_COLUMN, Selection
@@ -39,7 +46,9 @@ class DataFile:
     One that was not selected is blank throughout.
     """
     states: States
-    may_have_decimal_commas: bool = False
+    layout: Layout | None = None
+    """Of a CSV file."""
+    needs_all: bool = False
 
     @property
     def count(self) -> int:
@@ -62,8 +71,15 @@ class DataFile:
         meanings: Sequence[Cell] = [
             value_of(value, known) if isinstance(value, str) else value for value in column.values
         ]
-        if self.may_have_decimal_commas:
-            meanings = with_decimal_points(column.name, meanings, known)
+        if (layout := self.layout) and layout.separator != ",":
+            written, meanings = meanings, with_decimal_points(column.name, meanings, known)
+            mark = layout.decimal_mark
+            if (states or self.needs_all) and (
+                mark == "," or (not mark and layout.separator == ";")
+            ):
+                refuse_points_between_thousands(
+                    column.name, written, known, has_decimal_commas=mark == ","
+                )
         return column.recoded(with_numbers(meanings, known) if states else meanings)
 
 
@@ -144,7 +160,7 @@ def _read_csv(file: CsvFile, states: States, keep_gaps: bool, selection: Selecti
     columns = [column for at, column in enumerate(columns) if at not in empty]
     if not file.layout.recognised and not all(column.name for column in columns[1:]):
         raise InvalidQueryError("a column has values, but no name in the header")
-    return DataFile(columns, states, may_have_decimal_commas=file.layout.separator != ",")
+    return DataFile(columns, states, file.layout, selection.are_needed)
 
 
 def _joined(pieces: Iterable[list[Column]]) -> list[Column]:

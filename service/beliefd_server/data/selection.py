@@ -15,6 +15,8 @@ class Selection(NamedTuple):
     """Exactly as the file spells them."""
     all_beside: Collection[str] = ()
     """With a column of such a name, `only` does not hold."""
+    are_needed: bool = True
+    """Whether every selected column is put to use, even if it is no variable of a model."""
 
     def positions(self, names: Sequence[str]) -> list[int]:
         skipped = set(self.skipped)
@@ -25,4 +27,4 @@ class Selection(NamedTuple):
         return [at for at, name in loose.items() if name in only]
 
 
-EVERY_COLUMN = Selection()
+EVERY_COLUMN = Selection(are_needed=False)

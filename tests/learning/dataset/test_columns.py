@@ -130,7 +130,7 @@ def test_a_spreadsheets_error_is_not_taken_for_a_state(learn):
     assert learn(data, blanks="#DIV/0!").model.variables == {"X": ("0.5",)}
 
 
-@pytest.mark.parametrize("other", ["BONN", "Bonn.", "Ｂｏｎｎ"])
+@pytest.mark.parametrize("other", ["BONN", "Bonn.", "Ｂｏｎｎ", "Bonn\0", "\x1b[1mBonn\x1b[0m"])
 def test_spellings_that_may_be_one_state_must_be_declared(learn, other):
     with pytest.raises(InvalidQueryError, match="has both"):
         learn({"X": ["Bonn", other]})

@@ -10,7 +10,7 @@ from itertools import compress, count, islice, pairwise
 from typing import NamedTuple
 
 from beliefd.errors import InvalidQueryError
-from beliefd_server.data.cells import is_number, loosely, value_of
+from beliefd_server.data.cells import decimal_mark, is_number, loosely, value_of
 from beliefd_server.data.csv.dialect import QuoteError, standard_separator, standardise
 from beliefd_server.network.quoting import listing
 
@@ -34,19 +34,25 @@ class Layout(NamedTuple):
     header: Record
     recognised: int
     """How many of the header's cells are names that the caller expects."""
+    decimal_mark: str
+    """What the first rows prove it to be, if they do."""
 
 
 def find_layout(lines: Sequence[str], expected: Collection[str]) -> Layout:
     """`expected` are names that the header may hold. They settle what the shape leaves open."""
     if not any(line.strip(_SEPARATORS + ' "\n') for line in lines):
         raise InvalidQueryError("the file is empty")
+    lines = lines[: 2 * _ROWS_SAMPLED] if any(map(str.strip, lines[:_ROWS_SAMPLED])) else lines
     hint = _SEPARATOR_HINT.fullmatch(lines[0])
     names = set(map(loosely, expected))
-    separators = hint[1] if hint else _SEPARATORS + " "
+    text = "".join(lines)
+    separators = hint[1] if hint else [each for each in _SEPARATORS if each == "," or each in text]
     readings = [_Reading(lines, each, names, skipped=bool(hint)) for each in separators]
     # Spaces separate columns only where the names say so: they are common within cells.
-    others_know = max([1, *(each.recognised for each in readings[:-1])])
-    by_spaces = readings.pop() if not hint and readings[-1].recognised <= others_know else None
+    by_spaces, (recognised, is_wide, *_) = None, max(map(_Reading.rank, readings))
+    if not hint and recognised < 2 and (names or not is_wide):
+        by_spaces = _Reading(lines, " ", names, skipped=False)
+        readings += [by_spaces] * (by_spaces.recognised > 1)
     best, *others = sorted(readings, key=_Reading.rank, reverse=True)
     if others and others[0].rank() == best.rank() and best.width > 1:
         raise InvalidQueryError(
@@ -60,7 +66,9 @@ def find_layout(lines: Sequence[str], expected: Collection[str]) -> Layout:
         )
     if not best.recognised:
         best.refuse_doubtful_header()
-    return Layout(best.separator, best.records[best.header], best.recognised)
+    rows = best.records[best.header + 1 :]
+    mark = "." if best.separator == "," else decimal_mark({c for row in rows for c in row.cells})
+    return Layout(best.separator, best.records[best.header], best.recognised, mark)
 
 
 class _Reading:
@@ -171,7 +179,7 @@ def _is_data(header: Record, columns: Sequence[Counter[str]]) -> bool:
 def _nearly_repeats(row: Record, header: Record, columns: Sequence[Counter[str]]) -> bool:
     """Whether half of its cells are their columns' names, which no other row has."""
     same = sum(
-        loosely(cell) == loosely(name) and column[cell.strip()] == 1 and not is_number(cell)
+        column[cell.strip()] == 1 and loosely(cell) == loosely(name) and not is_number(cell)
         for cell, name, column in zip(row.cells, header.cells, columns, strict=False)
         if cell.strip()
     )

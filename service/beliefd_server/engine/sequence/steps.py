@@ -99,7 +99,7 @@ class Belief:
         """A placeholder: the first step of a sequence ignores the belief."""
         return Belief(np.zeros((sequences, variables), np.int64), np.ones((sequences, 1)))
 
-    @property
+    @cached_property
     def is_open(self) -> NDArray[np.bool_]:
         """For each variable of the interface, whether the tables have an axis for it."""
         return np.asarray((self.known == BLANK).any(axis=0))
@@ -114,6 +114,8 @@ class Belief:
         """The same belief, with other variables in its tables. `known` must be certain under it."""
         is_open = (known == BLANK).any(axis=0)
         known = np.where(is_open, BLANK, known)
+        if np.array_equal(known, self.known):
+            return Belief(known, self.tables.copy())
         old_axes, new_axes = self.is_open & (lengths > 1), is_open & (lengths > 1)
         source = self.tables.reshape(len(known), *lengths[old_axes])
         tables = np.zeros((len(known), *lengths[new_axes]))

@@ -28,6 +28,8 @@ _FEW_STATES = 10
 
 _WRITTEN_NUMBER = re.compile(r"\s*[-+]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?\s*")
 """Also with a decimal comma, or separators of thousands."""
+_UNPRINTED = re.compile(r"\x1b\[[\d;]*m|[\x00-\x1f\u200b\ufeff]")
+"""Terminal colours, control characters and spaces of no width."""
 
 Binning = int | Sequence[float]
 """How many bins to make, or where to cut."""
@@ -179,7 +181,7 @@ def _refuse_near_duplicates(column: str, states: Sequence[str]) -> None:
     """
     first: dict[str, str] = {}
     for state in states:
-        spelling = normalize("NFKC", state).casefold()
+        spelling = _UNPRINTED.sub("", normalize("NFKC", state)).casefold()
         if re.fullmatch(r"-?\d*\.\d+", spelling):
             spelling = spelling.rstrip("0")
         if (other := first.setdefault(spelling.removesuffix("."), state)) != state:

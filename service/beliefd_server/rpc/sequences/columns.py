@@ -32,7 +32,9 @@ class StepColumns:
         self._is_reported: dict[str, bool] = {}
         """For each column that is not used."""
         only = None if by is None else [*network.index, by, *also_read]
-        selection = Selection(only, skipped={*ignore} - {by, *also_read})
+        selection = Selection(
+            only, skipped={*ignore} - {by, *also_read}, are_needed=bool(by or also_read)
+        )
         self.file_options: dict[str, Any] = {"keep_gaps": by is None, "selection": selection}
         """An empty row is a step without evidence, but with `by` it is in no sequence."""
 
