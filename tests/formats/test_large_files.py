@@ -64,6 +64,15 @@ def test_a_bad_row_is_named_whichever_block_it_is_in(row, problem):
         parse_network(model(rows))
 
 
+def test_a_long_bif_table_still_names_the_line_of_a_bad_row(monkeypatch):
+    monkeypatch.setattr("beliefd_server.formats.bif.labelled_rows._MANY_ROWS", 5)
+    lines = write_network(parse_network(model()), "bif").decode().split("\n")
+    (at,) = (at for at, line in enumerate(lines) if "(s400)" in line)
+    lines[at] = "(s400) 0.5, 0.7;"
+    with pytest.raises(beliefd.InvalidModelError, match=f"line {at + 1}: .*sums to 1.2"):
+        parse_network("\n".join(lines).encode())
+
+
 def test_rows_are_mended_in_every_block():
     rows = ROWS.copy()
     rows[[3, 200, 599]] *= [[1.001], [1.004], [0.998]]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from beliefd.errors import InvalidModelError
 from beliefd_server.data.text import decode
 from beliefd_server.formats.common.draft import Draft, Family, fault
-from beliefd_server.formats.common.numbers import NotANumberError, read_numbers
+from beliefd_server.formats.common.numbers import NotANumberError, count_words, read_numbers
 from beliefd_server.formats.common.parent_order import REVERSED, ambiguous_order
 from beliefd_server.network import Network, Table
 from beliefd_server.network.normalisation import sum_to_one
@@ -67,7 +67,7 @@ class _Numbers:
             self.values = read_numbers(text)
         except NotANumberError as error:
             raise InvalidModelError(f"line {error.lines_before + 1}: {error}") from None
-        self._line_ends = np.cumsum([len(line.split()) for line in text.split("\n")])
+        self._line_ends = np.cumsum([count_words(line) for line in text.split("\n")])
         self.position = 0
 
     def line(self, position: int | None = None) -> int:

@@ -87,6 +87,11 @@ class Registry:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    @property
+    def cache_room(self) -> int:
+        """The bytes of the models' budget that no model is using."""
+        return self._models.room
+
     def close(self) -> None:
         self._upkeep.stop()
         self._breaker.close()

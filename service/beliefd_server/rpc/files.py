@@ -12,6 +12,7 @@ from typing import IO, Any, TypeVar
 
 from beliefd.errors import BeliefdError, OverloadedError, QueryTooLargeError
 from beliefd_server import limits
+from beliefd_server.data.text import GZIP_MAGIC
 from beliefd_server.resources.job import Job, format_bytes
 
 _Result = TypeVar("_Result")
@@ -30,14 +31,16 @@ def isolated(
     size: int,
     file: IO[bytes] | None = None,
     least_memory: int = 0,
+    borrowed: int = 0,
 ) -> _Result:
     """`function(file, *arguments)`, or without a file `function(*arguments)`, within the budget.
 
-    `size` is that of the file to read or write. The function must be at a module's top level, and
-    its arguments and result picklable.
+    `size` is that of the file to read or write. A large one, of which there is one at a time, may
+    take `borrowed` bytes that another budget has free. The function must be at a module's top
+    level, and its arguments and result picklable.
     """
-    budget, is_small = job.memory, size <= SMALL_BYTES
-    allowance = _SMALL_ALLOWANCE if is_small else _LARGE_ALLOWANCE
+    budget, is_small = job.memory, max(size, _inflated_size(file, size)) <= SMALL_BYTES
+    allowance = _SMALL_ALLOWANCE if is_small else _LARGE_ALLOWANCE + borrowed
     most = allowance + max(0, job.room() - budget.reserve)
     if least_memory > most:
         raise _too_large(f"at least {format_bytes(least_memory)}", most)
@@ -54,6 +57,17 @@ def isolated(
 
         given = (_Contents(file), *arguments) if file else arguments
         return job.processes.run(function, given, charge)
+
+
+def _inflated_size(file: IO[bytes] | None, size: int) -> int:
+    """What a gzip file's last four bytes declare. If they lie, it gets the small allowance."""
+    if file is None or size < 4:
+        return 0
+    is_gzipped = file.read(len(GZIP_MAGIC)) == GZIP_MAGIC
+    file.seek(size - 4)
+    declared = int.from_bytes(file.read(4), "little")
+    file.seek(0)
+    return declared if is_gzipped else 0
 
 
 class _Contents:

@@ -20,7 +20,16 @@ CHANCES = {f"V{number}": chance for number, chance in enumerate(np.linspace(0.1,
 
 @pytest.fixture(scope="module")
 def server():
-    options = ("--query-memory", "64MiB", "--stall-timeout", 3, "--cores", 1)
+    options = (
+        "--query-memory",
+        "64MiB",
+        "--model-memory",
+        "16MiB",
+        "--stall-timeout",
+        3,
+        "--cores",
+        1,
+    )
     with Server(examples.BURGLARY, *options) as it, it.client() as client:
         coins = beliefd.Network()
         for name, chance in CHANCES.items():

@@ -24,6 +24,7 @@ _FUNCTION = re.compile(r"\b(?:property\s++function|function\s*+[=:])\W*+(\w+)")
 _STATEMENT = re.compile(rf'((?:{STRING}|[^;"]++|")*+)(?:;|\Z)')
 _KEYWORD = re.compile(r"\s*+(table|default|function|)", re.IGNORECASE)
 _BAR = re.compile(rf'((?:{STRING}|[^|"]++)*+)\|(.*)', re.DOTALL)
+_MANY_ROWS = 2**12
 
 
 @dataclass
@@ -35,6 +36,15 @@ class _Body:
     rows: dict[int, int] = field(default_factory=dict)
     """For each labelled row of the table, the position of its statement."""
     after_keyword: dict[str, str] = field(default_factory=dict)
+    packed_rows: NDArray[np.int32] | None = None
+    """The pairs of `rows`, once `pack` has emptied it."""
+
+    def pack(self) -> None:
+        """Keep only what names a row's line in an error: a dict takes 100 bytes for each row."""
+        self.after_keyword.clear()
+        if len(self.rows) > _MANY_ROWS:
+            self.packed_rows = np.array([list(self.rows), list(self.rows.values())], np.int32)
+            self.rows = {}
 
     def statements(self) -> list[str]:
         text = self.token[1:-1]
@@ -48,7 +58,10 @@ class _Body:
         return line_of(self.token) + sum(text.count("\n") for text in (*before, indent))
 
     def line_of_row(self, row: int) -> int:
-        return self.line_of_statement(self.rows[row]) if row in self.rows else self.family.line
+        rows = self.rows
+        if self.packed_rows is not None:
+            rows = dict(zip(*self.packed_rows.tolist(), strict=True))
+        return self.line_of_statement(rows[row]) if row in rows else self.family.line
 
     def fault(self, position: int, problem: str) -> InvalidModelError:
         return self.family._replace(line=self.line_of_statement(position)).fault(problem)
@@ -72,6 +85,7 @@ class ProbabilityBlocks:
                 table = self._whole_table(block)
             else:
                 table = self._table_of_rows(block, rows)
+            block.pack()
             self._draft.define(block.family, table, block.line_of_row)
 
     def _open(self, header: Token, body: Token) -> _Body:
@@ -112,7 +126,9 @@ class ProbabilityBlocks:
         """Rows by their labels, without the closing bracket. It starts with the usual spelling."""
         states = tuple([self._draft.states[parent] for parent in block.family.parents])
         if (known := self._rows_by_label.get(states)) is None:
-            known = self._rows_by_label[states] = {}
+            known = {}
+            if prod(map(len, states)) <= _MANY_ROWS:
+                self._rows_by_label[states] = known
             longest = sum(max(map(len, each)) + 2 for each in states)
             is_in_proportion = longest * prod(map(len, states)) < 2 * len(block.token)
             if states and is_in_proportion and not self._by_position:

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from beliefd_server.network.quoting import quote
 
 _WORD = re.compile(r"\S++")
-_PIECE = re.compile(r"\S.{0,1000000}+\S*+", re.DOTALL)  # numpy needs many times a line's size
+_PIECE_CHARACTERS = 10**6  # splitting a line takes many times its size
+_PIECE = re.compile(rf"\S.{{0,{_PIECE_CHARACTERS}}}+\S*+", re.DOTALL)
 _NUMBER = r"[-+]?(?:(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:e[-+]?[0-9]++)?|inf(?:inity)?|nan)"
 _NOT_A_NUMBER = re.compile(rf"(?<!\S)(?!{_NUMBER}(?!\S))\S++", re.IGNORECASE)
 
@@ -34,6 +35,12 @@ def read_numbers(text: str) -> NDArray[np.float64]:
 def read_grid(rows: Sequence[str]) -> NDArray[np.float64]:
     """Lines of equally many numbers. Raises `ValueError` for anything else."""
     return np.loadtxt(rows, ndmin=2, comments=None)
+
+
+def count_words(line: str) -> int:
+    if len(line) < _PIECE_CHARACTERS:
+        return len(line.split())
+    return sum(len(piece[0].split()) for piece in _PIECE.finditer(line))
 
 
 def line_of_word(text: str, position: int) -> int:

@@ -57,6 +57,10 @@ class ModelCache:
         self._loading = KeyedLocks()
         self._budget = budget
 
+    @property
+    def room(self) -> int:
+        return max(0, self._limit - self._size)
+
     def get(self, digest: str) -> Engine | None:
         """Takes no lock: every query comes through here."""
         if entry := self._entries.get(digest):

@@ -122,7 +122,14 @@ class ModelServicer(Servicer):
         call: Call,
     ) -> pb.Registration:
         job = call.job
-        network = isolated(job, read_upload, _parser(request), file=file, size=size)
+        network = isolated(
+            job,
+            read_upload,
+            _parser(request),
+            file=file,
+            size=size,
+            borrowed=self.registry.cache_room,
+        )
         job.check()
         copies = _COPIES_TO_STORE * max(0, table_bytes(network) - SMALL_BYTES)
         with job.hold(min(copies, job.room() - job.memory.reserve)):
