@@ -148,6 +148,8 @@ def _draw(rng, ordered):
             sketch.tables[name] = table / table.sum(axis=-1, keepdims=True)
         elif ordered:
             parents = list(dict.fromkeys([*parents, *sketch.decisions[-1:]]))
+        else:
+            parents = [each for each in parents if each in sketch.tables] or [*sketch.tables][-1:]
         sketch.sizes[name], sketch.parents[name] = size, parents
     for at in range(rng.integers(1, 5)):
         parents = sketch.parents[f"U{at}"] = list(dict.fromkeys(some(3) + some(1)))

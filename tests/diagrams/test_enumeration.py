@@ -15,14 +15,14 @@ def close(number):
     return pytest.approx(number, rel=1e-9, abs=1e-9)
 
 
-def case(local, seed, ordered=True):
+def case(local, seed, ordered=True, order_matters=False):
     """One whose evidence is possible, and leaves a strategy that is allowed."""
     rng = np.random.default_rng(seed)
     while True:
         sketch = random_sketch(rng, ordered)
         evidence = random_evidence(rng, sketch)
         worths = [sketch.best_worth(order, evidence) for order in sketch.orders(evidence)]
-        if np.isfinite(worths).all():
+        if np.isfinite(worths).all() and (np.ptp(worths) > 1e-7) == order_matters:
             return sketch, local.register("m", sketch.network(rng)), evidence, worths
 
 
@@ -54,8 +54,9 @@ def test_many_utilities_are_merged_without_changing_their_sum(local, seed):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_unordered_decisions_are_refused_just_where_the_order_matters(local, seed):
-    _, model, evidence, worths = case(local, seed, ordered=False)
-    if max(worths) - min(worths) > 1e-7:
+    matters = seed % 4 == 0
+    _, model, evidence, worths = case(local, seed, ordered=False, order_matters=matters)
+    if matters:
         with pytest.raises(InvalidQueryError, match=r"order of the decisions .* it matters"):
             model.solve(evidence)
     else:
