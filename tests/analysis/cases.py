@@ -37,7 +37,7 @@ def possible_cases(count, variables=7):
             yield case
 
 
-def nearly_certain(seed, variables=12):
+def nearly_certain(seed, variables=12, findings=3):
     """Rules that fail between once in a hundred times and never, and findings that break them."""
     rng, families = np.random.default_rng(seed), {}
     for index in range(variables):
@@ -47,7 +47,7 @@ def nearly_certain(seed, variables=12):
         rule = np.eye(2)[rng.integers(2, size=shape)]
         families[f"V{index}"] = [f"V{at}" for at in parents], abs(rule - failure[..., None])
     network = network_of(**families)
-    evidence = {name: str(rng.integers(2)) for name in list(families)[-3:]}
+    evidence = {name: str(rng.integers(2)) for name in list(families)[-findings:]}
     return Case(network, Engine(network), evidence, {})
 
 

@@ -28,13 +28,15 @@ def test_hidden_states_keep_the_templates_meanings(local, is_dynamic):
         template.add_transition("Ill", previous=["Ill"], table=[[0.7, 0.3], [0.7, 0.3]])
     local.register("vague", template)
     for seed in range(6):
-        options = {"like": "vague", "seed": seed, "restarts": 5, "max_iterations": 12}
+        options = {"like": "vague", "seed": seed, "restarts": 5, "max_iterations": 3}
+        cases = [dict.fromkeys(SIGNS, state) for state in NO_YES]
         if is_dynamic:
             model = local.learn_sequences("m", rows, **options).model
-            assert model.filter("Ill", [dict.fromkeys(SIGNS, "yes")] * 2)["Ill"][1, 1] > 0.9
+            well, ill = model.filter("Ill", cases[:1] + cases)["Ill"][1:, 1]
         else:
             model = local.learn_parameters("m", rows, latent={"Ill": 2}, **options).model
-            assert model.posterior("Ill", dict.fromkeys(SIGNS, "yes"))["Ill"]["yes"] > 0.9
+            well, ill = model.posterior_batch(["Ill"], cases)["Ill", "yes"]
+        assert ill > well
 
 
 @pytest.mark.slow

@@ -122,7 +122,8 @@ def _model_pieces(source: Any, encoding: str | None) -> Iterator[models_pb2.Uplo
         return (models_pb2.UploadModelRequest(file=piece) for piece in pieces)
     if not hasattr(source, "to_message"):
         raise InvalidModelError(
-            f"a model is a file's path, its bytes or a beliefd.Network, not a {type(source).__name__}; "
+            "a model is a file's path, its bytes or a beliefd.Network, "
+            f"not a {type(source).__name__}; "
             "Network.from_pgmpy and Network.from_pyagrum convert other libraries' models"
         )
     data = source.to_message().SerializeToString()

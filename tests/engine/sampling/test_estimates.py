@@ -91,6 +91,24 @@ def test_a_guess_that_is_sure_and_wrong_gives_no_confident_number(proposal):
     assert answered > 125
 
 
+@pytest.mark.slow
+def test_a_mode_that_every_proposal_misses_is_found_or_refused(monkeypatch):
+    def worst_miss(case, seed):
+        truth = case.engine.posterior(None, case.evidence).probabilities
+        try:
+            answer = estimate_all(case.engine, case.evidence, seed=seed, job=job_within(2**15))
+        except QueryTooLargeError as error:
+            assert "the samples miss about" in str(error)
+            return 0
+        errors = np.concatenate(answer.standard_errors) + 1e-12
+        return (abs(np.concatenate(answer.probabilities) - truth) / errors).max()
+
+    cases = {seed: nearly_certain(seed, variables=60, findings=12) for seed in (221, 240, 548, 676)}
+    assert max(worst_miss(case, seed) for seed, case in cases.items()) < 5
+    monkeypatch.setattr(importance, "send_scouts", lambda *_: [])
+    assert max(worst_miss(case, seed) for seed, case in cases.items()) > 20
+
+
 def test_close_buckets_get_all_the_draws(monkeypatch):
     monkeypatch.delattr(importance, "by_propagation")
     monkeypatch.setattr(importance, "largest_buckets", split_buckets)
