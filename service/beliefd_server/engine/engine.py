@@ -70,11 +70,11 @@ class Engine:
         self._open(network, partial(_compile, compiled, orders))
         if orders is None:
             self.improve_order(SEARCH_SECONDS)
-            circuit = self._models[_SUMS].circuit
-            if not circuit or circuit.cost.operations > _SMALL_CIRCUIT:
+            if not self.is_small:
                 warming.warm_single_queries()
-            if not circuit and not network.is_dynamic:
+            if not self._models[_SUMS].circuit and not network.is_dynamic:
                 warming.warm_searches()
+                warming.warm_schedules()
 
     def _open(self, network: Network, compile_for: Callable[[Purpose], Model]) -> None:
         self.network, self._compile_for = network, compile_for
@@ -94,6 +94,12 @@ class Engine:
     def order_size(self) -> float:
         """The entries of all maximal cliques under the best order known."""
         return self._models[_SUMS].orders.whole.size
+
+    @property
+    def is_small(self) -> bool:
+        """Whether its circuit answers any query in microseconds."""
+        circuit = self._models[_SUMS].circuit
+        return bool(circuit and circuit.cost.operations <= _SMALL_CIRCUIT)
 
     def cost(self) -> Cost:
         """Of all marginals without evidence."""

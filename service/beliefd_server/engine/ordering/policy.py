@@ -1,5 +1,6 @@
 """How hard to look for a query's elimination order: for as long as a better one may pay."""
 
+import time
 from typing import NamedTuple
 
 import numpy as np
@@ -38,11 +39,13 @@ _WORTH_A_SWEEP = 2e7
 
 _FAR_BEHIND = 100  # no search makes up for a greedy order that is so many times larger
 _SEARCH_SHARE = 0.25  # of a plan's time may go into looking for a better one
+_DEADLINE_SHARE = 0.05
 _MOST_ATTEMPTS = 16
 _FAR_TOO_LARGE = 1e20
 _ENTRIES_PER_MOVE = 200  # for each axis: a move then takes a fraction of the elimination's time
 _MOST_MOVED_AXES = 500_000
-_WORTH_A_PROBE, _PROBED = 50_000, 16  # axes; one variable in so many
+_WORTH_A_PROBE = 50_000  # axes
+_PROBES = 64, 16  # one variable in so many, with its ancestors
 
 
 class KnownOrders(NamedTuple):
@@ -75,7 +78,7 @@ def find_plan(
     for attempt in range(_MOST_ATTEMPTS):
         gave_up = best.estimated_ns == np.inf
         is_spent = (attempt + 1) * attempt_ns > _affordable(best, fallback, runs)
-        if is_spent and (attempt or not gave_up):
+        if is_spent and (attempt or not gave_up or fallback < np.inf):
             break
         if known and attempt >= 2 and best is first:
             break  # the model's order came from a long search, and still suits
@@ -98,14 +101,13 @@ def find_plan(
 
 def first_order(graph: FactorGraph, own: int, whole: Problem, arrivals: Integers) -> Order:
     """For a whole model. Greedy orders are slowest where they are hopeless, so try a part first."""
-    if len(whole.axes) > _WORTH_A_PROBE:
+    for stride in _PROBES if len(whole.axes) > _WORTH_A_PROBE else ():
         roles = np.zeros(len(graph.cardinality), np.int64)
-        roles[:own:_PROBED] = TARGET
+        roles[:own:stride] = TARGET
         part = prune_and_slice(graph, np.full(len(roles), FREE), roles, NOTHING_KEPT, 0)
         is_small = 4 * len(part.axes) < len(whole.axes)
-        if is_small and greedy_order(part, 0, _FAR_TOO_LARGE, NEVER_STOP)[1] == np.inf:
-            swept, size = sweep_order(whole, arrivals)
-            return Order(swept, size, is_final=True)
+        if is_small and greedy_order(part, 0, HOPELESS_SIZE, NEVER_STOP)[1] == np.inf:
+            return Order(*sweep_order(whole, arrivals), is_final=True)
     return quick_order(whole)
 
 
@@ -127,9 +129,11 @@ def _searched_plan(problem: Problem, cache: OrderCache | None, seconds: float, j
     if order is None:
         order = quick_order(problem, job.stop)
         job.check()
-        order = improved_order(problem, order, seconds, job.stop)
+        allowed = _DEADLINE_SHARE * (job.deadline - time.monotonic())
+        order = improved_order(problem, order, min(seconds, allowed), job.stop)
         job.check()
-        shared.save(order)
+        if seconds <= allowed:  # a hurried search must not stand in for a later, full one
+            shared.save(order)
     return _sized(build_plan(problem, order.variables, False), order.size)
 
 

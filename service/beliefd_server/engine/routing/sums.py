@@ -122,7 +122,7 @@ def _sliced(problem: Problem, plan: Plan, room: float, seconds: float, job: Job)
         if variable is None or (not best and _is_past_slicing(plan, room)):
             return best
         problem, slices = fix(problem, slices, variable)
-        plan = build_plan(problem, order_of(plan), False)
+        plan = build_plan(problem, order_of(plan, problem.stage), False)
 
 
 def _is_past_slicing(plan: Plan, room: float) -> bool:
@@ -131,7 +131,7 @@ def _is_past_slicing(plan: Plan, room: float) -> bool:
 
 
 def _reordered(problem: Problem, plan: Plan, seconds: float, job: Job) -> Plan:
-    order = refined_order(problem, Order(order_of(plan), plan.operations, False), seconds, job.stop)
+    order = refined_order(problem, Order(order_of(plan, problem.stage), plan.operations, False), seconds, job.stop)
     other = build_plan(problem, order.variables, False)
     return min(plan, other, key=lambda each: each.estimated_ns)
 

@@ -61,7 +61,7 @@ def best_to_fix(problem: Problem, plan: Plan) -> int | None:
         return None
 
     def share_with(weights: Integers, first_axes: Integers, end_axes: Integers) -> Integers:
-        owners, axes = spans(first_axes, end_axes)
+        owners, axes = _spans(first_axes, end_axes)
         return np.bincount(plan.axes["variable"][axes], weights[owners], count) / weights.sum()
 
     sizes, products = tensors["entries"].astype(float), steps["product"]
@@ -73,13 +73,14 @@ def best_to_fix(problem: Problem, plan: Plan) -> int | None:
     return int(np.argmax(np.where(lengths > 1, saved / (repeated + _FREE_OVERHEAD), -1)))
 
 
-def order_of(plan: Plan) -> Integers:
-    """The variables as its steps eliminate them."""
-    _, axes = spans(plan.tensors["end_axis"][plan.steps["product"]], plan.steps["end_summed"])
-    return plan.axes["variable"][axes]
+def order_of(plan: Plan, stage: Integers) -> Integers:
+    """The variables as its steps eliminate them, and within a step by their stage."""
+    steps, axes = _spans(plan.tensors["end_axis"][plan.steps["product"]], plan.steps["end_summed"])
+    variables = plan.axes["variable"][axes]
+    return variables[np.lexsort((stage[variables], steps))]
 
 
-def spans(firsts: Integers, ends: Integers) -> tuple[Integers, Integers]:
+def _spans(firsts: Integers, ends: Integers) -> tuple[Integers, Integers]:
     """Every position within these ranges, and before that the index of its range."""
     counts = ends - firsts
     owners = np.repeat(np.arange(len(counts)), counts)

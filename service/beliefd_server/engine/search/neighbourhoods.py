@@ -32,6 +32,7 @@ _TIME_GROWTH = 3
 _FIRST_FREED = 8
 _MORE, _FEWER = 1.1, 0.8
 _ANY_MOVE, _MOVE_PER_AXIS = 1e6, 300.0  # nanoseconds that a move's plan may take
+_LONG_MOVE = 1e8
 
 Mask = NDArray[np.bool_]
 
@@ -66,7 +67,7 @@ class _Search:
             self._best.add(found)
             self._best.bound(max([log_bound, *found.log_joints[:1]]))
         elif len(found.states):
-            self._solve(found.states[0], self._leaves, math.inf if budget_ns > 1e8 else 1e8)
+            self._solve(found.states[0], self._leaves, max(budget_ns, _LONG_MOVE))
         return None
 
     def improve(self, budget_ns: float) -> Ranked | None:
@@ -109,7 +110,7 @@ class _Search:
         fixed = np.flatnonzero(self._explained & ~free)
         given = observing(model, evidence, fixed, states[fixed])
         problem = prune_and_slice(model.graph, given.observed, roles, NOTHING_KEPT, 0)
-        plan = find_plan(problem, model.orders, job, most_ns)
+        plan = find_plan(problem, model.orders._replace(cache=None), job, min(most_ns, _LONG_MOVE))
         job.check()
         if plan.estimated_ns > most_ns or not job.fits(cost_of(plan)):
             return False

@@ -8,6 +8,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from beliefd_server.engine.ordering.policy import repeatable_order
 from beliefd_server.engine.planning.plan import Plan
@@ -52,13 +53,18 @@ def relax(query: MapQuery, problem: Problem, order: Integers, most_entries: int)
     relaxed = _without_stages(prune_and_slice(model.graph, observed, roles, NOTHING_KEPT, 0))
     plan = build_plan(relaxed, np.array(graph.order, np.int64), True)
 
-    steps, later_steps = plan.steps.copy(), plan.steps.copy()
+    is_maximised = problem.stage == MAX_STAGE
+    is_late = is_maximised.copy()
+    is_late[graph.early] = False
+    return Relaxation(maximising(plan, is_maximised), graph.early, maximising(plan, is_late))
+
+
+def maximising(plan: Plan, variables: NDArray[np.bool_]) -> Plan:
+    """A plan that sums out one variable at a time, with maxima for these."""
+    steps = plan.steps.copy()
     eliminated = plan.axes["variable"][steps["end_summed"] - 1]
-    steps["maximises"] = (steps["summed_entries"] > 1) & (problem.stage[eliminated] == MAX_STAGE)
-    is_early = np.zeros(len(problem.stage), np.bool_)
-    is_early[graph.early] = True
-    later_steps["maximises"] = steps["maximises"] & ~is_early[eliminated]
-    return Relaxation(plan._replace(steps=steps), graph.early, plan._replace(steps=later_steps))
+    steps["maximises"] = (steps["summed_entries"] > 1) & variables[eliminated]
+    return plan._replace(steps=steps)
 
 
 def _without_stages(problem: Problem) -> Problem:

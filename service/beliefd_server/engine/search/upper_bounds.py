@@ -8,36 +8,33 @@ from beliefd_server.engine.minibuckets.layout import lay_out_buckets
 from beliefd_server.engine.model.elimination import eliminate
 from beliefd_server.engine.ordering.policy import find_plan
 from beliefd_server.engine.planning.cost import cost_of
-from beliefd_server.engine.planning.plan import Plan
+from beliefd_server.engine.planning.planner import build_plan
+from beliefd_server.engine.scheduling.slices import order_of
+from beliefd_server.engine.search.relaxation import maximising
 from beliefd_server.engine.planning.problem import MAX_STAGE, NOTHING_KEPT, Problem, prune_and_slice
 from beliefd_server.engine.planning.recycling import recycled
 from beliefd_server.engine.search.map_query import MapQuery
 from beliefd_server.resources.job import Cost
 
+_PATIENCE = 4  # times the budget
 _NS_PER_ENTRY = 100  # of the largest mini-bucket, for each axis of the problem
 
 
 def relaxed_bound(query: MapQuery, budget_ns: float) -> float:
-    """ln of a bound, from the evidence's ancestors alone: the other tables can only lower it."""
+    """ln of a bound, from the evidence's ancestors alone: the other tables can only lower it.
+
+    It takes maxima whenever a good order comes to them, inside sums or not (Park and Darwiche).
+    """
     model, evidence, roles, _, job = query
     problem = prune_and_slice(model.graph, evidence.observed, model.roles(), NOTHING_KEPT, 0)
     plan = find_plan(problem, model.orders, job, budget_ns)
     stage = np.append(MAX_STAGE * (roles != 0), problem.stage[-1])
-    if plan.estimated_ns <= 4 * budget_ns and job.fits(cost_of(plan := recycled(plan))):
-        with eliminate(model, _maximising_early(plan, stage), evidence, job) as run:
-            return run.log_total
+    if plan.estimated_ns <= _PATIENCE * budget_ns:
+        plan = recycled(build_plan(problem, order_of(plan, stage), True))
+        if job.fits(cost_of(plan)):
+            with eliminate(model, maximising(plan, stage == MAX_STAGE), evidence, job) as run:
+                return run.log_total
     return _mini_bucket_bound(query, problem._replace(stage=stage), budget_ns)
-
-
-def _maximising_early(plan: Plan, stage: np.ndarray) -> Plan:
-    """A maximum moved inside a sum, or a sum in place of a maximum, can only raise the total."""
-    steps = plan.steps.copy()
-    variables = plan.axes["variable"]
-    summed_before = np.append(0, np.cumsum(stage[variables] != MAX_STAGE))
-    first_summed = plan.tensors["end_axis"][steps["product"]]
-    is_all_maximised = summed_before[steps["end_summed"]] == summed_before[first_summed]
-    steps["maximises"] = is_all_maximised & (steps["summed_entries"] > 1)
-    return plan._replace(steps=steps)
 
 
 def _mini_bucket_bound(query: MapQuery, problem: Problem, budget_ns: float) -> float:
@@ -45,7 +42,7 @@ def _mini_bucket_bound(query: MapQuery, problem: Problem, budget_ns: float) -> f
     most_entries = int(budget_ns / _NS_PER_ENTRY / (len(problem.axes) + 1)) + 1
     layout = lay_out_buckets(problem, model.orders.whole.variables, most_entries, True, job.stop)
     cost = Cost(layout.estimated_ns, 8.0 * layout.entries, layout.largest_table)
-    if layout.estimated_ns > 4 * budget_ns or not job.fits(cost):
+    if layout.estimated_ns > _PATIENCE * budget_ns or not job.fits(cost):
         return np.inf
     with job.lease(cost) as arena:
         sources = Sources(model.tables.logs, evidence.log_likelihoods, arena, True)
