@@ -29,6 +29,9 @@ class PinnedLink(Link):
             return self._first_call(request, timeout)
         return self.unpinned.call(self._pin(request), timeout)
 
+    def call_now(self, request: Any, timeout: float | None) -> Any:
+        return self._settle(self.unpinned.call_now(self._pin(request), timeout))
+
     async def stream(
         self,
         request_type: type,

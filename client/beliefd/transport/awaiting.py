@@ -12,12 +12,18 @@ from typing import Any
 import grpc
 
 from beliefd.transport.base import Receiver, Rpc
+from beliefd.transport.blocking import BlockingTransport
 from beliefd.transport.connection import GrpcTransport
 
 
 class AsyncioTransport(GrpcTransport):
     def run(self, operation: Coroutine[Any, Any, Any]) -> Any:
         return operation
+
+    def blocking(self) -> BlockingTransport:
+        twin = BlockingTransport(self._endpoint)
+        twin._connection = self._connect()
+        return twin
 
     async def call(self, rpc: Rpc, request: Any, timeout: float | None) -> Any:
         loop, ended = asyncio.get_running_loop(), asyncio.Event()

@@ -4,7 +4,7 @@ from collections.abc import Callable, Coroutine, Iterable
 from dataclasses import dataclass
 from functools import cache
 from time import sleep
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 from google.protobuf.message_factory import GetMessageClass
 
@@ -42,6 +42,9 @@ class Transport(Protocol):
     ) -> None:
         """Serves every streaming RPC: on the wire, all gRPC calls are bidirectional streams."""
 
+    def blocking(self) -> "Transport":
+        """One to the same server whose `run` returns the result, even under asyncio."""
+
     def is_back(self) -> bool:
         """After a `NoAnswerError`: whether the server has been heard from since. Never waits."""
 
@@ -59,6 +62,9 @@ class NeverSuspends:
         except StopIteration as finished:
             return finished.value
         raise RuntimeError("an operation awaited something other than its transport")
+
+    def blocking(self) -> Self:
+        return self
 
     def is_back(self) -> bool:
         return True

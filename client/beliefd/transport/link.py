@@ -1,10 +1,10 @@
 """Deadlines, retries with backoff, and round robin among the addresses that answer."""
 
 import random
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
 from math import inf
 from time import monotonic
-from typing import Any
+from typing import Any, cast
 
 from beliefd.errors import BeliefdError, DeadlineExceededError, OverloadedError, UnavailableError
 from beliefd.transport.base import Receiver, Transport, rpc_of
@@ -43,6 +43,13 @@ class Link:
             _whatever_the_cause,
         )
         return in_span(rpc, call) if is_tracing() else call
+
+    def call_now(self, request: Any, timeout: float | None) -> Any:
+        """`call` for where nothing can be awaited. It blocks, in the asyncio client too."""
+        link = Link(
+            [each.blocking() for each in self.transports], self._call_timeout, self._retries
+        )
+        return link.run(cast("Coroutine[Any, Any, Any]", link.call(request, timeout)))
 
     async def stream(
         self,

@@ -26,33 +26,33 @@ from beliefd.v1 import evidence_pb2 as beliefd_dot_v1_dot_evidence__pb2
 from beliefd.v1 import reference_pb2 as beliefd_dot_v1_dot_reference__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x62\x65liefd/v1/inference.proto\x12\nbeliefd.v1\x1a\x19\x62\x65liefd/v1/evidence.proto\x1a\x1a\x62\x65liefd/v1/reference.proto\"\xdc\x01\n\x10PosteriorRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\x0f\n\x07targets\x18\x02 \x03(\t\x12%\n\x08\x65vidence\x18\x03 \x03(\x0b\x32\x13.beliefd.v1.Finding\x12\x1f\n\x02\x64o\x18\x04 \x03(\x0b\x32\x13.beliefd.v1.Finding\x12\"\n\x06method\x18\x05 \x01(\x0e\x32\x12.beliefd.v1.Method\x12\x14\n\x07samples\x18\x06 \x01(\x04H\x00\x88\x01\x01\x12\x11\n\x04seed\x18\x07 \x01(\x04H\x01\x88\x01\x01\x42\n\n\x08_samplesB\x07\n\x05_seed\"\xb4\x01\n\x11PosteriorResponse\x12\'\n\x05model\x18\x01 \x01(\x0b\x32\x18.beliefd.v1.ModelVersion\x12\'\n\tmarginals\x18\x02 \x03(\x0b\x32\x14.beliefd.v1.Marginal\x12\x14\n\x0clog_evidence\x18\x03 \x01(\x01\x12\x12\n\x05\x65xact\x18\x04 \x01(\x08H\x00\x88\x01\x01\x12\x19\n\x11\x65\x66\x66\x65\x63tive_samples\x18\x05 \x01(\x01\x42\x08\n\x06_exact\"\x82\x01\n\x08Marginal\x12\x10\n\x08variable\x18\x01 \x01(\t\x12\x0e\n\x06states\x18\x02 \x03(\t\x12\x15\n\rprobabilities\x18\x03 \x03(\x01\x12\x17\n\x0fstandard_errors\x18\x04 \x03(\x01\x12$\n\x07mixture\x18\x05 \x01(\x0b\x32\x13.beliefd.v1.Mixture\"|\n\x07Mixture\x12\x11\n\x04mean\x18\x01 \x01(\x01H\x00\x88\x01\x01\x12\x15\n\x08variance\x18\x02 \x01(\x01H\x01\x88\x01\x01\x12\x0f\n\x07weights\x18\x03 \x03(\x01\x12\r\n\x05means\x18\x04 \x03(\x01\x12\x11\n\tvariances\x18\x05 \x03(\x01\x42\x07\n\x05_meanB\x0b\n\t_variance\"x\n\x0cJointRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\x11\n\tvariables\x18\x02 \x03(\t\x12%\n\x08\x65vidence\x18\x03 \x03(\x0b\x32\x13.beliefd.v1.Finding\x12\x1f\n\x02\x64o\x18\x04 \x03(\x0b\x32\x13.beliefd.v1.Finding\"\x7f\n\rJointResponse\x12\'\n\x05model\x18\x01 \x01(\x0b\x32\x18.beliefd.v1.ModelVersion\x12 \n\x04\x61xes\x18\x02 \x03(\x0b\x32\x12.beliefd.v1.Domain\x12\r\n\x05table\x18\x03 \x03(\x01\x12\x14\n\x0clog_evidence\x18\x04 \x01(\x01\"~\n\nMpeRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12%\n\x08\x65vidence\x18\x02 \x03(\x0b\x32\x13.beliefd.v1.Finding\x12\x1f\n\x02\x64o\x18\x03 \x03(\x0b\x32\x13.beliefd.v1.Finding\x12\x0c\n\x04over\x18\x04 \x03(\t\x12\x0b\n\x03top\x18\x05 \x01(\r\"\xa4\x01\n\x0bMpeResponse\x12\'\n\x05model\x18\x01 \x01(\x0b\x32\x18.beliefd.v1.ModelVersion\x12\x11\n\tvariables\x18\x02 \x03(\t\x12-\n\x0c\x65xplanations\x18\x03 \x03(\x0b\x32\x17.beliefd.v1.Explanation\x12\x19\n\x0clog_evidence\x18\x04 \x01(\x01H\x00\x88\x01\x01\x42\x0f\n\r_log_evidence\"Z\n\x0b\x45xplanation\x12\x0e\n\x06states\x18\x01 \x03(\t\x12\x11\n\tlog_joint\x18\x02 \x01(\x01\x12\x18\n\x0bprobability\x18\x03 \x01(\x01H\x00\x88\x01\x01\x42\x0e\n\x0c_probability*X\n\x06Method\x12\x16\n\x12METHOD_UNSPECIFIED\x10\x00\x12\x10\n\x0cMETHOD_EXACT\x10\x01\x12\x13\n\x0fMETHOD_SAMPLING\x10\x02\x12\x0f\n\x0bMETHOD_AUTO\x10\x03\x32\xd2\x01\n\x10InferenceService\x12H\n\tPosterior\x12\x1c.beliefd.v1.PosteriorRequest\x1a\x1d.beliefd.v1.PosteriorResponse\x12<\n\x05Joint\x12\x18.beliefd.v1.JointRequest\x1a\x19.beliefd.v1.JointResponse\x12\x36\n\x03Mpe\x12\x16.beliefd.v1.MpeRequest\x1a\x17.beliefd.v1.MpeResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x62\x65liefd/v1/inference.proto\x12\nbeliefd.v1\x1a\x19\x62\x65liefd/v1/evidence.proto\x1a\x1a\x62\x65liefd/v1/reference.proto\"\xf0\x01\n\x10PosteriorRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\x0f\n\x07targets\x18\x02 \x03(\t\x12%\n\x08\x65vidence\x18\x03 \x03(\x0b\x32\x13.beliefd.v1.Finding\x12\x1f\n\x02\x64o\x18\x04 \x03(\x0b\x32\x13.beliefd.v1.Finding\x12\"\n\x06method\x18\x05 \x01(\x0e\x32\x12.beliefd.v1.Method\x12\x14\n\x07samples\x18\x06 \x01(\x04H\x00\x88\x01\x01\x12\x11\n\x04seed\x18\x07 \x01(\x04H\x01\x88\x01\x01\x12\x12\n\nno_targets\x18\x08 \x01(\x08\x42\n\n\x08_samplesB\x07\n\x05_seed\"\xb4\x01\n\x11PosteriorResponse\x12\'\n\x05model\x18\x01 \x01(\x0b\x32\x18.beliefd.v1.ModelVersion\x12\'\n\tmarginals\x18\x02 \x03(\x0b\x32\x14.beliefd.v1.Marginal\x12\x14\n\x0clog_evidence\x18\x03 \x01(\x01\x12\x12\n\x05\x65xact\x18\x04 \x01(\x08H\x00\x88\x01\x01\x12\x19\n\x11\x65\x66\x66\x65\x63tive_samples\x18\x05 \x01(\x01\x42\x08\n\x06_exact\"\x82\x01\n\x08Marginal\x12\x10\n\x08variable\x18\x01 \x01(\t\x12\x0e\n\x06states\x18\x02 \x03(\t\x12\x15\n\rprobabilities\x18\x03 \x03(\x01\x12\x17\n\x0fstandard_errors\x18\x04 \x03(\x01\x12$\n\x07mixture\x18\x05 \x01(\x0b\x32\x13.beliefd.v1.Mixture\"|\n\x07Mixture\x12\x11\n\x04mean\x18\x01 \x01(\x01H\x00\x88\x01\x01\x12\x15\n\x08variance\x18\x02 \x01(\x01H\x01\x88\x01\x01\x12\x0f\n\x07weights\x18\x03 \x03(\x01\x12\r\n\x05means\x18\x04 \x03(\x01\x12\x11\n\tvariances\x18\x05 \x03(\x01\x42\x07\n\x05_meanB\x0b\n\t_variance\"x\n\x0cJointRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\x11\n\tvariables\x18\x02 \x03(\t\x12%\n\x08\x65vidence\x18\x03 \x03(\x0b\x32\x13.beliefd.v1.Finding\x12\x1f\n\x02\x64o\x18\x04 \x03(\x0b\x32\x13.beliefd.v1.Finding\"\x7f\n\rJointResponse\x12\'\n\x05model\x18\x01 \x01(\x0b\x32\x18.beliefd.v1.ModelVersion\x12 \n\x04\x61xes\x18\x02 \x03(\x0b\x32\x12.beliefd.v1.Domain\x12\r\n\x05table\x18\x03 \x03(\x01\x12\x14\n\x0clog_evidence\x18\x04 \x01(\x01\"\xbe\x01\n\nMpeRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12%\n\x08\x65vidence\x18\x02 \x03(\x0b\x32\x13.beliefd.v1.Finding\x12\x1f\n\x02\x64o\x18\x03 \x03(\x0b\x32\x13.beliefd.v1.Finding\x12\x0c\n\x04over\x18\x04 \x03(\t\x12\x0b\n\x03top\x18\x05 \x01(\r\x12\"\n\x06method\x18\x06 \x01(\x0e\x32\x12.beliefd.v1.Method\x12\x1a\n\x12may_defer_evidence\x18\x07 \x01(\x08\"\xf8\x01\n\x0bMpeResponse\x12\'\n\x05model\x18\x01 \x01(\x0b\x32\x18.beliefd.v1.ModelVersion\x12\x11\n\tvariables\x18\x02 \x03(\t\x12-\n\x0c\x65xplanations\x18\x03 \x03(\x0b\x32\x17.beliefd.v1.Explanation\x12\x19\n\x0clog_evidence\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12\x13\n\x06proved\x18\x05 \x01(\x08H\x01\x88\x01\x01\x12\x17\n\x0flog_upper_bound\x18\x06 \x01(\x01\x12\x19\n\x11\x65vidence_deferred\x18\x07 \x01(\x08\x42\x0f\n\r_log_evidenceB\t\n\x07_proved\"Z\n\x0b\x45xplanation\x12\x0e\n\x06states\x18\x01 \x03(\t\x12\x11\n\tlog_joint\x18\x02 \x01(\x01\x12\x18\n\x0bprobability\x18\x03 \x01(\x01H\x00\x88\x01\x01\x42\x0e\n\x0c_probability*X\n\x06Method\x12\x16\n\x12METHOD_UNSPECIFIED\x10\x00\x12\x10\n\x0cMETHOD_EXACT\x10\x01\x12\x13\n\x0fMETHOD_SAMPLING\x10\x02\x12\x0f\n\x0bMETHOD_AUTO\x10\x03\x32\xd2\x01\n\x10InferenceService\x12H\n\tPosterior\x12\x1c.beliefd.v1.PosteriorRequest\x1a\x1d.beliefd.v1.PosteriorResponse\x12<\n\x05Joint\x12\x18.beliefd.v1.JointRequest\x1a\x19.beliefd.v1.JointResponse\x12\x36\n\x03Mpe\x12\x16.beliefd.v1.MpeRequest\x1a\x17.beliefd.v1.MpeResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'beliefd.v1.inference_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_METHOD']._serialized_start=1400
-  _globals['_METHOD']._serialized_end=1488
+  _globals['_METHOD']._serialized_start=1569
+  _globals['_METHOD']._serialized_end=1657
   _globals['_POSTERIORREQUEST']._serialized_start=98
-  _globals['_POSTERIORREQUEST']._serialized_end=318
-  _globals['_POSTERIORRESPONSE']._serialized_start=321
-  _globals['_POSTERIORRESPONSE']._serialized_end=501
-  _globals['_MARGINAL']._serialized_start=504
-  _globals['_MARGINAL']._serialized_end=634
-  _globals['_MIXTURE']._serialized_start=636
-  _globals['_MIXTURE']._serialized_end=760
-  _globals['_JOINTREQUEST']._serialized_start=762
-  _globals['_JOINTREQUEST']._serialized_end=882
-  _globals['_JOINTRESPONSE']._serialized_start=884
-  _globals['_JOINTRESPONSE']._serialized_end=1011
-  _globals['_MPEREQUEST']._serialized_start=1013
-  _globals['_MPEREQUEST']._serialized_end=1139
-  _globals['_MPERESPONSE']._serialized_start=1142
-  _globals['_MPERESPONSE']._serialized_end=1306
-  _globals['_EXPLANATION']._serialized_start=1308
-  _globals['_EXPLANATION']._serialized_end=1398
-  _globals['_INFERENCESERVICE']._serialized_start=1491
-  _globals['_INFERENCESERVICE']._serialized_end=1701
+  _globals['_POSTERIORREQUEST']._serialized_end=338
+  _globals['_POSTERIORRESPONSE']._serialized_start=341
+  _globals['_POSTERIORRESPONSE']._serialized_end=521
+  _globals['_MARGINAL']._serialized_start=524
+  _globals['_MARGINAL']._serialized_end=654
+  _globals['_MIXTURE']._serialized_start=656
+  _globals['_MIXTURE']._serialized_end=780
+  _globals['_JOINTREQUEST']._serialized_start=782
+  _globals['_JOINTREQUEST']._serialized_end=902
+  _globals['_JOINTRESPONSE']._serialized_start=904
+  _globals['_JOINTRESPONSE']._serialized_end=1031
+  _globals['_MPEREQUEST']._serialized_start=1034
+  _globals['_MPEREQUEST']._serialized_end=1224
+  _globals['_MPERESPONSE']._serialized_start=1227
+  _globals['_MPERESPONSE']._serialized_end=1475
+  _globals['_EXPLANATION']._serialized_start=1477
+  _globals['_EXPLANATION']._serialized_end=1567
+  _globals['_INFERENCESERVICE']._serialized_start=1660
+  _globals['_INFERENCESERVICE']._serialized_end=1870
 # @@protoc_insertion_point(module_scope)

@@ -20,7 +20,7 @@ METHOD_SAMPLING: Method
 METHOD_AUTO: Method
 
 class PosteriorRequest(_message.Message):
-    __slots__ = ("model", "targets", "evidence", "do", "method", "samples", "seed")
+    __slots__ = ("model", "targets", "evidence", "do", "method", "samples", "seed", "no_targets")
     MODEL_FIELD_NUMBER: _ClassVar[int]
     TARGETS_FIELD_NUMBER: _ClassVar[int]
     EVIDENCE_FIELD_NUMBER: _ClassVar[int]
@@ -28,6 +28,7 @@ class PosteriorRequest(_message.Message):
     METHOD_FIELD_NUMBER: _ClassVar[int]
     SAMPLES_FIELD_NUMBER: _ClassVar[int]
     SEED_FIELD_NUMBER: _ClassVar[int]
+    NO_TARGETS_FIELD_NUMBER: _ClassVar[int]
     model: str
     targets: _containers.RepeatedScalarFieldContainer[str]
     evidence: _containers.RepeatedCompositeFieldContainer[_evidence_pb2.Finding]
@@ -35,7 +36,8 @@ class PosteriorRequest(_message.Message):
     method: Method
     samples: int
     seed: int
-    def __init__(self, model: _Optional[str] = ..., targets: _Optional[_Iterable[str]] = ..., evidence: _Optional[_Iterable[_Union[_evidence_pb2.Finding, _Mapping]]] = ..., do: _Optional[_Iterable[_Union[_evidence_pb2.Finding, _Mapping]]] = ..., method: _Optional[_Union[Method, str]] = ..., samples: _Optional[int] = ..., seed: _Optional[int] = ...) -> None: ...
+    no_targets: bool
+    def __init__(self, model: _Optional[str] = ..., targets: _Optional[_Iterable[str]] = ..., evidence: _Optional[_Iterable[_Union[_evidence_pb2.Finding, _Mapping]]] = ..., do: _Optional[_Iterable[_Union[_evidence_pb2.Finding, _Mapping]]] = ..., method: _Optional[_Union[Method, str]] = ..., samples: _Optional[int] = ..., seed: _Optional[int] = ..., no_targets: bool = ...) -> None: ...
 
 class PosteriorResponse(_message.Message):
     __slots__ = ("model", "marginals", "log_evidence", "exact", "effective_samples")
@@ -104,30 +106,40 @@ class JointResponse(_message.Message):
     def __init__(self, model: _Optional[_Union[_reference_pb2.ModelVersion, _Mapping]] = ..., axes: _Optional[_Iterable[_Union[_reference_pb2.Domain, _Mapping]]] = ..., table: _Optional[_Iterable[float]] = ..., log_evidence: _Optional[float] = ...) -> None: ...
 
 class MpeRequest(_message.Message):
-    __slots__ = ("model", "evidence", "do", "over", "top")
+    __slots__ = ("model", "evidence", "do", "over", "top", "method", "may_defer_evidence")
     MODEL_FIELD_NUMBER: _ClassVar[int]
     EVIDENCE_FIELD_NUMBER: _ClassVar[int]
     DO_FIELD_NUMBER: _ClassVar[int]
     OVER_FIELD_NUMBER: _ClassVar[int]
     TOP_FIELD_NUMBER: _ClassVar[int]
+    METHOD_FIELD_NUMBER: _ClassVar[int]
+    MAY_DEFER_EVIDENCE_FIELD_NUMBER: _ClassVar[int]
     model: str
     evidence: _containers.RepeatedCompositeFieldContainer[_evidence_pb2.Finding]
     do: _containers.RepeatedCompositeFieldContainer[_evidence_pb2.Finding]
     over: _containers.RepeatedScalarFieldContainer[str]
     top: int
-    def __init__(self, model: _Optional[str] = ..., evidence: _Optional[_Iterable[_Union[_evidence_pb2.Finding, _Mapping]]] = ..., do: _Optional[_Iterable[_Union[_evidence_pb2.Finding, _Mapping]]] = ..., over: _Optional[_Iterable[str]] = ..., top: _Optional[int] = ...) -> None: ...
+    method: Method
+    may_defer_evidence: bool
+    def __init__(self, model: _Optional[str] = ..., evidence: _Optional[_Iterable[_Union[_evidence_pb2.Finding, _Mapping]]] = ..., do: _Optional[_Iterable[_Union[_evidence_pb2.Finding, _Mapping]]] = ..., over: _Optional[_Iterable[str]] = ..., top: _Optional[int] = ..., method: _Optional[_Union[Method, str]] = ..., may_defer_evidence: bool = ...) -> None: ...
 
 class MpeResponse(_message.Message):
-    __slots__ = ("model", "variables", "explanations", "log_evidence")
+    __slots__ = ("model", "variables", "explanations", "log_evidence", "proved", "log_upper_bound", "evidence_deferred")
     MODEL_FIELD_NUMBER: _ClassVar[int]
     VARIABLES_FIELD_NUMBER: _ClassVar[int]
     EXPLANATIONS_FIELD_NUMBER: _ClassVar[int]
     LOG_EVIDENCE_FIELD_NUMBER: _ClassVar[int]
+    PROVED_FIELD_NUMBER: _ClassVar[int]
+    LOG_UPPER_BOUND_FIELD_NUMBER: _ClassVar[int]
+    EVIDENCE_DEFERRED_FIELD_NUMBER: _ClassVar[int]
     model: _reference_pb2.ModelVersion
     variables: _containers.RepeatedScalarFieldContainer[str]
     explanations: _containers.RepeatedCompositeFieldContainer[Explanation]
     log_evidence: float
-    def __init__(self, model: _Optional[_Union[_reference_pb2.ModelVersion, _Mapping]] = ..., variables: _Optional[_Iterable[str]] = ..., explanations: _Optional[_Iterable[_Union[Explanation, _Mapping]]] = ..., log_evidence: _Optional[float] = ...) -> None: ...
+    proved: bool
+    log_upper_bound: float
+    evidence_deferred: bool
+    def __init__(self, model: _Optional[_Union[_reference_pb2.ModelVersion, _Mapping]] = ..., variables: _Optional[_Iterable[str]] = ..., explanations: _Optional[_Iterable[_Union[Explanation, _Mapping]]] = ..., log_evidence: _Optional[float] = ..., proved: bool = ..., log_upper_bound: _Optional[float] = ..., evidence_deferred: bool = ...) -> None: ...
 
 class Explanation(_message.Message):
     __slots__ = ("states", "log_joint", "probability")

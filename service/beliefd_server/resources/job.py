@@ -64,9 +64,22 @@ class Job:
         self.stop[0] = 1
 
     @contextmanager
+    def hurried(self, seconds: float) -> Iterator[None]:
+        """Inside, work that is predicted to take longer than this is refused."""
+        deadline = self.deadline
+        self.deadline = min(deadline, monotonic() + seconds)
+        try:
+            yield
+        finally:
+            self.deadline = deadline
+
+    @contextmanager
     def stopping_early(self, seconds: float) -> Iterator[None]:
         """Stop the work inside so long before the deadline. The job itself goes on afterwards."""
-        timer = Timer(min(self.deadline - seconds - monotonic(), TIMEOUT_MAX), self.stop.fill, [1])
+        if (delay := self.deadline - seconds - monotonic()) > TIMEOUT_MAX:
+            yield
+            return
+        timer = Timer(delay, self.stop.fill, [1])
         timer.start()
         try:
             yield

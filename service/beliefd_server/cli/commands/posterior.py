@@ -28,7 +28,7 @@ def posterior(
     evidence: EvidenceOption = None,
     do: DoOption = None,
     method: Annotated[
-        Method, typer.Option(help="auto is exact if that fits in memory, and samples if not.")
+        Method, typer.Option(help="auto is exact if that can be done in time, and samples if not.")
     ] = Method.EXACT,
     samples: Annotated[int | None, typer.Option(min=1, help="How many, if sampling.")] = None,
     seed: Annotated[int | None, typer.Option(min=0, help="Makes sampling repeatable.")] = None,

@@ -131,7 +131,9 @@ def _is_past_slicing(plan: Plan, room: float) -> bool:
 
 
 def _reordered(problem: Problem, plan: Plan, seconds: float, job: Job) -> Plan:
-    order = refined_order(problem, Order(order_of(plan, problem.stage), plan.operations, False), seconds, job.stop)
+    order = refined_order(
+        problem, Order(order_of(plan, problem.stage), plan.operations, False), seconds, job.stop
+    )
     other = build_plan(problem, order.variables, False)
     return min(plan, other, key=lambda each: each.estimated_ns)
 

@@ -9,11 +9,11 @@ from beliefd_server.engine.model.elimination import eliminate
 from beliefd_server.engine.ordering.policy import find_plan
 from beliefd_server.engine.planning.cost import cost_of
 from beliefd_server.engine.planning.planner import build_plan
-from beliefd_server.engine.scheduling.slices import order_of
-from beliefd_server.engine.search.relaxation import maximising
 from beliefd_server.engine.planning.problem import MAX_STAGE, NOTHING_KEPT, Problem, prune_and_slice
 from beliefd_server.engine.planning.recycling import recycled
+from beliefd_server.engine.scheduling.slices import order_of
 from beliefd_server.engine.search.map_query import MapQuery
+from beliefd_server.engine.search.relaxation import maximising
 from beliefd_server.resources.job import Cost
 
 _PATIENCE = 4  # times the budget

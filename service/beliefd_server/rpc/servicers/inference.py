@@ -1,16 +1,22 @@
 """Probabilities and explanations for one case."""
 
-from contextlib import suppress
 from math import exp, nan
+from time import monotonic
 
 import numpy as np
 
 from beliefd.encoding.arrays import put_doubles
-from beliefd.errors import InvalidQueryError, QueryTooLargeError
+from beliefd.errors import (
+    DeadlineExceededError,
+    InvalidQueryError,
+    OverloadedError,
+    QueryTooLargeError,
+)
 from beliefd.v1 import inference_pb2 as pb
 from beliefd_server import limits
 from beliefd_server.engine import Engine
 from beliefd_server.engine.model.findings import Findings
+from beliefd_server.engine.queries.mpe import Explanation
 from beliefd_server.formats.bulk import BULK_ENTRIES, bulk_field
 from beliefd_server.network.quoting import quote
 from beliefd_server.network.types import CONTINUOUS
@@ -30,6 +36,7 @@ from beliefd_server.rpc.codecs.messages import (
 from beliefd_server.rpc.servicer import Servicer
 
 _COPIES_TO_SEND = 3  # of a table: the array, its pieces, and their join
+_EXTRA_SECONDS, _SECONDS_TO_SEND = 2.0, 0.05  # for an explanation's P(evidence); left after it
 _METHODS = frozenset(pb.Method.values())
 
 
@@ -39,9 +46,12 @@ class InferenceServicer(Servicer):
     def posterior(self, request: pb.PosteriorRequest, call: Call) -> pb.PosteriorResponse:
         model = self.resolve_case(request, request.targets, call, CONTINUOUS)
         engine, effects = intervene(model, request.do)
-        targets, evidence = read_targets(request.targets), read_evidence(request.evidence)
+        targets = [] if request.no_targets else read_targets(request.targets)
+        evidence = read_evidence(request.evidence)
         if request.method not in _METHODS:
             raise InvalidQueryError(f"unknown method {request.method}")
+        if request.no_targets and (request.targets or request.method == pb.METHOD_SAMPLING):
+            raise InvalidQueryError("no_targets goes with neither targets nor sampling")
         effects.require_each(targets, evidence)
         response = None
         if request.method != pb.METHOD_SAMPLING:
@@ -50,7 +60,7 @@ class InferenceServicer(Servicer):
                 response = with_posterior(model.network, exact)
                 response.log_evidence, response.exact = exact.log_evidence, True
             except QueryTooLargeError:
-                if request.method != pb.METHOD_AUTO or model.network.other_types:
+                if request.method != pb.METHOD_AUTO or targets == [] or model.network.other_types:
                     raise
         if response is None:
             response = _estimate(engine, targets, evidence, request, call.job)
@@ -96,17 +106,22 @@ class InferenceServicer(Servicer):
         engine, effects = intervene(model, request.do)
         evidence = read_evidence(request.evidence)
         effects.require_joint(over, evidence)
-        if over is None and top == 1:
-            explanations = [engine.mpe(evidence, job=call.job)]
-        else:
-            explanations = engine.explanations(evidence, over=over, top=top, job=call.job)
-        response = pb.MpeResponse(model=version_of(model))
-        # A search with bounds reaches explanations where no table of sums would fit.
-        with suppress(QueryTooLargeError):
-            response.log_evidence = engine.log_evidence(evidence, job=call.job)
+        explanations = _explain(engine, evidence, over, top, request.method, call.job)
+        best, is_determined = explanations[0], effects.determine_chance_of(evidence)
+        response = pb.MpeResponse(
+            model=version_of(model),
+            proved=best.log_bound is None,
+            log_upper_bound=best.log_joint if best.log_bound is None else best.log_bound,
+        )
+        # The caller can come back for P(evidence), unless only this call's ratio is determined.
+        is_at_hand = engine.is_small or not evidence
+        if request.may_defer_evidence and is_determined and not is_at_hand:
+            response.evidence_deferred = True
+        elif (log_evidence := _log_evidence_if_quick(engine, evidence, call.job)) is not None:
+            response.log_evidence = log_evidence
             if engine is model.engine:
-                call.traffic.case(model.id, response.log_evidence, evidence)
-        variables = [model.network.variables[index] for index in explanations[0].variables]
+                call.traffic.case(model.id, log_evidence, evidence)
+        variables = [model.network.variables[index] for index in best.variables]
         response.variables.extend([variable.name for variable in variables])
         for each in explanations:
             chosen = zip(variables, each.states.tolist(), strict=True)
@@ -114,11 +129,35 @@ class InferenceServicer(Servicer):
             added = response.explanations.add(states=states, log_joint=each.log_joint)
             if response.HasField("log_evidence"):
                 added.probability = exp(min(each.log_joint - response.log_evidence, 0.0))
-        if not effects.determine_chance_of(evidence):
-            response.log_evidence = nan
+        if not is_determined:
+            response.log_evidence = response.log_upper_bound = nan
             for added in response.explanations:
                 added.log_joint = nan
         return response
+
+
+def _explain(
+    engine: Engine, evidence: Findings, over: list[str] | None, top: int, method: int, job: Job
+) -> list[Explanation]:
+    if method not in _METHODS - {pb.METHOD_SAMPLING}:
+        raise InvalidQueryError(f"an explanation's method is exact or auto; got {method}")
+    must_prove = method != pb.METHOD_AUTO or (engine.is_small and over is None)
+    if must_prove and over is None and top == 1:
+        return [engine.mpe(evidence, job=job)]
+    return engine.explanations(evidence, over, top, must_prove=must_prove, job=job)
+
+
+def _log_evidence_if_quick(engine: Engine, evidence: Findings, job: Job) -> float | None:
+    """A search with bounds reaches explanations where sums are hopeless."""
+    if engine.is_small:
+        return engine.log_evidence(evidence, job=job)
+    seconds = min(_EXTRA_SECONDS, (job.deadline - monotonic()) / 2)
+    try:
+        with job.stopping_early(_SECONDS_TO_SEND), job.hurried(seconds):
+            return engine.log_evidence(evidence, job=job)
+    except (QueryTooLargeError, OverloadedError, DeadlineExceededError):
+        job.check()
+        return None
 
 
 def _estimate(
