@@ -19,7 +19,7 @@ class DiagnosisQueries(ModelCaller[Mode]):
     @operation
     async def value_of_information(
         self,
-        targets: Names,
+        targets: Names | None = None,
         evidence: Evidence | None = None,
         *,
         candidates: Names | None = None,
@@ -30,9 +30,10 @@ class DiagnosisQueries(ModelCaller[Mode]):
     ) -> NextTests:
         """The candidates not yet observed, by how much each would tell about the targets.
 
-        Without `candidates`, every other variable is one. With `costs`, free tests come first and
-        the rest by bits per cost; a test that is not listed costs 1. With `payoffs`, as in
-        `decide`, each test has a `value`, which ranks it in place of its bits.
+        By default the targets are the model's faults, and the candidates its observations or, if it
+        marks none, all variables without a role. Free tests come first and the rest by bits per
+        cost: that in `costs`, or the model's own, or 1. With `payoffs`, as in `decide`, each test
+        has a `value`, which ranks it in place of its bits.
         """
         request = diagnosis_pb2.ValueOfInformationRequest(
             model=self.reference, targets=names(targets)

@@ -7,8 +7,10 @@ from itertools import accumulate, islice
 from typing import Any, NamedTuple, overload
 
 from beliefd.results.base import Tabular, side_by_side
+from beliefd.results.diagnosis_reports import list_impacts, list_tests, verdict
 from beliefd.results.mixture import Mixture
-from beliefd.text.formatting import first_few
+from beliefd.results.report import Listing, Report, Reported
+from beliefd.text.formatting import first_few, probability
 from beliefd.v1 import diagnosis_pb2, inference_pb2
 
 Distribution = dict[str, float]
@@ -22,6 +24,14 @@ class Outcome(NamedTuple):
     """P(outcome | evidence)."""
     posterior: dict[str, Distribution]
     """P(target | evidence, outcome), for each target."""
+
+
+class Fault(NamedTuple):
+    """A state in which something is wrong."""
+
+    variable: str
+    state: str
+    probability: float
 
 
 class NextTest:
@@ -76,7 +86,7 @@ class NextTest:
         }
 
 
-class NextTests(Tabular, Sequence[NextTest]):
+class NextTests(Reported, Sequence[NextTest]):
     """Tests, best first."""
 
     def __init__(
@@ -90,6 +100,22 @@ class NextTests(Tabular, Sequence[NextTest]):
     def posterior(self) -> dict[str, Distribution]:
         """P(target | evidence), for each target, before any test."""
         return {each.variable: _distribution(each) for each in self._response.targets}
+
+    @cached_property
+    def faults(self) -> list[Fault]:
+        """Those that the model marks, the likeliest first."""
+        return [
+            Fault(each.variable, each.state, each.probability) for each in self._response.faults
+        ]
+
+    def report(self, top: int | None = None) -> Report:
+        if faults := self.faults[:top]:
+            rows = ((f"{name}={state}", probability(chance)) for name, state, chance in faults)
+            yield Listing(("fault", "probability"), rows)
+        if self:
+            yield list_tests(self[:top], list(self.posterior))
+        else:
+            yield "No test is left: every candidate has been observed."
 
     def __len__(self) -> int:
         return len(self._response.tests)
@@ -163,7 +189,7 @@ class Impact:
         return f"{self.variable}: {size}"
 
 
-class EvidenceAccount(Tabular):
+class EvidenceAccount(Reported):
     """What a posterior rests on."""
 
     def __init__(self, response: diagnosis_pb2.ExplainEvidenceResponse) -> None:
@@ -198,6 +224,12 @@ class EvidenceAccount(Tabular):
         impacts = first_few(map(str, self.impacts))
         conflict = f"conflict={self.conflict:.6g}", f"at_odds={self.at_odds}"
         return self._represent(impacts or "no findings", *conflict)
+
+    def report(self) -> Report:
+        yield list_impacts(self.target, self.posterior, self.impacts)
+        if self.state:
+            yield f"A weight is what a finding adds to the log odds of {self.target}={self.state}."
+        yield verdict(self.conflict, self.rarity, self.at_odds)
 
     def _columns(self) -> dict[str, Any]:
         impacts = self.impacts

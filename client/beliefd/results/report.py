@@ -26,5 +26,5 @@ class Reported(Tabular):
     def _html(self) -> str:
         return "".join(
             f"<p>{markup(part)}</p>" if isinstance(part, str) else html.table(*part)
-            for part in self.report()
+            for part in (*self.report(), *self._assumptions())
         )

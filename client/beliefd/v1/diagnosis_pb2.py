@@ -27,7 +27,7 @@ from beliefd.v1 import inference_pb2 as beliefd_dot_v1_dot_inference__pb2
 from beliefd.v1 import reference_pb2 as beliefd_dot_v1_dot_reference__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x62\x65liefd/v1/diagnosis.proto\x12\nbeliefd.v1\x1a\x19\x62\x65liefd/v1/evidence.proto\x1a\x1a\x62\x65liefd/v1/inference.proto\x1a\x1a\x62\x65liefd/v1/reference.proto\"\xc3\x02\n\x19ValueOfInformationRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\x0f\n\x07targets\x18\x02 \x03(\t\x12%\n\x08\x65vidence\x18\x03 \x03(\x0b\x32\x13.beliefd.v1.Finding\x12\x1f\n\x02\x64o\x18\x04 \x03(\x0b\x32\x13.beliefd.v1.Finding\x12*\n\ncandidates\x18\x05 \x01(\x0b\x32\x16.beliefd.v1.Candidates\x12?\n\x05\x63osts\x18\x06 \x03(\x0b\x32\x30.beliefd.v1.ValueOfInformationRequest.CostsEntry\x12#\n\x07\x61\x63tions\x18\n \x03(\x0b\x32\x12.beliefd.v1.Action\x1a,\n\nCostsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"\x1f\n\nCandidates\x12\x11\n\tvariables\x18\x01 \x03(\t\"\xb8\x01\n\x1aValueOfInformationResponse\x12\'\n\x05model\x18\x01 \x01(\x0b\x32\x18.beliefd.v1.ModelVersion\x12%\n\x07targets\x18\x02 \x03(\x0b\x32\x14.beliefd.v1.Marginal\x12\x1f\n\x05tests\x18\x03 \x03(\x0b\x32\x10.beliefd.v1.Test\x12\x15\n\rprobabilities\x18\x04 \x03(\x01\x12\x12\n\nposteriors\x18\x05 \x03(\x01\"u\n\x04Test\x12\x10\n\x08variable\x18\x01 \x01(\t\x12\x10\n\x08outcomes\x18\x02 \x03(\t\x12\x0c\n\x04\x62its\x18\x03 \x01(\x01\x12\x0c\n\x04\x63ost\x18\x04 \x01(\x01\x12\x12\n\x05value\x18\n \x01(\x01H\x00\x88\x01\x01\x12\x0f\n\x07\x61\x63tions\x18\x0b \x03(\tB\x08\n\x06_value\"\x9b\x01\n\rDecideRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\x0e\n\x06target\x18\x02 \x01(\t\x12#\n\x07\x61\x63tions\x18\x03 \x03(\x0b\x32\x12.beliefd.v1.Action\x12%\n\x08\x65vidence\x18\x04 \x03(\x0b\x32\x13.beliefd.v1.Finding\x12\x1f\n\x02\x64o\x18\x05 \x03(\x0b\x32\x13.beliefd.v1.Finding\"\x98\x01\n\x06\x41\x63tion\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x30\n\x07payoffs\x18\x02 \x03(\x0b\x32\x1f.beliefd.v1.Action.PayoffsEntry\x12\x13\n\x06payoff\x18\x03 \x01(\x01H\x00\x88\x01\x01\x1a.\n\x0cPayoffsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x42\t\n\x07_payoff\"\x84\x01\n\x0e\x44\x65\x63ideResponse\x12\'\n\x05model\x18\x01 \x01(\x0b\x32\x18.beliefd.v1.ModelVersion\x12\x0e\n\x06\x61\x63tion\x18\x02 \x01(\t\x12\x10\n\x08\x65xpected\x18\x03 \x03(\x01\x12\'\n\tposterior\x18\x04 \x01(\x0b\x32\x14.beliefd.v1.Marginal\"\x7f\n\x16\x45xplainEvidenceRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\x0e\n\x06target\x18\x02 \x01(\t\x12%\n\x08\x65vidence\x18\x03 \x03(\x0b\x32\x13.beliefd.v1.Finding\x12\x1f\n\x02\x64o\x18\x04 \x03(\x0b\x32\x13.beliefd.v1.Finding\"\xf8\x01\n\x17\x45xplainEvidenceResponse\x12\'\n\x05model\x18\x01 \x01(\x0b\x32\x18.beliefd.v1.ModelVersion\x12\'\n\tposterior\x18\x02 \x01(\x0b\x32\x14.beliefd.v1.Marginal\x12#\n\x07impacts\x18\x03 \x03(\x0b\x32\x12.beliefd.v1.Impact\x12\x10\n\x08\x63onflict\x18\x04 \x01(\x01\x12\x14\n\x0clog_evidence\x18\x05 \x01(\x01\x12\r\n\x05state\x18\x06 \x01(\t\x12\x13\n\x06rarity\x18\x07 \x01(\x01H\x00\x88\x01\x01\x12\x0f\n\x07\x61t_odds\x18\x08 \x01(\x08\x42\t\n\x07_rarity\"\x87\x01\n\x06Impact\x12\x10\n\x08variable\x18\x01 \x01(\t\x12\x0c\n\x04\x62its\x18\x02 \x01(\x01\x12\x0f\n\x07without\x18\x03 \x03(\x01\x12,\n\x0fmixture_without\x18\x04 \x01(\x0b\x32\x13.beliefd.v1.Mixture\x12\x13\n\x06weight\x18\x05 \x01(\x01H\x00\x88\x01\x01\x42\t\n\x07_weight2\x94\x02\n\x10\x44iagnosisService\x12\x63\n\x12ValueOfInformation\x12%.beliefd.v1.ValueOfInformationRequest\x1a&.beliefd.v1.ValueOfInformationResponse\x12?\n\x06\x44\x65\x63ide\x12\x19.beliefd.v1.DecideRequest\x1a\x1a.beliefd.v1.DecideResponse\x12Z\n\x0f\x45xplainEvidence\x12\".beliefd.v1.ExplainEvidenceRequest\x1a#.beliefd.v1.ExplainEvidenceResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x62\x65liefd/v1/diagnosis.proto\x12\nbeliefd.v1\x1a\x19\x62\x65liefd/v1/evidence.proto\x1a\x1a\x62\x65liefd/v1/inference.proto\x1a\x1a\x62\x65liefd/v1/reference.proto\"\xc3\x02\n\x19ValueOfInformationRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\x0f\n\x07targets\x18\x02 \x03(\t\x12%\n\x08\x65vidence\x18\x03 \x03(\x0b\x32\x13.beliefd.v1.Finding\x12\x1f\n\x02\x64o\x18\x04 \x03(\x0b\x32\x13.beliefd.v1.Finding\x12*\n\ncandidates\x18\x05 \x01(\x0b\x32\x16.beliefd.v1.Candidates\x12?\n\x05\x63osts\x18\x06 \x03(\x0b\x32\x30.beliefd.v1.ValueOfInformationRequest.CostsEntry\x12#\n\x07\x61\x63tions\x18\n \x03(\x0b\x32\x12.beliefd.v1.Action\x1a,\n\nCostsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"\x1f\n\nCandidates\x12\x11\n\tvariables\x18\x01 \x03(\t\"\xdb\x01\n\x1aValueOfInformationResponse\x12\'\n\x05model\x18\x01 \x01(\x0b\x32\x18.beliefd.v1.ModelVersion\x12%\n\x07targets\x18\x02 \x03(\x0b\x32\x14.beliefd.v1.Marginal\x12\x1f\n\x05tests\x18\x03 \x03(\x0b\x32\x10.beliefd.v1.Test\x12\x15\n\rprobabilities\x18\x04 \x03(\x01\x12\x12\n\nposteriors\x18\x05 \x03(\x01\x12!\n\x06\x66\x61ults\x18\x06 \x03(\x0b\x32\x11.beliefd.v1.Fault\"=\n\x05\x46\x61ult\x12\x10\n\x08variable\x18\x01 \x01(\t\x12\r\n\x05state\x18\x02 \x01(\t\x12\x13\n\x0bprobability\x18\x03 \x01(\x01\"u\n\x04Test\x12\x10\n\x08variable\x18\x01 \x01(\t\x12\x10\n\x08outcomes\x18\x02 \x03(\t\x12\x0c\n\x04\x62its\x18\x03 \x01(\x01\x12\x0c\n\x04\x63ost\x18\x04 \x01(\x01\x12\x12\n\x05value\x18\n \x01(\x01H\x00\x88\x01\x01\x12\x0f\n\x07\x61\x63tions\x18\x0b \x03(\tB\x08\n\x06_value\"\x9b\x01\n\rDecideRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\x0e\n\x06target\x18\x02 \x01(\t\x12#\n\x07\x61\x63tions\x18\x03 \x03(\x0b\x32\x12.beliefd.v1.Action\x12%\n\x08\x65vidence\x18\x04 \x03(\x0b\x32\x13.beliefd.v1.Finding\x12\x1f\n\x02\x64o\x18\x05 \x03(\x0b\x32\x13.beliefd.v1.Finding\"\x98\x01\n\x06\x41\x63tion\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x30\n\x07payoffs\x18\x02 \x03(\x0b\x32\x1f.beliefd.v1.Action.PayoffsEntry\x12\x13\n\x06payoff\x18\x03 \x01(\x01H\x00\x88\x01\x01\x1a.\n\x0cPayoffsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x42\t\n\x07_payoff\"\x84\x01\n\x0e\x44\x65\x63ideResponse\x12\'\n\x05model\x18\x01 \x01(\x0b\x32\x18.beliefd.v1.ModelVersion\x12\x0e\n\x06\x61\x63tion\x18\x02 \x01(\t\x12\x10\n\x08\x65xpected\x18\x03 \x03(\x01\x12\'\n\tposterior\x18\x04 \x01(\x0b\x32\x14.beliefd.v1.Marginal\"\x7f\n\x16\x45xplainEvidenceRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\x0e\n\x06target\x18\x02 \x01(\t\x12%\n\x08\x65vidence\x18\x03 \x03(\x0b\x32\x13.beliefd.v1.Finding\x12\x1f\n\x02\x64o\x18\x04 \x03(\x0b\x32\x13.beliefd.v1.Finding\"\xf8\x01\n\x17\x45xplainEvidenceResponse\x12\'\n\x05model\x18\x01 \x01(\x0b\x32\x18.beliefd.v1.ModelVersion\x12\'\n\tposterior\x18\x02 \x01(\x0b\x32\x14.beliefd.v1.Marginal\x12#\n\x07impacts\x18\x03 \x03(\x0b\x32\x12.beliefd.v1.Impact\x12\x10\n\x08\x63onflict\x18\x04 \x01(\x01\x12\x14\n\x0clog_evidence\x18\x05 \x01(\x01\x12\r\n\x05state\x18\x06 \x01(\t\x12\x13\n\x06rarity\x18\x07 \x01(\x01H\x00\x88\x01\x01\x12\x0f\n\x07\x61t_odds\x18\x08 \x01(\x08\x42\t\n\x07_rarity\"\x87\x01\n\x06Impact\x12\x10\n\x08variable\x18\x01 \x01(\t\x12\x0c\n\x04\x62its\x18\x02 \x01(\x01\x12\x0f\n\x07without\x18\x03 \x03(\x01\x12,\n\x0fmixture_without\x18\x04 \x01(\x0b\x32\x13.beliefd.v1.Mixture\x12\x13\n\x06weight\x18\x05 \x01(\x01H\x00\x88\x01\x01\x42\t\n\x07_weight2\x94\x02\n\x10\x44iagnosisService\x12\x63\n\x12ValueOfInformation\x12%.beliefd.v1.ValueOfInformationRequest\x1a&.beliefd.v1.ValueOfInformationResponse\x12?\n\x06\x44\x65\x63ide\x12\x19.beliefd.v1.DecideRequest\x1a\x1a.beliefd.v1.DecideResponse\x12Z\n\x0f\x45xplainEvidence\x12\".beliefd.v1.ExplainEvidenceRequest\x1a#.beliefd.v1.ExplainEvidenceResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -45,23 +45,25 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CANDIDATES']._serialized_start=451
   _globals['_CANDIDATES']._serialized_end=482
   _globals['_VALUEOFINFORMATIONRESPONSE']._serialized_start=485
-  _globals['_VALUEOFINFORMATIONRESPONSE']._serialized_end=669
-  _globals['_TEST']._serialized_start=671
-  _globals['_TEST']._serialized_end=788
-  _globals['_DECIDEREQUEST']._serialized_start=791
-  _globals['_DECIDEREQUEST']._serialized_end=946
-  _globals['_ACTION']._serialized_start=949
-  _globals['_ACTION']._serialized_end=1101
-  _globals['_ACTION_PAYOFFSENTRY']._serialized_start=1044
-  _globals['_ACTION_PAYOFFSENTRY']._serialized_end=1090
-  _globals['_DECIDERESPONSE']._serialized_start=1104
-  _globals['_DECIDERESPONSE']._serialized_end=1236
-  _globals['_EXPLAINEVIDENCEREQUEST']._serialized_start=1238
-  _globals['_EXPLAINEVIDENCEREQUEST']._serialized_end=1365
-  _globals['_EXPLAINEVIDENCERESPONSE']._serialized_start=1368
-  _globals['_EXPLAINEVIDENCERESPONSE']._serialized_end=1616
-  _globals['_IMPACT']._serialized_start=1619
-  _globals['_IMPACT']._serialized_end=1754
-  _globals['_DIAGNOSISSERVICE']._serialized_start=1757
-  _globals['_DIAGNOSISSERVICE']._serialized_end=2033
+  _globals['_VALUEOFINFORMATIONRESPONSE']._serialized_end=704
+  _globals['_FAULT']._serialized_start=706
+  _globals['_FAULT']._serialized_end=767
+  _globals['_TEST']._serialized_start=769
+  _globals['_TEST']._serialized_end=886
+  _globals['_DECIDEREQUEST']._serialized_start=889
+  _globals['_DECIDEREQUEST']._serialized_end=1044
+  _globals['_ACTION']._serialized_start=1047
+  _globals['_ACTION']._serialized_end=1199
+  _globals['_ACTION_PAYOFFSENTRY']._serialized_start=1142
+  _globals['_ACTION_PAYOFFSENTRY']._serialized_end=1188
+  _globals['_DECIDERESPONSE']._serialized_start=1202
+  _globals['_DECIDERESPONSE']._serialized_end=1334
+  _globals['_EXPLAINEVIDENCEREQUEST']._serialized_start=1336
+  _globals['_EXPLAINEVIDENCEREQUEST']._serialized_end=1463
+  _globals['_EXPLAINEVIDENCERESPONSE']._serialized_start=1466
+  _globals['_EXPLAINEVIDENCERESPONSE']._serialized_end=1714
+  _globals['_IMPACT']._serialized_start=1717
+  _globals['_IMPACT']._serialized_end=1852
+  _globals['_DIAGNOSISSERVICE']._serialized_start=1855
+  _globals['_DIAGNOSISSERVICE']._serialized_end=2131
 # @@protoc_insertion_point(module_scope)

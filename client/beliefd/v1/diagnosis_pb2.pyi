@@ -40,18 +40,30 @@ class Candidates(_message.Message):
     def __init__(self, variables: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class ValueOfInformationResponse(_message.Message):
-    __slots__ = ("model", "targets", "tests", "probabilities", "posteriors")
+    __slots__ = ("model", "targets", "tests", "probabilities", "posteriors", "faults")
     MODEL_FIELD_NUMBER: _ClassVar[int]
     TARGETS_FIELD_NUMBER: _ClassVar[int]
     TESTS_FIELD_NUMBER: _ClassVar[int]
     PROBABILITIES_FIELD_NUMBER: _ClassVar[int]
     POSTERIORS_FIELD_NUMBER: _ClassVar[int]
+    FAULTS_FIELD_NUMBER: _ClassVar[int]
     model: _reference_pb2.ModelVersion
     targets: _containers.RepeatedCompositeFieldContainer[_inference_pb2.Marginal]
     tests: _containers.RepeatedCompositeFieldContainer[Test]
     probabilities: _containers.RepeatedScalarFieldContainer[float]
     posteriors: _containers.RepeatedScalarFieldContainer[float]
-    def __init__(self, model: _Optional[_Union[_reference_pb2.ModelVersion, _Mapping]] = ..., targets: _Optional[_Iterable[_Union[_inference_pb2.Marginal, _Mapping]]] = ..., tests: _Optional[_Iterable[_Union[Test, _Mapping]]] = ..., probabilities: _Optional[_Iterable[float]] = ..., posteriors: _Optional[_Iterable[float]] = ...) -> None: ...
+    faults: _containers.RepeatedCompositeFieldContainer[Fault]
+    def __init__(self, model: _Optional[_Union[_reference_pb2.ModelVersion, _Mapping]] = ..., targets: _Optional[_Iterable[_Union[_inference_pb2.Marginal, _Mapping]]] = ..., tests: _Optional[_Iterable[_Union[Test, _Mapping]]] = ..., probabilities: _Optional[_Iterable[float]] = ..., posteriors: _Optional[_Iterable[float]] = ..., faults: _Optional[_Iterable[_Union[Fault, _Mapping]]] = ...) -> None: ...
+
+class Fault(_message.Message):
+    __slots__ = ("variable", "state", "probability")
+    VARIABLE_FIELD_NUMBER: _ClassVar[int]
+    STATE_FIELD_NUMBER: _ClassVar[int]
+    PROBABILITY_FIELD_NUMBER: _ClassVar[int]
+    variable: str
+    state: str
+    probability: float
+    def __init__(self, variable: _Optional[str] = ..., state: _Optional[str] = ..., probability: _Optional[float] = ...) -> None: ...
 
 class Test(_message.Message):
     __slots__ = ("variable", "outcomes", "bits", "cost", "value", "actions")

@@ -13,6 +13,7 @@ import numpy as np
 from beliefd.errors import InvalidQueryError, QueryTooLargeError
 from beliefd_server.analysis.decision import Payoffs, best_actions, payoff_table
 from beliefd_server.analysis.divergence import divergence_terms, without_rounding
+from beliefd_server.analysis.roles import Fault, rank_faults, roles_of
 from beliefd_server.engine import Engine
 from beliefd_server.engine.model.evidence import Evidence
 from beliefd_server.engine.model.findings import (
@@ -43,6 +44,7 @@ class Ranking:
     """P(outcome | evidence)."""
     posteriors: Floats
     """P(state | evidence, outcome), with axes (outcome, state); zeros for an impossible outcome."""
+    faults: list[Fault]
     values: Floats | None = None
     """With payoffs: each test's gain in expected payoff."""
     actions: Integers | None = None
@@ -59,8 +61,12 @@ def value_of_information(
     *,
     job: Job,
 ) -> Ranking:
-    if not targets:
-        raise InvalidQueryError("name at least one target for the tests to tell about")
+    """With no targets, the model's faults are the targets."""
+    faults = roles_of(engine.network).faults
+    if not (targets := targets or faults):
+        raise InvalidQueryError(
+            "name at least one target for the tests to tell about; the model marks no fault"
+        )
     table = _read_payoffs(engine.network, targets, payoffs) if payoffs else None
     model, prices = engine.static_model(), _read_costs(engine.network, costs or {})
     known, beliefs = read_findings(model, evidence), engine.posterior(targets, evidence, job=job)
@@ -90,7 +96,11 @@ def value_of_information(
     best = _best_first(merits, bits, prices[tests])
     ranked = _ranges(starts[best], lengths[best])
     by_test = tests[best], bits[best], prices[tests[best]]
-    ranking = Ranking(beliefs, *by_test, probabilities[ranked], posteriors.T[ranked])
+    of_faults = (
+        beliefs if set(faults) <= set(beliefs) else engine.posterior(faults, evidence, job=job)
+    )
+    likeliest = rank_faults(engine.network, of_faults)
+    ranking = Ranking(beliefs, *by_test, probabilities[ranked], posteriors.T[ranked], likeliest)
     return (
         ranking if table is None else replace(ranking, values=merits[best], actions=actions[ranked])
     )
@@ -110,7 +120,7 @@ def _gains(table: Floats, belief: Floats, posteriors: Floats) -> tuple[Integers,
 
 
 def _read_costs(network: Network, costs: Mapping[str, float]) -> Floats:
-    prices, seen = np.ones(len(network.variables)), set()
+    prices, seen = roles_of(network).costs.copy(), set()
     for name, cost in costs.items():
         if not 0 <= cost < math.inf:
             raise InvalidQueryError(
@@ -129,6 +139,7 @@ def _open_tests(
     """A variable with an uncertain finding could still be observed, but only if asked for."""
     if candidates is None:
         is_open = known.observed[: len(network.variables)] == FREE
+        is_open &= roles_of(network).is_observable
         is_open[targets] = False
         return np.flatnonzero(is_open)
     named: Integers = np.fromiter(

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+import beliefd
 from beliefd_server.cli.commands.export import write_model
 from beliefd_server.cli.common.files import is_standard_stream
 from beliefd_server.cli.common.learning import (
@@ -26,6 +27,7 @@ from beliefd_server.cli.common.local import register_locally
 from beliefd_server.cli.common.options import EncodingOption, JsonOption
 from beliefd_server.cli.common.output import complain, print_json, say
 from beliefd_server.cli.common.progress import progress_bar
+from beliefd_server.cli.common.reports import ChartOption, save_picture
 from beliefd_server.cli.common.server import Server, is_file_name, with_server
 
 if TYPE_CHECKING:
@@ -47,6 +49,9 @@ _REPORTED = (
     "notes",
     "edges",
     "undirected",
+    "target",
+    "method",
+    "log_losses",
 )
 
 
@@ -92,7 +97,17 @@ def learn(
     keep_zeros: Annotated[
         bool, _option(_GIVEN, "", "Keep the zeros of a dynamic --like.", "--keep-zeros")
     ] = False,
-    method: Annotated[str | None, _option(_FOUND, "NAME", "search (the default) or pc.")] = None,
+    target: Annotated[
+        str | None, _option(_FOUND, "COLUMN", "Learn a classifier, to predict this column.")
+    ] = None,
+    method: Annotated[
+        str | None,
+        _option(_FOUND, "NAME", "search or pc; with --target, auto, naive, tan or search."),
+    ] = None,
+    bootstrap: Annotated[
+        int | None, _option(_FOUND, "N", "Show how many of N resampled graphs have each edge.")
+    ] = None,
+    chart: ChartOption = None,
     require: Annotated[list[str] | None, _option(_FOUND, "A:B", "An edge to have.")] = None,
     forbid: Annotated[list[str] | None, _option(_FOUND, "A:B", "An edge not to have.")] = None,
     tier: Annotated[
@@ -122,7 +137,9 @@ def learn(
         like=like, edges=read_edges(edge), latent=read_latent(latent), fixed=read_lists(fixed)
     )
     found = _those_set(
+        target=target,
         method=method,
+        bootstrap=bootstrap,
         required=read_edges(require),
         forbidden=read_edges(forbid),
         tiers=tier and [read_lists([each]) for each in tier],
@@ -134,6 +151,13 @@ def learn(
     )
     if given and found:
         raise typer.BadParameter("the options for a given graph and for finding one do not mix")
+    if given and chart:
+        raise typer.BadParameter("--chart draws a graph that was found; for any model, use draw")
+    tuning = _those_set(tolerance=tolerance, max_iterations=max_iterations, restarts=restarts)
+    if target and (tuning or equivalent_sample_size or found.keys() - {"target", "method"}):
+        raise typer.BadParameter(
+            "a classifier takes --method, but no other option for a search or EM"
+        )
     if output:
         _check_output(output, data)
     needs_server = bool(id or label or not output)
@@ -148,6 +172,7 @@ def learn(
     else:
         client = server.client if needs_server else server.local_client()
     call: Any = client.learn_parameters if given else client.learn_structure
+    call = client.learn_classifier if target else call
     options = _those_set(
         states=read_states(states) or None,
         bins=read_bins(bins) if bins else None,
@@ -173,9 +198,7 @@ def learn(
             weights=weights,
             encoding=encoding,
             pseudo_count=pseudo_count,
-            tolerance=tolerance,
-            max_iterations=max_iterations,
-            restarts=restarts,
+            **tuning,
             seed=seed,
             label=label,
             progress=lambda progress: advance(progress.done, progress.total),
@@ -188,8 +211,16 @@ def learn(
     if output:
         write_model(fit.model, output)
         places["output"] = str(output)
+    if chart:
+        save_picture(chart, fit.picture().svg)
     if json:
-        print_json(places | {name: getattr(fit, name) for name in _REPORTED if hasattr(fit, name)})
+        fields = {name: getattr(fit, name) for name in _REPORTED if hasattr(fit, name)}
+        if bootstrap:
+            fields["strengths"] = [
+                {"x": x, "y": y, "strength": share, "direction": fit.direction[x, y]}
+                for (x, y), share in fit.strength.items()
+            ]
+        print_json(places | fields)
         return
     _print_fit(fit)
     say(*[f"registered {fit.model.reference}"] * needs_server, *[f"wrote {output}"] * bool(output))
@@ -214,7 +245,14 @@ def _those_set(**options: object) -> dict[str, Any]:
 def _print_fit(fit: "Fit[Any]") -> None:
     undirected = set(getattr(fit, "undirected", ()))
     for parent, child in getattr(fit, "edges", ()):
-        say(f"{parent} {'--' if (parent, child) in undirected else '->'} {child}")
+        edge = f"{parent} {'--' if (parent, child) in undirected else '->'} {child}"
+        if isinstance(fit, beliefd.StructureFit) and fit.strength and fit.direction:
+            joined, directed = fit.strength[parent, child], fit.direction[parent, child]
+            edge += f"  (strength {joined:.2f}, direction {directed:.2f})"
+        say(edge)
+    if isinstance(fit, beliefd.ClassifierFit):
+        losses = ", ".join(f"{method} {loss:.4f}" for method, loss in fit.log_losses.items())
+        say(f"method: {fit.method}" + f" (cross-validated log loss: {losses})" * bool(losses))
     blanks = f" with {fit.blanks:,} blanks" if fit.blanks else ""
     cases = f" for {fit.cases:,.10g} cases" if fit.cases != fit.rows else ""
     scores = f"log-likelihood {fit.log_likelihood:.2f}, BIC {fit.bic:.2f}"

@@ -49,11 +49,12 @@ class DiagnosisServicer(Servicer):
             _read_actions(request.actions),
             job=call.job,
         )
-        effects.require_each(ranking.targets, evidence)
+        effects.require_each({*ranking.targets, *(it.variable for it in ranking.faults)}, evidence)
         effects.require_pairs(ranking.targets.variables, set(ranking.variables.tolist()), evidence)
         response = pb.ValueOfInformationResponse(
             model=version_of(model), targets=_marginals(model.network, ranking.targets)
         )
+        response.faults.extend(pb.Fault(**fault._asdict()) for fault in ranking.faults)
         tests = ranking.variables.tolist(), ranking.bits.tolist(), ranking.costs.tolist()
         for index, bits, cost in zip(*tests, strict=True):
             variable = model.network.variables[index]
