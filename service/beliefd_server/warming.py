@@ -1,6 +1,7 @@
 """The one list of what to compile before callers need it. A new kernel's feature belongs here."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -81,6 +82,16 @@ def _warm_decisions() -> None:
     engine.solver().solve(engine.discrete_part().blank, Job())
 
 
+def _warm_hidden_markov() -> None:
+    from beliefd_server.temporal.queries import BestPath
+    from beliefd_server.temporal.reading import Timeline, read_steps
+
+    hidden, sensor = tiny_network().variables
+    network = Network([replace(hidden, transition=Transition(("A",), np.eye(2))), sensor])
+    job, seen = Job(), {1: Column("B", ("a",), np.ones(2, np.uint8))}
+    list(BestPath(Engine(network), read_steps(network, seen, Timeline.single(2), job), [0], job))
+
+
 WARM_UPS: dict[str, Callable[[], None]] = {
     "single queries": warm_single_queries,
     "batches": _warm_batches,
@@ -90,6 +101,7 @@ WARM_UPS: dict[str, Callable[[], None]] = {
     "order search": _warm_order_search,
     "sampling": _warm_sampling,
     "learning": _warm_learning,
+    "hidden Markov models": _warm_hidden_markov,
     "sequences": _warm_sequences,
     "decisions": _warm_decisions,
 }

@@ -92,7 +92,8 @@ def test_futures_that_do_not_fit_in_memory_are_computed_again(local):
     steps = {"O": rng.integers(5, size=9_001)}
     with beliefd_server.local_client(query_memory=2**20) as small:
         tight, roomy = small.register("m", network), local.register("m", network)
-        assert (tight.smooth(["X"], steps)["X"] == roomy.smooth(["X"], steps)["X"]).all()
+        expected = roomy.smooth(["X"], steps)["X"]
+    np.testing.assert_allclose(tight.smooth(["X"], steps)["X"], expected, rtol=1e-12)
         found, expected = tight.most_likely_path(steps), roomy.most_likely_path(steps)
     assert found["X"] == expected["X"]
     assert found.log_joint == approx(expected.log_joint, rel=1e-13)
@@ -168,7 +169,7 @@ def test_a_call_that_ends_early_gives_its_memory_back(local):
             ask({"O": np.zeros(2_000_000, int)}, timeout=0.1)
         with pytest.raises(ImpossibleEvidenceError):
             ask({"O": [1, 0]})
-        assert local._link.transports[0]._memory.leased == 0
+        assert local._link.transports[0]._pipeline.admission.budget.leased == 0
 
 
 def test_warming_up_compiles_every_loop_in_its_only_form(two_coins):

@@ -7,6 +7,7 @@ from beliefd_server.engine.routing.batches import BatchRoute, for_batch, rows_sl
 from beliefd_server.engine.routing.explanations import for_explanation
 from beliefd_server.engine.routing.noisy import Purpose, for_lowering
 from beliefd_server.engine.routing.plans import plan_for
+from beliefd_server.engine.routing.sequences import for_sequence
 from beliefd_server.engine.routing.sums import for_marginals, for_sums
 
 __all__ = [
@@ -16,6 +17,7 @@ __all__ = [
     "for_explanation",
     "for_lowering",
     "for_marginals",
+    "for_sequence",
     "for_sums",
     "plan_for",
     "rows_sliced",

@@ -8,6 +8,7 @@ import numpy as np
 from beliefd_server.engine.model.compiled import Model
 from beliefd_server.engine.model.elimination import ZeroTotalError
 from beliefd_server.engine.sequence.loops import carry_backward
+from beliefd_server.engine.sequence.markov import HiddenMarkov, in_turns
 from beliefd_server.engine.sequence.planning import PassKind, known_throughout
 from beliefd_server.engine.sequence.schedule import Schedule
 from beliefd_server.engine.sequence.steps import Steps
@@ -26,6 +27,9 @@ class BackwardMessages:
         known = known_throughout(model, steps)
         self._schedule = Schedule(model, steps, PassKind.BACKWARD, roles, known, job)
         self._sweep = self._schedule.sweep
+        self.markov = HiddenMarkov.of(
+            model, steps, self._sweep, np.flatnonzero(roles).tolist(), job
+        )
         room = min(_MOST_BYTES, job.memory.limit // _SHARE_OF_MEMORY) // (8 * self._sweep.sent)
         self._stretch = max(min(room, len(steps)), math.isqrt(len(steps)), 1)
         self.log_scale = 0.0
@@ -50,11 +54,26 @@ class BackwardMessages:
     def _fill(self, begin: int, rows: Floats, last: Floats) -> float:
         count = min(self._stretch, self._steps - begin)
         rows[count], log_scales = last, np.empty(count)
-        with self._schedule.runs(begin, count) as runs:
-            is_possible = all(
-                carry_backward(sweep, space, begin + start, rows[start:], log_scales[start:stop])
-                for sweep, space, start, stop in reversed(runs)
-            )
-        if not is_possible:
-            raise ZeroTotalError
+
+        def quick(done: int) -> int:
+            assert self.markov
+            return self.markov.backward(begin, rows, log_scales[: count - done])
+
+        def general(done: int, stretch: int) -> None:
+            first = count - done - stretch
+            with self._schedule.runs(begin + first, stretch) as runs:
+                is_possible = all(
+                    carry_backward(
+                        sweep,
+                        space,
+                        begin + first + start,
+                        rows[first + start :],
+                        log_scales[first:][start:stop],
+                    )
+                    for sweep, space, start, stop in reversed(runs)
+                )
+            if not is_possible:
+                raise ZeroTotalError
+
+        in_turns(count, quick if self.markov else None, general)
         return float(log_scales.sum())

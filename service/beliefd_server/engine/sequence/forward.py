@@ -11,6 +11,7 @@ from beliefd_server.engine.model.elimination import ZeroTotalError
 from beliefd_server.engine.planning.problem import COUNTED, TARGET
 from beliefd_server.engine.sequence.backward import BackwardMessages
 from beliefd_server.engine.sequence.loops import carry_forward
+from beliefd_server.engine.sequence.markov import HiddenMarkov, in_turns
 from beliefd_server.engine.sequence.planning import PassKind, known_throughout, strides_of
 from beliefd_server.engine.sequence.schedule import Schedule
 from beliefd_server.engine.sequence.steps import Belief, Steps
@@ -56,6 +57,9 @@ class ForwardPass:
         roles[carried] = 0  # their posterior is read off the belief
         roles[list(counted)] |= COUNTED
         self._schedule = Schedule(model, steps, PassKind.FORWARD, roles, known[0], job)
+        self._markov = HiddenMarkov.of(
+            model, steps, self._schedule.sweep, [*targets, *counted], job
+        )
         self.nbytes = 8 * len(known) * self._schedule.sweep.sent
         """Of the beliefs."""
         with job.hold(self.nbytes) if len(known) > 1 else nullcontext():
@@ -97,23 +101,37 @@ class ForwardPass:
         begin, log_totals = self.done, np.empty(count)
         probabilities = np.empty((count, self._width))
         scratch = np.empty(self._tables.shape[1] + self._model.graph.state_start[-1])
-        with self._schedule.runs(begin, count) as runs:
-            for sweep, space, start, stop in runs:
-                totals, found = log_totals[start:stop], probabilities[start:stop]
-                answers = Answers(
-                    totals, self._targets, found, self.counts, self._steps.weights, scratch
-                )
-                ahead = betas[min(start, len(betas) - 1) :]
-                self.done += carry_forward(
-                    sweep, space, self.done, self._tables, self._steps.owners, ahead, answers
-                )
-                if self.done < begin + stop:
-                    break
-        if self.done < begin + count:
-            raise ZeroTotalError
+
+        def parts(start: int, stop: int) -> tuple[Floats, Answers]:
+            totals, found, weights = (
+                log_totals[start:stop],
+                probabilities[start:stop],
+                self._steps.weights,
+            )
+            answers = Answers(totals, self._targets, found, self.counts, weights, scratch)
+            return betas[min(start, len(betas) - 1) :], answers
+
+        def quick(done: int) -> int:
+            assert self._markov
+            taken = self._markov.forward(self.done, self._tables[0], *parts(done, count))
+            self.done += taken
+            return taken
+
+        def general(done: int, stretch: int) -> None:
+            with self._schedule.runs(self.done, stretch) as runs:
+                for sweep, space, start, stop in runs:
+                    inputs = self._tables, self._steps.owners, *parts(done + start, done + stop)
+                    self.done += carry_forward(sweep, space, self.done, *inputs)
+                    if self.done < begin + done + stop:
+                        break
+            if self.done < begin + done + stretch:
+                raise ZeroTotalError
+
+        in_turns(count, quick if self._markov else None, general)
         own = slice(begin, self.done)
         log_totals[(self._steps.codes[:, own] == BLANK).all(axis=0)] = 0.0  # whatever the rounding
-        return Posteriors(probabilities, log_totals + self._steps.log_scales[own])
+        log_totals += self._steps.log_scales[own]
+        return Posteriors(probabilities, log_totals)
 
     def _place(self, targets: Integers, carried: Integers) -> Records:
         graph = self._model.graph

@@ -49,20 +49,26 @@ class PathPass:
 
     def blocks(self) -> Iterator[NDArray[np.int32]]:
         """Consecutive steps' states, with axes (steps, variables)."""
-        width = len(self._variables)
-        most_steps = _BLOCK_ENTRIES // (width + len(self._schedule.sweep.plan.steps)) + 1
-        for begin, betas in self._message_blocks(most_steps):
-            states, log_totals = np.empty((len(betas), width), np.int32), np.empty(len(betas))
-            with self._schedule.runs(begin, len(betas)) as runs:
-                is_possible = all(
-                    self._choose(run, begin, betas, states, log_totals) for run in runs
-                )
-            if not is_possible:
-                raise ZeroTotalError
+        markov = self._backward.markov if self._backward and not self._random else None
+        width = len(self._variables) + len(self._schedule.sweep.plan.steps)
+        for begin, betas in self._message_blocks(_BLOCK_ENTRIES // width + 1):
+            states, log_total = (
+                markov.trace(begin, betas, self._variables) if markov else self._trace(begin, betas)
+            )
             if begin == 0 and self._backward:
                 self.log_joint = float(self._backward.log_scale + self._steps.log_scales.sum())
-            self.log_joint += float(log_totals[self._steps.starts[begin:][: len(betas)]].sum())
+            self.log_joint += log_total
             yield states
+
+    def _trace(self, begin: int, betas: Floats) -> tuple[NDArray[np.int32], float]:
+        """With the sum of the scores of the sequences that begin in these steps."""
+        count = len(betas)
+        states, log_totals = np.empty((count, len(self._variables)), np.int32), np.empty(count)
+        with self._schedule.runs(begin, count) as runs:
+            is_possible = all(self._choose(run, begin, betas, states, log_totals) for run in runs)
+        if not is_possible:
+            raise ZeroTotalError
+        return states, float(log_totals[self._steps.starts[begin:][:count]].sum())
 
     def _choose(
         self, run: Run, begin: int, betas: Floats, states: NDArray[np.int32], log_totals: Floats
