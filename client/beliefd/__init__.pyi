@@ -39,6 +39,7 @@ from .results.learning import LearningProgress as LearningProgress
 from .results.learning import ModelScore as ModelScore
 from .results.learning import StructureFit as StructureFit
 from .results.mixture import Mixture as Mixture
+from .results.moments import Moments as Moments
 from .results.posterior import Posterior as Posterior
 from .results.samples import Samples as Samples
 from .results.sensitivity import Parameter as Parameter

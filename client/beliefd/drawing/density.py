@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from beliefd.drawing import svg
 from beliefd.drawing.svg import LINE, SMALL_SIZE
-from beliefd.results.mixture import Mixture
 from beliefd.text.formatting import in_scale
 
 HEIGHT = 3 * LINE
@@ -15,6 +14,12 @@ HEIGHT = 3 * LINE
 _CELLS = 72
 _DEVIATIONS = 3.5
 _FAINT = 1e-3  # of the heaviest component's weight; a lighter one would not show
+
+
+class Mixture(Protocol):
+    @property
+    def components(self) -> Sequence[tuple[float, float, float]]: ...
+    def cdf(self, x: float) -> float: ...
 
 
 class Density(NamedTuple):

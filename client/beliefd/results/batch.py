@@ -6,13 +6,13 @@ from itertools import accumulate
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from beliefd.encoding.arrays import unpack_codes, unpack_doubles
 from beliefd.encoding.states import StateColumn
 from beliefd.encoding.status import from_reason
 from beliefd.errors import BeliefdError
 from beliefd.results.base import RowsOfVariables, side_by_side
+from beliefd.results.moments import Moments
 from beliefd.results.states import find_state
 from beliefd.text.formatting import first_few
 from beliefd.v1 import batch_pb2
@@ -97,19 +97,22 @@ class Batch(RowsOfVariables):
 
 
 class ProbabilityRows(Batch):
-    """`rows[variable]` has axes (row, state), and `rows[variable, state]` is one column of it."""
+    """`rows[variable]` has axes (row, state), and `rows[variable, state]` is one column of it.
+
+    For a continuous variable, `rows[variable]` has a `mean` and a `variance` for each row.
+    """
 
     def __init__(self, asked: list[str], first: batch_pb2.BatchProgress, rows: int) -> None:
         super().__init__(asked, first)
-        self._starts = [0, *accumulate(map(len, self.variables.values()))]
+        self._starts = [0, *accumulate(len(states or Moments._fields) for states in self._states)]
         self._probabilities = np.empty((rows, self._starts[-1]))
 
-    def __getitem__(self, key: str | tuple[str, object]) -> NDArray[np.float64]:
+    def __getitem__(self, key: str | tuple[str, object]) -> Any:
         at = self._position(key[0] if isinstance(key, tuple) else key)
         table = self._probabilities[:, self._starts[at] : self._starts[at + 1]]
         if not isinstance(key, tuple):
-            return table
-        return table[:, find_state(key[1], self._states[at])]
+            return table if self._states[at] else Moments(*table.T)
+        return table[:, find_state(key[1], self._states[at] or Moments._fields)]
 
     def _add_probabilities(self, progress: batch_pb2.BatchProgress, data: bytes) -> slice:
         rows = self._record(progress)
@@ -117,7 +120,11 @@ class ProbabilityRows(Batch):
         return rows
 
     def _probability_columns(self) -> Iterable[tuple[str, Any]]:
-        names = (f"{name}={state}" for name, states in self.variables.items() for state in states)
+        names = (
+            f"{name}{'=' if states else '.'}{part}"
+            for name, states in self.variables.items()
+            for part in states or Moments._fields
+        )
         return zip(names, self._probabilities.T, strict=True)
 
 

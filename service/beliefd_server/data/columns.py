@@ -12,6 +12,9 @@ from beliefd_server.network.quoting import quote
 
 Codes = NDArray[np.unsignedinteger[Any]]
 
+MAX_NUMERIC_STATES = 32
+"""More distinct numbers than this are a measurement."""
+
 
 class Likelihoods(dict[str, float]):
     """P(observation | state) by state name. Never changed, so it can be a distinct value."""
@@ -29,6 +32,11 @@ def is_uncertain(value: Value) -> bool:
     return isinstance(value, frozenset | Likelihoods)
 
 
+def whole_as_int(number: float) -> float:
+    """A whole number becomes an int, whose name is "1" and not "1.0"."""
+    return int(number) if number.is_integer() and abs(number) <= 2**53 else number
+
+
 @dataclass(frozen=True, eq=False)
 class Column:
     name: str
@@ -39,9 +47,35 @@ class Column:
     """Whether the values are a categorical's categories, in order; some may not occur."""
     has_nan: bool = False
     """Whether some blanks were NaN, which is what pandas makes of a text such as "None"."""
+    raw: NDArray[np.float64] | None = None
+    """Each row's number or NaN, in place of `values`: a measurement has as many of those as rows.
+
+    Codes then say only whether a row has one. It is set only where a `Selection` asks for it.
+    """
+
+    @staticmethod
+    def of_numbers(name: str, numbers: NDArray[np.float64]) -> "Column":
+        return Column(name, (), (~np.isnan(numbers)).view(np.uint8), raw=numbers)
+
+    @property
+    def nbytes(self) -> int:
+        """Of its arrays. A blank column shares its codes."""
+        if self.raw is not None:
+            return self.codes.nbytes + self.raw.nbytes
+        return self.codes.nbytes if self.values else 0
+
+    def coded(self) -> "Column":
+        """With distinct values, if it is raw."""
+        if self.raw is None:
+            return self
+        numbers, positions = np.unique(self.raw, return_inverse=True)
+        values = tuple(map(whole_as_int, numbers[~np.isnan(numbers)].tolist()))
+        codes = np.where(self.codes, positions + 1, 0).astype(np.min_scalar_type(len(values)))
+        return Column(self.name, values, codes, has_nan=self.has_nan)
 
     def take(self, rows: slice | NDArray[Any]) -> "Column":
-        return replace(self, codes=self.codes[rows])
+        raw = None if self.raw is None else self.raw[rows]
+        return replace(self, codes=self.codes[rows], raw=raw)
 
     def recoded(self, meanings: Sequence[Cell]) -> "Column":
         """With each value replaced by its meaning. None is a blank, and equal meanings merge."""
@@ -75,6 +109,14 @@ def concatenate(pieces: Sequence[Column]) -> Column:
     """One column from consecutive pieces of it, each with values of its own."""
     if len(pieces) == 1:
         return pieces[0]
+    if any(piece.raw is not None for piece in pieces):
+        if not any(np.isnan(piece.numbers()[1:]).any() for piece in pieces):
+            lines = [
+                piece.numbers().take(piece.codes) if piece.raw is None else piece.raw
+                for piece in pieces
+            ]
+            return Column.of_numbers(pieces[0].name, np.concatenate(lines))
+        pieces = [piece.coded() for piece in pieces]
     values = tuple(dict.fromkeys(value for piece in pieces for value in piece.values))
     code_of = {value: code for code, value in enumerate(values, 1)}
     dtype = np.min_scalar_type(len(values))

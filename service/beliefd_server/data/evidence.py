@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from beliefd.errors import InvalidQueryError, QueryTooLargeError
 from beliefd_server.data.blanks import without_blanks
 from beliefd_server.data.columns import Column, Value, is_uncertain
+from beliefd_server.data.readings import Readings, read_readings
 from beliefd_server.network import Network, Variable
 from beliefd_server.network.findings import likelihoods_of
 from beliefd_server.network.names import find_state, match_state
@@ -40,6 +41,14 @@ class EvidenceMatrix(NamedTuple):
     """Why a row cannot be read. It is blank throughout."""
     blanked: dict[int, NDArray[np.intp]]
     """By variable, the rows whose unknown value was taken for a blank."""
+    readings: Mapping[int, NDArray[np.float64]] = {}
+    """By continuous variable, with NaN for a blank. These are not among `variables`."""
+
+    def count_findings(self, rows: slice) -> NDArray[np.int64]:
+        counts: NDArray[np.int64] = (self.codes[:, rows] != BLANK).sum(axis=0)
+        for line in self.readings.values():
+            counts += ~np.isnan(line[rows])
+        return counts
 
 
 class Codebook:
@@ -133,9 +142,13 @@ class EvidenceColumns:
         self, network: Network, columns: Mapping[int, Column], job: Job, *, lenient: bool = False
     ) -> None:
         self._books: dict[int, Codebook] = {}
+        self._readings: dict[int, Readings] = {}
         offset = 0
         for index, column in columns.items():
-            book = Codebook(network.variables[index], column, job, offset, lenient=lenient)
+            if (variable := network.variables[index]).is_continuous:
+                self._readings[index] = read_readings(variable, column, job, lenient=lenient)
+                continue
+            book = Codebook(variable, column, job, offset, lenient=lenient)
             self._books[index], offset = book, offset + len(book.log_likelihoods)
         logs = [book.log_likelihoods for book in self._books.values()]
         self._log_likelihoods = np.concatenate([np.empty(0), *logs])
@@ -144,11 +157,11 @@ class EvidenceColumns:
         )
 
     def __len__(self) -> int:
-        return len(self._books)
+        return len(self._books) + len(self._readings)
 
     def matrix(self, start: int, stop: int) -> EvidenceMatrix:
         rows, log_scales = slice(start, stop), np.zeros(stop - start)
-        codes = np.empty((len(self), stop - start), np.int32)
+        codes = np.empty((len(self._books), stop - start), np.int32)
         errors: dict[int, InvalidQueryError] = {}
         blanked = {}
         for line, (index, book) in zip(codes, self._books.items(), strict=True):
@@ -159,7 +172,17 @@ class EvidenceColumns:
                 blanked[index] = found
             for row in book.rows_with(book.errors, rows).tolist() if book.errors else ():
                 errors.setdefault(row, book.errors[book.column.codes[start + row]])
+        readings = {}
+        for index, whole in self._readings.items():
+            readings[index], faults, unknown = whole.part(start, stop)
+            errors = faults | errors if faults else errors
+            blanked |= {index: unknown} if len(unknown) else {}
         if errors:
             codes[:, list(errors)] = BLANK
+            readings = {index: line.copy() for index, line in readings.items()}
+            for line in readings.values():
+                line[list(errors)] = np.nan
         variables, logs = list(self._books), self._log_likelihoods
-        return EvidenceMatrix(variables, codes, logs, self._log_floor, log_scales, errors, blanked)
+        return EvidenceMatrix(
+            variables, codes, logs, self._log_floor, log_scales, errors, blanked, readings
+        )

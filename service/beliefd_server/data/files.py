@@ -133,7 +133,7 @@ def _read_parquet(file: IO[bytes], selection: Selection) -> list[Column]:
         check_size(count, len(names), len(used))
         table, step = table.select(pl.nth(used)), _PARQUET_CELLS_AT_ONCE // max(len(used), 1)
         frames = (table.slice(start, step).collect() for start in range(0, max(count, 1), step))
-        columns = _joined(coded_columns(frame, frame.columns) for frame in frames)
+        columns = _joined(coded_columns(frame, frame.columns, selection) for frame in frames)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError) as error:
         raise InvalidQueryError(f"the Parquet file cannot be read: {str(error)[:200]}") from None
     return _among_blank_columns(dict(zip(used, columns, strict=True)), names, count)
@@ -150,7 +150,8 @@ def _read_csv(file: CsvFile, states: States, keep_gaps: bool, selection: Selecti
     names, used = file.names, selection.positions(file.names)
     check_size(0, len(names), len(used))
     _refuse_repeated_names(names, file.layout.header.line)
-    columns = _joined(file.pieces(used))
+    may_have_decimal_commas = file.layout.separator != ","  # which only a whole column can tell
+    columns = _joined(file.pieces(used, EVERY_COLUMN if may_have_decimal_commas else selection))
     file.refuse_totals(states.get(names[0], ()))
     if not (kept := file.rows_to_keep(keep_gaps)).all():
         columns = [column.take(kept) for column in columns]

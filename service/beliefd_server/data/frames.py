@@ -8,8 +8,10 @@ import polars as pl
 
 from beliefd.errors import InvalidQueryError
 from beliefd_server import limits
-from beliefd_server.data.columns import Codes, Column
+from beliefd_server.data.columns import MAX_NUMERIC_STATES, Codes, Column
+from beliefd_server.data.selection import EVERY_COLUMN, Selection
 
+_ROWS_SAMPLED = 1_000
 _FEW_ROWS = 500  # with fewer, a query of polars takes longer than the work
 
 
@@ -23,14 +25,35 @@ def check_size(rows: int, columns: int, used: int) -> None:
             raise InvalidQueryError(f"the file has more than {limit:,} {unit}, which is the limit")
 
 
-def coded_columns(frame: pl.DataFrame, names: Sequence[str]) -> list[Column]:
+def coded_columns(
+    frame: pl.DataFrame, names: Sequence[str], selection: Selection = EVERY_COLUMN
+) -> list[Column]:
     """Each column's values come in the order in which they first occur, or an Enum's own."""
-    plain = list(map(_as_text_or_numbers, frame))
-    coded = map(_code_in_python, plain) if frame.height < _FEW_ROWS else _code_in_polars(plain)
-    return [
+    named = list(zip(frame, names, selection.are_measured(names), strict=True))
+    raw = [_raw(series, name) if is_measured else None for series, name, is_measured in named]
+    plain = [_as_text_or_numbers(series) for series, own in zip(frame, raw, strict=True) if not own]
+    others = (name for name, own in zip(names, raw, strict=True) if not own)
+    is_small = frame.height < _FEW_ROWS or not plain
+    coded = map(_code_in_python, plain) if is_small else _code_in_polars(plain)
+    columns = (
         Column(name, tuple(values), codes, declared=isinstance(series.dtype, pl.Enum))
-        for name, series, (values, codes) in zip(names, plain, coded, strict=True)
-    ]
+        for name, series, (values, codes) in zip(others, plain, coded, strict=True)
+    )
+    return [own or next(columns) for own in raw]
+
+
+def _raw(series: pl.Series, name: str) -> Column | None:
+    """None unless it has many numbers, and nothing else but the plainest of blanks."""
+    if series.dtype == pl.Float32:
+        series = series.cast(pl.String)  # 0.1, and not 0.10000000149
+    if series.dtype not in (pl.String, pl.Float64):
+        return None
+    numbers = series.cast(pl.Float64, strict=False)
+    others = series.filter(numbers.is_null()).drop_nulls().cast(pl.String)
+    distinct = numbers.head(_ROWS_SAMPLED).drop_nulls().drop_nans().n_unique()
+    if distinct <= MAX_NUMERIC_STATES or not others.is_in(["", "NA"]).all():
+        return None
+    return Column.of_numbers(name, numbers.to_numpy())
 
 
 def _as_text_or_numbers(series: pl.Series) -> pl.Series:

@@ -17,6 +17,13 @@ class Selection(NamedTuple):
     """With a column of such a name, `only` does not hold."""
     are_needed: bool = True
     """Whether every selected column is put to use, even if it is no variable of a model."""
+    measured: Collection[str] | None = ()
+    """Columns to keep as raw numbers where they hold many. None: any such column."""
+
+    def are_measured(self, names: Sequence[str]) -> list[bool]:
+        """These match exactly. Any other spelling is read like other columns, only more slowly."""
+        measured = set(names if self.measured is None else self.measured)
+        return [name in measured for name in names]
 
     def positions(self, names: Sequence[str]) -> list[int]:
         skipped = set(self.skipped)

@@ -17,7 +17,6 @@ from beliefd_server.engine.continuous.conditioning import cost_of_group
 from beliefd_server.engine.continuous.factors import with_factors
 from beliefd_server.engine.continuous.groups import TooManyComponentsError, find_groups
 from beliefd_server.engine.continuous.mixtures import MixedPosterior
-from beliefd_server.engine.continuous.readings import read_reading
 from beliefd_server.engine.continuous.regressions import (
     READ,
     compile_regressions,
@@ -34,6 +33,7 @@ from beliefd_server.limits import MAX_READING
 from beliefd_server.network import Network
 from beliefd_server.network.names import find_variable
 from beliefd_server.network.quoting import listing, quote
+from beliefd_server.network.readings import read_reading
 from beliefd_server.network.static import require_static
 from beliefd_server.network.types import CONTINUOUS, VariableType
 from beliefd_server.resources.job import Cost, Job
@@ -193,7 +193,7 @@ class MixedEngine(Engine):
             engine = DerivedEngine(
                 self._discrete_network, lambda use: with_factors(self._model(use), case.factors)
             )
-            placeholders = {self._name(factor.placeholder): READ for factor in case.factors}
+            placeholders = dict.fromkeys(map(self._name, case.factors), READ)
             try:
                 yield Given(engine, {**findings, **placeholders}, case)
             except ImpossibleEvidenceError:

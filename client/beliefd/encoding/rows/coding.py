@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from beliefd.encoding.arrays import pack_codes
+from beliefd.encoding.arrays import pack_codes, put_doubles
 from beliefd.encoding.evidence import is_uncertain, scalar, set_value
 from beliefd.encoding.states import StateColumn
 from beliefd.errors import InvalidQueryError
@@ -15,11 +15,12 @@ from beliefd.v1 import rows_pb2
 
 # A categorical with more is an ID or a text, and too long to repeat in every piece.
 _MOST_CATEGORIES = 10_000
+_ROWS_SAMPLED = 128
 
 
 class Encoded(NamedTuple):
-    values: Sequence[Any]
-    """As the caller has them. Some may turn out to be blanks."""
+    values: Sequence[Any] | NDArray[np.float64]
+    """As the caller has them, and some may turn out to be blanks; or a measurement's numbers."""
     codes: NDArray[np.integer[Any]]
     """0 is a blank, and i is values[i - 1]."""
     declared: bool = False
@@ -28,7 +29,9 @@ class Encoded(NamedTuple):
     def fill(self, column: rows_pb2.Column) -> None:
         column.declared, column.has_nan = self.declared, self.has_nan
         codes = self.codes
-        if set(map(type, self.values)) <= {str} and "" not in self.values:
+        if isinstance(self.values, np.ndarray):
+            put_doubles(column, "numbers", self.values)
+        elif set(map(type, self.values)) <= {str} and "" not in self.values:
             column.texts.extend(self.values)
         else:
             # On numpy 1.26 and 2.0, `take` refuses unsigned 64-bit indices.
@@ -88,12 +91,28 @@ def _mixes_booleans_with_numbers(cells: Sequence[Any]) -> bool:
 def _encode_array(array: NDArray[Any]) -> Encoded:
     if array.dtype.kind not in "biufmM" or array.ndim > 1 or type(array) is not np.ndarray:
         return encode_cells(array.tolist())
+    if measurement := _as_measurement(array):
+        return measurement
     if array.dtype.kind in "iu" and len(array) and 0 <= array.min() <= array.max() < 255:
         array = array.astype(np.intp, copy=False)
         occurs = np.bincount(array) > 0
         return Encoded(np.flatnonzero(occurs).tolist(), occurs.cumsum(dtype=np.uint8).take(array))
     values, positions = np.unique(array, return_inverse=True)
     return Encoded(_as_list(values), positions + 1)
+
+
+def _as_measurement(array: NDArray[Any]) -> Encoded | None:
+    """Numbers that seldom repeat go as they are: finding the distinct ones would gain nothing."""
+    if array.dtype.kind != "f":
+        return None
+    if len(np.unique(array[:: len(array) // _ROWS_SAMPLED or 1])) <= _ROWS_SAMPLED // 2:
+        return None
+    if array.itemsize < 8:
+        array = array.astype(str).astype(np.float64)  # as `scalar` reads them
+    is_filled = ~np.isnan(array)
+    if is_filled.all():
+        return Encoded(array, np.arange(1, len(array) + 1, dtype=np.uint32))
+    return Encoded(array[is_filled], is_filled.cumsum(dtype=np.uint32) * is_filled, has_nan=True)
 
 
 def _as_list(values: NDArray[Any]) -> list[Any]:
@@ -111,6 +130,10 @@ def _pandas_encoder(array: Any) -> Encoder:
         return lambda rows: encode_cells(np.asarray(array[rows]).tolist())
 
     def code(rows: slice) -> Encoded:
+        if array.dtype.kind == "f":
+            numbers = array[rows].to_numpy(f"f{array.dtype.itemsize}", na_value=np.nan)
+            if measurement := _as_measurement(numbers):
+                return measurement
         positions, values = array[rows].factorize()
         return _from_positions(_as_list(np.asarray(values)), positions, declared=False)
 
@@ -153,6 +176,10 @@ def _encode_arrow(array: Any) -> Encoded:
         array = array.combine_chunks()
     if array.type.num_fields or array.null_count == len(array):
         return encode_cells(array.to_pylist())
+    if str(array.type) == "double" and (
+        measurement := _as_measurement(array.to_numpy(zero_copy_only=False))
+    ):
+        return measurement
     declared = hasattr(array, "dictionary") and len(array.dictionary) <= _MOST_CATEGORIES
     if not declared:
         plain = array.dictionary_decode() if hasattr(array, "dictionary") else array

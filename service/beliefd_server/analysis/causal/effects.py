@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from beliefd.errors import NotIdentifiableError
-from beliefd_server.data.evidence import UNCERTAIN, EvidenceMatrix
+from beliefd_server.data.evidence import BLANK, UNCERTAIN, EvidenceMatrix
 from beliefd_server.engine import Engine
 from beliefd_server.engine.model.findings import Findings, read_findings
 from beliefd_server.engine.planning.problem import SOFT
@@ -91,11 +91,14 @@ class OpenEffects(Effects):
     def judge_rows(
         self, targets: Iterable[str] | None, rows: EvidenceMatrix, job: Job, *, jointly: bool
     ) -> Verdicts:
-        asked, columns = self._find(targets), np.array(rows.variables, np.int64)
+        asked, columns = self._find(targets), np.array([*rows.variables, *rows.readings], np.int64)
+        codes = np.vstack(
+            [rows.codes, *(BLANK * np.isnan(line) for line in rows.readings.values())]
+        )
         groups = [asked] if jointly else _singly(asked)
         verdicts, count = Verdicts({}, []), rows.codes.shape[1]
         alike = defaultdict(list)
-        for row, kinds in enumerate(rows.codes.T.clip(UNCERTAIN, 0).astype(np.int8)):
+        for row, kinds in enumerate(codes.T.clip(UNCERTAIN, 0).astype(np.int8)):
             alike[kinds.tobytes()].append(row)
         for pattern, members in alike.items():
             job.check()
@@ -107,7 +110,7 @@ class OpenEffects(Effects):
             elif not self._determine_chance(given):
                 verdicts.unknown_chances.extend(members)
         if len(verdicts.errors) == count:
-            self._require(groups, self._whole._replace(observed=set(rows.variables)))
+            self._require(groups, self._whole._replace(observed=set(columns.tolist())))
         return verdicts
 
     def _determine_chance(self, given: Question) -> bool:

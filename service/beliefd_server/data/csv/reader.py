@@ -16,6 +16,7 @@ from beliefd_server.data.csv.dialect import QuoteError, standard_separator, stan
 from beliefd_server.data.csv.layout import find_layout
 from beliefd_server.data.csv.shape import Shape
 from beliefd_server.data.frames import coded_columns
+from beliefd_server.data.selection import EVERY_COLUMN, Selection
 from beliefd_server.network.quoting import quote
 
 _BLOCK_CHARACTERS = 2**22
@@ -35,7 +36,9 @@ class CsvFile:
         self._last_label = ""
         """The first cell of the last row that holds anything."""
 
-    def pieces(self, used: Sequence[int]) -> Iterator[list[Column]]:
+    def pieces(
+        self, used: Sequence[int], selection: Selection = EVERY_COLUMN
+    ) -> Iterator[list[Column]]:
         """These columns in consecutive rows, empty rows too. There is always one piece."""
         schema = {str(position): pl.String for position in range(len(self.names))}
         # The header of our own keeps polars from taking the first bytes for a gzip signature.
@@ -53,7 +56,7 @@ class CsvFile:
                 truncate_ragged_lines=True,
             )
             frame = frame if is_row.all() else frame.filter(pl.Series(is_row))
-            yield coded_columns(frame, [self.names[at] for at in used]) if used else []
+            yield coded_columns(frame, [self.names[at] for at in used], selection) if used else []
         self._is_filled = np.concatenate(is_filled)
         if last:
             start, end = last[1].span(int(np.flatnonzero(last[1].is_filled)[-1]))

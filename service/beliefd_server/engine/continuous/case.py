@@ -36,7 +36,8 @@ class Case:
     values: Readings
     """Read, or set by `do`."""
     groups: list[tuple[Group, Moments]] = field(default_factory=list)
-    factors: list[Factor] = field(default_factory=list)
+    factors: dict[int, Factor] = field(default_factory=dict)
+    """By the placeholder that takes each."""
     log_scale: float = 0.0
     """What was taken out of the factors."""
     outweighed: list[int] = field(default_factory=list)
@@ -109,4 +110,4 @@ def _add_factor(case: Case, group: Group, moments: Moments) -> None:
     case.log_scale += largest
     if group.scope:
         log_values = log_densities[:, 0] - largest
-        case.factors.append(Factor(group.counted[0], group.task.scope, log_values))
+        case.factors[group.counted[0]] = Factor(group.task.scope, log_values)

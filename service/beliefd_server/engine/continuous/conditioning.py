@@ -76,7 +76,8 @@ def _find_runs(model: Regressions, group: Group, cases: Cases) -> Runs:
     members, line_of, rows = group.task.members.tolist(), cases.line_of, cases.readings.shape[1]
     terms = {term for member in members for term in (member, *model.parents[member])}
     switches = {switch for member in members for switch in model.switches[member]}
-    lines = [np.isnan(cases.readings[line]) for line in line_of[list(terms)] if line >= 0]
+    read = line_of[list(terms)]
+    lines = [*np.packbits(np.isnan(cases.readings)[read[read >= 0]], axis=0)]
     lines += [cases.states[line] for line in line_of[list(switches - set(group.scope))]]
     lines = [line for line in lines if line.min() != line.max()]
     if not lines:

@@ -22,6 +22,7 @@ _Scope = frozenset[int]
 
 class TooManyComponentsError(QueryTooLargeError):
     components: float
+    scope: list[int]
 
 
 class Group(NamedTuple):
@@ -160,7 +161,7 @@ def _scope(
             f"and the limit is {limits.MAX_COMPONENTS:,}; observe some of "
             f"{listing([variables[variable].name for variable in sorted(scope)])}"
         )
-        error.components = 10 ** min(digits, 300)
+        error.components, error.scope = 10 ** min(digits, 300), sorted(scope)
         raise error
     return scope
 

@@ -12,6 +12,8 @@ from beliefd_server.analysis.causal.effects import Effects
 from beliefd_server.analysis.conflict import conflict_of_rows
 from beliefd_server.data.evidence import BLANK, EvidenceMatrix
 from beliefd_server.engine import Engine
+from beliefd_server.engine.continuous.rows import RowEvidence
+from beliefd_server.engine.mixed_batch import posterior_rows
 from beliefd_server.jit.arrays import Floats
 from beliefd_server.resources.job import Job
 
@@ -25,9 +27,7 @@ def answer_posteriors(
     rows: EvidenceMatrix,
 ) -> pb.PosteriorBatchResponse:
     refused, unknown = effects.judge_rows(targets, rows, job, jointly=False)
-    batch = engine.posterior_batch(
-        targets, rows.variables, rows.codes, rows.log_likelihoods, job=job
-    )
+    batch = posterior_rows(engine, targets, rows, job)
     probabilities, log_evidence = batch.probabilities, batch.log_evidence
     errors = {**batch.errors, **refused, **rows.errors}
     probabilities[list(errors)] = log_evidence[[*errors, *unknown]] = np.nan
@@ -55,14 +55,16 @@ def answer_explanations(
 
 
 def _conflicts(engine: Engine, rows: EvidenceMatrix, log_evidence: Floats, job: Job) -> Floats:
-    """The chance of an uncertain finding alone is that of a row with no other."""
+    """The chance of an uncertain finding or a reading alone is that of a row with no other."""
     conflicts = conflict_of_rows(engine, rows.variables, rows.codes.clip(BLANK), log_evidence, job)
     for variable, line in zip(rows.variables, rows.codes, strict=True):
         if (is_uncertain := line < BLANK).any():
-            alone = engine.posterior_batch(
-                [], [variable], [line[is_uncertain]], rows.log_likelihoods, job=job
-            )
-            conflicts[is_uncertain] += alone.log_evidence
+            alone = RowEvidence([variable], line[None, is_uncertain], rows.log_likelihoods, {})
+            conflicts[is_uncertain] += posterior_rows(engine, [], alone, job).log_evidence
+    for variable, readings in rows.readings.items():
+        alone = RowEvidence([], rows.codes[:0], rows.log_likelihoods[:0], {variable: readings})
+        log_density = posterior_rows(engine, [], alone, job).log_evidence
+        conflicts += np.where(np.isfinite(log_density), log_density, np.nan)
     return conflicts
 
 

@@ -7,7 +7,7 @@ from beliefd.errors import InvalidQueryError, QueryTooLargeError
 from beliefd.v1 import evidence_pb2, inference_pb2, models_pb2, reference_pb2, sampling_pb2
 from beliefd_server import limits
 from beliefd_server.analysis.causal.effects import ALL_DETERMINED, Effects, effects_of
-from beliefd_server.data.columns import Likelihoods, Value
+from beliefd_server.data.columns import Likelihoods, Value, whole_as_int
 from beliefd_server.engine import Engine
 from beliefd_server.engine.model.findings import Findings
 from beliefd_server.network import Network
@@ -32,17 +32,12 @@ def read_value(finding: evidence_pb2.Finding) -> Value | None:
         case "state":
             return finding.state
         case "number":
-            return read_number(finding.number)
+            return whole_as_int(finding.number)
         case "one_of":
             return frozenset(finding.one_of.states)
         case "likelihoods":
             return Likelihoods(sorted(finding.likelihoods.states.items()))
     return None
-
-
-def read_number(number: float) -> float:
-    """A whole number becomes an int, whose name is "1" and not "1.0"."""
-    return int(number) if number.is_integer() and abs(number) <= 2**53 else number
 
 
 def engine_for(

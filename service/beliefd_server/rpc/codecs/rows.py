@@ -8,17 +8,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from beliefd.encoding.arrays import unpack_codes
+from beliefd.encoding.arrays import get_doubles, unpack_codes
 from beliefd.errors import InvalidQueryError, QueryTooLargeError
 from beliefd.v1 import batch_pb2, rows_pb2
 from beliefd_server import limits
-from beliefd_server.data.columns import Column, Value, concatenate
+from beliefd_server.data.columns import MAX_NUMERIC_STATES, Column, Value, concatenate, whole_as_int
 from beliefd_server.data.selection import EVERY_COLUMN, Selection
 from beliefd_server.data.uploads import read_upload
 from beliefd_server.network import Network
 from beliefd_server.network.quoting import quote
 from beliefd_server.resources.job import Job
-from beliefd_server.rpc.codecs.messages import check_limit, read_number, read_value
+from beliefd_server.rpc.codecs.messages import check_limit, read_value
 from beliefd_server.rpc.files import isolated, spool, write_file
 from beliefd_server.rpc.streams import peek, whole
 
@@ -39,8 +39,7 @@ class Block(NamedTuple):
 
     @property
     def nbytes(self) -> int:
-        filled = (each for each in self.columns if each.values)
-        return sum(each.codes.nbytes + _BYTES_PER_VALUE * len(each.values) for each in filled)
+        return sum(each.nbytes + _BYTES_PER_VALUE * len(each.values) for each in self.columns)
 
 
 def read_blocks(
@@ -56,6 +55,9 @@ def read_blocks(
     In a file, `NA` and `?` are blanks unless `model` has a state of that name, and with
     `keep_gaps` a row of empty cells always counts. A file's columns outside `selection` are blank.
     """
+    if isinstance(model, Network) and model.other_types:
+        continuous = [each.name for each in model.variables if each.is_continuous]
+        selection = selection._replace(measured=continuous)
     first, pieces = peek(whole(pieces, job))
     if first.HasField("file"):
         block = _read_file(
@@ -75,7 +77,7 @@ def read_blocks(
             raise InvalidQueryError(_MIXED)
         rows += piece.columns.count
         check_limit("rows", rows, limits.MAX_ROWS)
-        yield _read_columns(piece.columns)
+        yield _read_columns(piece.columns, selection)
 
 
 def read_all(
@@ -134,29 +136,39 @@ def _concatenate(blocks: list[Block], names: Iterable[str]) -> Block:
     return Block(sum(block.rows for block in blocks), [concatenate(parts(name)) for name in names])
 
 
-def _read_columns(piece: rows_pb2.Columns) -> Block:
+def _read_columns(piece: rows_pb2.Columns, selection: Selection) -> Block:
     columns: dict[str, Column] = {}
-    for message in piece.columns:
+    are_measured = selection.are_measured([message.name for message in piece.columns])
+    for message, is_measured in zip(piece.columns, are_measured, strict=True):
         if message.name in columns:
             raise InvalidQueryError(f"two columns are named {quote(message.name)}")
-        columns[message.name] = _read_column(message, piece.count)
+        columns[message.name] = _read_column(message, piece.count, is_measured)
     return Block(piece.count, list(columns.values()))
 
 
-def _read_column(message: rows_pb2.Column, rows: int) -> Column:
-    values: list[Value] = [*message.texts, *map(read_number, message.numbers)]
-    for finding in message.uncertain:
-        if (value := read_value(finding)) is None:
-            raise InvalidQueryError(f"column {quote(message.name)} lists a finding with no value")
-        values.append(value)
+def _read_column(message: rows_pb2.Column, rows: int, is_measured: bool) -> Column:
+    count = len(message.texts) + len(message.numbers) + len(message.uncertain)
     try:
         codes = unpack_codes(message.codes, rows)
     except InvalidQueryError as error:
         raise InvalidQueryError(f"column {quote(message.name)}: {error}") from None
-    if (largest := codes.max(initial=0)) > len(values):
+    if (largest := codes.max(initial=0)) > count:
         raise InvalidQueryError(
-            f"column {quote(message.name)} has code {largest}, but only {len(values)} values"
+            f"column {quote(message.name)} has code {largest}, but only {count} values"
         )
+    if is_measured and MAX_NUMERIC_STATES < len(message.numbers) == count and not message.declared:
+        return Column.of_numbers(
+            message.name, np.append(np.nan, get_doubles(message.numbers))[codes]
+        )
+    values: list[Value] = [*message.texts, *map(whole_as_int, message.numbers)]
+    for finding in message.uncertain:
+        if (value := read_value(finding)) is None:
+            raise InvalidQueryError(f"column {quote(message.name)} lists a finding with no value")
+        values.append(value)
+    if count > MAX_NUMERIC_STATES and len(distinct := dict.fromkeys(values)) < count:
+        code_of = {value: code for code, value in enumerate(distinct, 1)}
+        codes = np.array([0, *map(code_of.get, values)], codes.dtype).take(codes)
+        values = list(distinct)
     return Column(message.name, tuple(values), codes, message.declared, message.has_nan)
 
 

@@ -15,7 +15,7 @@ from beliefd_server.data.selection import Selection
 from beliefd_server.network import Network
 from beliefd_server.network.names import find_variable
 from beliefd_server.network.static import require_static
-from beliefd_server.network.types import DIAGRAM
+from beliefd_server.network.types import ANY_TYPE, DIAGRAM
 from beliefd_server.registry import LoadedModel
 from beliefd_server.rpc.batch.answers import answer_explanations, answer_posteriors
 from beliefd_server.rpc.batch.diagrams import (
@@ -51,7 +51,7 @@ class BatchServicer(Servicer):
         self, requests: Iterable[pb.PosteriorBatchRequest], call: Call
     ) -> Iterator[pb.PosteriorBatchResponse]:
         query, requests = peek(requests)
-        model = self.resolve(query.model, call, DIAGRAM)
+        model = self.resolve(query.model, call, ANY_TYPE)
         network = model.network
         answered = _find_answered(network, read_targets(query.targets))
         targets = [network.variables[each].name for each in answered] if query.targets else None
@@ -79,7 +79,8 @@ class BatchServicer(Servicer):
             answered=answered,
             excluded={*(answered if targets else ()), *_intervened(network, query.do)},
             lenient=query.blank_unknown,
-            answer_bytes=8 * (2 + sum(len(network.variables[each].states) for each in answered)),
+            answer_bytes=8
+            * (2 + sum(len(network.variables[each].states) or 2 for each in answered)),
         )
 
     def mpe_batch(
@@ -145,7 +146,7 @@ def _answer_rows(
 ) -> Iterator[_Response]:
     """Answers each block in full before reading the next, so a caller may wait for its answers."""
     network = model.network
-    require_static(network, DIAGRAM)
+    require_static(network, ANY_TYPE)
     if network.is_diagram:  # a column of utilities is an outcome, never evidence
         excluded = excluded | {at for at, each in enumerate(network.variables) if not each.states}
     matcher = ColumnMatcher(network, excluded)

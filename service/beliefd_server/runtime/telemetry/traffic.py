@@ -19,7 +19,7 @@ from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
 from beliefd.v1 import batch_pb2
-from beliefd_server.data.evidence import BLANK, EvidenceMatrix
+from beliefd_server.data.evidence import EvidenceMatrix
 from beliefd_server.rpc.traffic import Traffic
 from beliefd_server.runtime.telemetry import metrics
 
@@ -76,7 +76,7 @@ class TrafficMetrics(Traffic, Collector):
         if not (count := len(log_evidence)):
             return
         sampled = slice(None, None, -(-count // _ROWS_SAMPLED))
-        log_evidence, findings = log_evidence[sampled], (rows.codes[:, sampled] != BLANK).sum(0)
+        log_evidence, findings = log_evidence[sampled], rows.count_findings(sampled)
         counted = np.isfinite(log_evidence) & (findings > 0)
         values, weight = log_evidence[counted] / findings[counted], count / len(log_evidence)
         cases = weight * np.bincount(np.searchsorted(_BOUNDS, values), minlength=len(_BOUNDS))
