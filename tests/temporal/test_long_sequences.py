@@ -93,7 +93,7 @@ def test_futures_that_do_not_fit_in_memory_are_computed_again(local):
     with beliefd_server.local_client(query_memory=2**20) as small:
         tight, roomy = small.register("m", network), local.register("m", network)
         expected = roomy.smooth(["X"], steps)["X"]
-    np.testing.assert_allclose(tight.smooth(["X"], steps)["X"], expected, rtol=1e-12)
+        np.testing.assert_allclose(tight.smooth(["X"], steps)["X"], expected, rtol=1e-12)
         found, expected = tight.most_likely_path(steps), roomy.most_likely_path(steps)
     assert found["X"] == expected["X"]
     assert found.log_joint == approx(expected.log_joint, rel=1e-13)

@@ -52,9 +52,15 @@ class HiddenMarkov:
         assert model.tables.at_start is not None
         start = table_of(model.graph, self._hidden, model.tables.at_start)[: self._size]
         transition = self._table(self._hidden)
-        arrays = start, transition, transition.T, np.concatenate(rows, axis=None)
+
+        def laid_out(numbers: Floats) -> Floats:
+            return np.array(logarithms(numbers) if maximised else numbers, order="C")
+
         self._chain = Chain(
-            *(np.array(logarithms(each) if maximised else each, order="C") for each in arrays),
+            start=laid_out(start),
+            transition=laid_out(transition),
+            transposed=laid_out(transition.T),
+            emissions=laid_out(np.concatenate(rows, axis=None)),
             first_emission=(lengths.cumsum() - lengths + 1) * self._size,
             likelihoods=sweep.likelihoods[int(self._maximises)],
             codes=steps.codes,
@@ -89,7 +95,8 @@ class HiddenMarkov:
         rows = count if counts or targets else 0
         posteriors = answers.probabilities if is_direct else np.empty((rows, size))
         lengths = size, size * size, len(self._chain.emissions)
-        tallies = Tallies(*(np.zeros(length * counts) for length in lengths), answers.weights)
+        first, moves, seen = (np.zeros(length * counts) for length in lengths)
+        tallies = Tallies(first, moves, seen, answers.weights)
         outputs = Outputs(answers.log_totals, posteriors, tallies)
         with self._job.lease(self._cost(count)):
             done = markov_forward(self._chain, begin, belief, betas, outputs, self._job.stop)
@@ -132,7 +139,7 @@ class HiddenMarkov:
         if variable == self._hidden:
             return posteriors
         codes, table = self._codes(variable, begin, len(posteriors)), self._tables[variable]
-        found = (codes[:, None] == np.arange(table.shape[1])).astype(np.float64)
+        found: Floats = (codes[:, None] == np.arange(table.shape[1])).astype(np.float64)
         found[codes == BLANK] = posteriors[codes == BLANK] @ table
         return found
 

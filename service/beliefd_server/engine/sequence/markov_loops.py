@@ -42,7 +42,7 @@ class Chain(NamedTuple):
     """(previous state, state)"""
     transposed: Floats
     emissions: Floats
-    """For each line of `codes`, the likelihood of each state under a blank, then under each code."""
+    """For each line of `codes`, the states' likelihoods under a blank, then under each code."""
     first_emission: Integers
     """Where each line's row for code 0 begins."""
     likelihoods: Floats
