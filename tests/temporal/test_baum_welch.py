@@ -119,7 +119,7 @@ def test_zeros_can_be_kept_and_then_rule_data_out(local):
         ([{"Umbrella": [None]}], {}, "every step is blank"),
         ([{"Umbrella": "yes"}], {}, "in a list of sequences, number 0"),
         ([{"Umbrella": ["no"]}, {"Umbrella": ["no", "?!"]}], {}, "step 1 of sequence 1"),
-        ([{"Rain": ["no"], "Umbrela": ["no"]}], {}, "nothing on 'Umbrella'.*'Umbrela'"),
+        ([{"Rain": ["no"], "Brolly": ["no"]}], {}, "nothing on 'Umbrella'.*'Brolly'"),
         ({"Rain": ["no"]}, {"by": "town"}, "by= names 'town'"),
         ({"Rain": ["no", "no"], "town": ["A", None]}, {"by": "town"}, "row 2 has no 'town'"),
         ([{"X": ["t"]}], {"like": "robot"}, "no transition"),

@@ -1,6 +1,9 @@
 """Finding a column by its name, and which column stands for which variable."""
 
+import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from itertools import islice
 
 from beliefd.errors import InvalidQueryError
 from beliefd_server.data.blanks import refuse_lost_states, texts_that_pandas_loses
@@ -8,6 +11,10 @@ from beliefd_server.data.columns import Column
 from beliefd_server.network import Network
 from beliefd_server.network.names import match_name, match_variable, suggest
 from beliefd_server.network.quoting import listing, quote
+
+_NAMES_COMPARED, _RIVALS = 2_000, 50
+_SHORTEST_MISSPELT = 5
+_BETWEEN_WORDS = re.compile(r"(?<=[^\W_])[-_. ]+(?=[^\W_])(?!(?<=\d.)\d)")
 
 
 class Names(tuple[str, ...]):
@@ -45,12 +52,14 @@ class ColumnMatcher:
 
     def match(self, columns: Sequence[Column]) -> dict[int, Column]:
         """The columns that are evidence, by their variable."""
-        matched = {}
+        matched, known = {}, len(self.ignored)
         for column in columns:
             if column.name not in self._variable_of:
                 self._variable_of[column.name] = self._admit(column.name)
             if (variable := self._variable_of[column.name]) is not None:
                 matched[variable] = column
+        if matched and len(self.ignored) > known:
+            self._refuse_misspelt(self.ignored[known:][:_NAMES_COMPARED])
         self._kept_texts |= texts_that_pandas_loses(matched.values())
         for variable, column in matched.items():
             refuse_lost_states(column, self._network.variables[variable].states, self._kept_texts)
@@ -65,6 +74,24 @@ class ColumnMatcher:
                 f"{listing(self._network.index)}. {advice}"
             )
 
+    def _refuse_misspelt(self, unused: Sequence[str]) -> None:
+        """A slip in a heading must not quietly take a finding out of every row."""
+        lacking = defaultdict(list)
+        for name, index in islice(self._network.index.items(), _NAMES_COMPARED):
+            if index not in self._column_of and index not in self._excluded:
+                lacking[name[:1].casefold()].append(name)
+        for column in unused:
+            letters = _letters(column)
+            for name in lacking[letters[:1]][:_RIVALS]:
+                if (
+                    _is_slip(letters, _letters(name))
+                    and match_variable(self._network, column) is None
+                ):
+                    raise InvalidQueryError(
+                        f"the column {quote(column)} is no variable, but {quote(name)} has no "
+                        "column; correct the heading, or if they differ, rename or drop the column"
+                    )
+
     def _admit(self, name: str) -> int | None:
         variable = match_variable(self._network, name)
         if variable is None or variable in self._excluded:
@@ -76,3 +103,19 @@ class ColumnMatcher:
                 f"{quote(self._network.variables[variable].name)}; leave one of them out"
             )
         return variable
+
+
+def _letters(name: str) -> str:
+    """R and Spark put their own marks between words: capital.gain, capital_gain."""
+    return _BETWEEN_WORDS.sub("", name.strip()).casefold()
+
+
+def _is_slip(one: str, other: str) -> bool:
+    """Whether they are equal but for a letter left out within a word, or two swapped."""
+    short, long = sorted((one, other), key=len)
+    if short == long or len(long) < _SHORTEST_MISSPELT or len(long) > len(short) + 1:
+        return short == long
+    at = next((at for at, letter in enumerate(short) if letter != long[at]), len(short))
+    pair = long[at : at + 2]
+    fixes = (pair[1:], pair[::-1]) if len(pair) == 2 and pair.isalpha() else ()
+    return any(short[at:] == fix + long[at + 2 :] for fix in fixes)

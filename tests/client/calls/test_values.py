@@ -160,3 +160,28 @@ def test_a_files_content_is_not_taken_for_its_path(client, fresh_id):
             client.register(fresh_id, text)
     with pytest.raises(InvalidQueryError, match="a table's content"):
         model.posterior_batch("Flu", "Cough\nyes\n")
+
+
+def test_a_slip_in_a_heading_does_not_take_its_findings_away(local):
+    names = ["capital-gain", "Fever", "Height", "Sensor 1", "Dose 1.5", "Cough"]
+    model = local.learn_parameters("m", dict.fromkeys(names, ("a", "b")), edges=[]).model
+    for slip in ("capital.gain", "Capital_Gain", "Fevr", "Feaver", "Fveer", "sensor1"):
+        with pytest.raises(InvalidQueryError, match=f"'{slip}' is no variable, but"):
+            model.posterior_batch(None, {"Cough": ["a"], slip: ["a"]})
+    others = ["Weight", "Sensor 2", "Sensor 11", "Dose 15", "Fever2", "Fever before", "Cuogh"]
+    assert (
+        model.posterior_batch(None, {name: ["a"] for name in ["Cough", *others]}).ignored == others
+    )
+
+
+def test_rows_of_likelihoods_and_sets_are_answered_as_single_queries_are(local):
+    model = local.register("flu", flu())
+    coughs = [{"yes": 8, "no": 2}, {"yes": 1e-300, "no": 1e300}, {"yes", "no"}, "no", None]
+    rows = [{"Cough": each, "Rash": rash} for each in coughs for rash in ("mild", {"None", "mild"})]
+    batch, best = model.posterior_batch("Flu", rows, conflict=True), model.mpe_batch(rows)
+    for at, row in enumerate(rows):
+        single = model.explain_evidence("Flu", row)
+        assert batch["Flu", "yes"][at] == approx(model.posterior("Flu", row)["Flu"]["yes"])
+        assert batch.log_evidence[at] == approx(single.log_evidence)
+        assert batch.conflict[at] == approx(single.conflict, abs=1e-9)
+        assert best.log_joint[at] == approx(model.mpe(row).log_joint)

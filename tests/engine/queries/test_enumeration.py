@@ -6,7 +6,10 @@ import numpy as np
 import pytest
 
 from beliefd.errors import ImpossibleEvidenceError
+from beliefd_server.data.columns import Column, Likelihoods
+from beliefd_server.data.evidence import EvidenceColumns
 from beliefd_server.engine import Engine, routing
+from beliefd_server.resources.job import Job
 from tests.oracle import full_joint, marginalise, random_evidence, random_network
 
 SEEDS = range(40)
@@ -165,6 +168,40 @@ def test_explanation_batches(batches):
         for row in set(range(len(joints))) - set(answer.errors):
             assert answer.log_joint[row] == pytest.approx(math.log(joints[row].max()), abs=1e-11)
             assert joints[row][tuple(answer.states[row])] == pytest.approx(joints[row].max())
+
+
+@pytest.mark.parametrize("how", BATCH_ROUTES)
+def test_batches_take_likelihoods(routes, how):
+    routes.batch(BATCH_ROUTES[how])
+    for seed in SEEDS[:16]:
+        rng, network = network_for(seed)
+        cases = [random_evidence(rng, network) for _ in range(12)]
+        columns = {
+            at: _column(case.get(name) for case in cases) for name, at in network.index.items()
+        }
+        rows = EvidenceColumns(network, columns, Job()).matrix(0, len(cases))
+        given = rows.variables, rows.codes, rows.log_likelihoods
+        posteriors, best = (
+            Engine(network).posterior_batch(["V0"], *given),
+            Engine(network).mpe_batch(*given),
+        )
+        joints = [full_joint(network, case) for case in cases]
+        possible = [row for row, joint in enumerate(joints) if joint.any()]
+        assert set(posteriors.errors) == set(best.errors) == set(range(12)) - set(possible)
+        for row in possible:
+            joint, scale = joints[row], rows.log_scales[row]
+            expected = marginalise(joint, [network.index["V0"]]) / joint.sum()
+            np.testing.assert_allclose(posteriors.probabilities[row], expected, atol=1e-12)
+            assert posteriors.log_evidence[row] + scale == pytest.approx(math.log(joint.sum()))
+            assert best.log_joint[row] + scale == pytest.approx(math.log(joint.max()))
+    assert set(routes.ran) & set(BATCH_ROUTES) == {how} - {"singly"}
+
+
+def _column(findings):
+    kinds = {set: frozenset, list: frozenset, dict: Likelihoods}
+    cells = [kinds.get(type(each), lambda same: same)(each) for each in findings]
+    values = [None, *dict.fromkeys(filter(None, cells))]
+    return Column("", tuple(values[1:]), np.array(list(map(values.index, cells)), np.uint8))
 
 
 def test_expected_counts(batches):
