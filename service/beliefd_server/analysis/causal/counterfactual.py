@@ -1,14 +1,13 @@
 """It happened; would it have, had we acted otherwise?"""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from beliefd.errors import InvalidQueryError
+from beliefd.errors import InvalidQueryError, NotIdentifiableError
 from beliefd_server.analysis.causal.twins import Twins
 from beliefd_server.engine import Engine
-from beliefd_server.engine.model.actions import Action
 from beliefd_server.engine.model.findings import Findings, read_findings
 from beliefd_server.engine.ordering.uncached import NoOrders
 from beliefd_server.engine.planning.problem import SOFT
@@ -32,6 +31,10 @@ from beliefd_server.network.tables import table_bytes
 from beliefd_server.resources.job import Job
 
 _COPIES_OF_TABLES = 3
+_MOST_KEPT, _LARGEST_KEPT = 16, 2**21  # bytes each
+
+_RECENT: dict[Hashable, tuple[Twins, Engine]] = {}
+"""One question is often put for case after case, and its twin network takes longer than they do."""
 
 
 class Counterfactual(NamedTuple):
@@ -44,7 +47,8 @@ class Counterfactual(NamedTuple):
 def counterfactual(
     engine: Engine, targets: Sequence[int], evidence: Findings, do: Findings, job: Job
 ) -> Counterfactual:
-    network, graph = engine.network, graph_of(engine.network)
+    network = engine.network
+    names = [network.variables[at].name for at in targets]
     seen = read_findings(engine.static_model(), evidence).observed[: len(network.variables)]
     if not (actions := engine.intervened(do).actions):
         raise InvalidQueryError("say in do= (--do) what would have been otherwise")
@@ -57,42 +61,47 @@ def counterfactual(
         forced=forced - in_vain,
         randomised=actions.keys() - forced,
     )
+    settings = ((at, np.asarray(action).tobytes()) for at, action in sorted(actions.items()))
+    key = (network.digest, *map(frozenset, question), *settings)
+    if (compiled := _RECENT.get(key)) is None:
+        if (worlds := _worlds_if_needed(network, question, in_vain)) is None:
+            effective = _among(network, do, set(question.actions))
+            answer = engine.intervened(effective).posterior(names, evidence, job=job)
+            return Counterfactual(answer.probabilities, answer.log_evidence)
+        compiled = _compile(Twins(network, worlds, actions, job), key, job)
+    twins, twin_engine = compiled
+    asked = [twins.twin_of.get(name, name) for name in names]
+    findings = _among(network, evidence, {*question.observed, *question.weighted})
+    answer = twin_engine.posterior([*asked, *twins.flags], findings, job=job)
+    for flag, reason in twins.flags.items():
+        if answer[flag][1] > 0:
+            raise NotIdentifiableError(reason)
+    return Counterfactual(np.concatenate([answer[name] for name in asked]), answer.log_evidence)
+
+
+def _worlds_if_needed(network: Network, question: Question, in_vain: set[int]) -> Worlds | None:
+    """None if no finding is a consequence of the actions: then it is an ordinary intervention."""
+    graph = graph_of(network)
     worlds = split_worlds(graph, question, in_vain)
     if edge := undirected_obstacle(graph, question, worlds):
         raise undirected_error(network, edge, question.targets)
     if worlds.informed.isdisjoint(closure(question.actions, graph.children)):
-        # No finding is a consequence of the actions, so this is an ordinary intervention.
         if error := refusal(network, question):
             raise error
-        effective = _among(network, do, set(question.actions))
-        names = [network.variables[at].name for at in targets]
-        answer = engine.intervened(effective).posterior(names, evidence, job=job)
-        return Counterfactual(answer.probabilities, answer.log_evidence)
+        return None
     if hedge := hidden_obstacle(graph, question, worlds):
         raise hidden_error(network, hedge, question.targets)
-    findings = _among(network, evidence, {*question.observed, *question.weighted})
-    return _on_twins(network, worlds, actions, targets, findings, job)
+    return worlds
 
 
-def _on_twins(
-    network: Network,
-    worlds: Worlds,
-    actions: Mapping[int, Action],
-    targets: Sequence[int],
-    evidence: Findings,
-    job: Job,
-) -> Counterfactual:
-    twins = Twins(network, worlds, actions, job)
-    names = [network.variables[at].name for at in targets]
-    asked = [twins.twin_of.get(name, name) for name in names]
+def _compile(twins: Twins, key: Hashable, job: Job) -> tuple[Twins, Engine]:
     with job.hold(_COPIES_OF_TABLES * table_bytes(twins.network)):
-        answer = Engine(twins.network, NoOrders()).posterior(
-            [*asked, *twins.flags], evidence, job=job
-        )
-    for flag, error in twins.flags.items():
-        if answer[flag][1] > 0:
-            raise error
-    return Counterfactual(np.concatenate([answer[name] for name in asked]), answer.log_evidence)
+        engine = Engine(twins.network, NoOrders())
+    if engine.nbytes <= _LARGEST_KEPT:
+        if len(_RECENT) >= _MOST_KEPT:
+            _RECENT.clear()
+        _RECENT[key] = twins, engine
+    return twins, engine
 
 
 def _among(network: Network, findings: Findings, variables: set[int]) -> Findings:

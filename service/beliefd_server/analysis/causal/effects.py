@@ -12,7 +12,11 @@ from beliefd_server.engine import Engine
 from beliefd_server.engine.model.findings import Findings, read_findings
 from beliefd_server.engine.planning.problem import SOFT
 from beliefd_server.network.causal.graph import Question
-from beliefd_server.network.causal.identification import leaves_effects_open, refusal
+from beliefd_server.network.causal.identification import (
+    determines_everything,
+    leaves_effects_open,
+    refusal,
+)
 from beliefd_server.network.names import find_variable
 from beliefd_server.resources.job import Job
 
@@ -63,7 +67,7 @@ def effects_of(engine: Engine) -> Effects:
     randomised = {at for at, action in engine.actions.items() if np.ndim(action)}
     everything = set(range(len(network.variables)))
     whole = Question(everything, forced=engine.actions.keys() - randomised, randomised=randomised)
-    return OpenEffects(engine, whole) if refusal(network, whole) else ALL_DETERMINED
+    return ALL_DETERMINED if determines_everything(network, whole) else OpenEffects(engine, whole)
 
 
 class OpenEffects(Effects):

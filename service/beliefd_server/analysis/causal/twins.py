@@ -44,8 +44,8 @@ class Twins:
         self._variables: dict[str, Variable] = {}
         self._room = _COUPLED_ENTRIES
         self.twin_of: dict[str, str] = {}
-        self.flags: dict[str, NotIdentifiableError] = {}
-        """Variables whose second state means a guess, and the error if that state is possible."""
+        self.flags: dict[str, str] = {}
+        """Variables whose second state means a guess, and why to refuse if that state is possible."""
         for index in network.topological_order:
             variable = network.variables[index]
             if index in worlds.factual:
@@ -82,8 +82,8 @@ class Twins:
         for name, effect in causes.items():
             if name not in kept:
                 actual.append(proposal := self._add(variable.states, [name], Table(effect)))
-                error = _two_strengths(variable.name, name)
-                imagined.append(self._couple(self._variables[proposal], effect, error))
+                reason = _two_strengths(variable.name, name)
+                imagined.append(self._couple(self._variables[proposal], effect, reason))
         itself = np.eye(len(variable.states))
         no_leak = itself[-1 if noisy.strongest_first else 0]
         strongest = replace(noisy, effects=(itself,) * len(actual), leak=no_leak)
@@ -92,14 +92,14 @@ class Twins:
         )
         return self._add(variable.states, imagined, strongest)
 
-    def _couple(self, variable: Variable, table: Floats, error: NotIdentifiableError) -> str:
+    def _couple(self, variable: Variable, table: Floats, reason: str) -> str:
         """A twin with axes (*parents, *their twins, variable, twin)."""
         *sizes, width = table.shape
         changed = [axis for axis, name in enumerate(variable.parents) if name in self.twin_of]
         shape = (*sizes, *(sizes[axis] for axis in changed))
         self._room -= prod(shape) * width**2
         if self._room < 0 or len(shape) > _MOST_AXES:
-            raise error
+            raise NotIdentifiableError(reason)
         grid = np.indices(shape, sparse=True)
         actual, twins = grid[: len(sizes)], dict(zip(changed, grid[len(sizes) :], strict=True))
         imagined = tuple(twins.get(axis, states) for axis, states in enumerate(actual))
@@ -112,7 +112,7 @@ class Twins:
             flag = self._add(
                 ("known", "guessed"), parents, Deterministic(is_guess.astype(np.int64))
             )
-            self.flags[flag] = error
+            self.flags[flag] = reason
         coupling = np.where(is_same[..., None, None], np.eye(width), table[imagined][..., None, :])
         return self._add(variable.states, [*parents, variable.name], Table(coupling))
 
@@ -129,8 +129,8 @@ def _is_certain(table: Floats) -> NDArray[np.bool_]:
     return np.asarray(np.count_nonzero(table, axis=-1) == 1)
 
 
-def _no_mechanism(name: str) -> NotIdentifiableError:
-    return NotIdentifiableError(
+def _no_mechanism(name: str) -> str:
+    return (
         f"the table of {quote(name)} does not determine this counterfactual: it says how often "
         "each state occurs, but not how one case would have gone under other causes. Make it "
         "deterministic, with its chance as a parent of its own, or noisy-OR; or ask posterior "
@@ -138,8 +138,8 @@ def _no_mechanism(name: str) -> NotIdentifiableError:
     )
 
 
-def _two_strengths(name: str, cause: str) -> NotIdentifiableError:
-    return NotIdentifiableError(
+def _two_strengths(name: str, cause: str) -> str:
+    return (
         f"the noisy variable {quote(name)} does not determine this counterfactual: {quote(cause)} "
         "acts by chance in two of its states, and nothing says whether it succeeds in the same "
         "cases. Make it deterministic, with its chance as a parent of its own"

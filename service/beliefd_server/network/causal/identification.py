@@ -1,6 +1,6 @@
 """The verdict on one question, and its explanation."""
 
-from collections.abc import Set
+from collections.abc import Hashable, Set
 from weakref import WeakKeyDictionary
 
 from beliefd.errors import NotIdentifiableError
@@ -11,6 +11,8 @@ from beliefd_server.network.network import Network
 from beliefd_server.network.quoting import listing, quote
 
 _GRAPHS: WeakKeyDictionary[Network, CausalGraph] = WeakKeyDictionary()
+_VERDICTS: WeakKeyDictionary[Network, dict[Hashable, bool]] = WeakKeyDictionary()
+_MOST_VERDICTS, _MOST_ACTIONS = 64, 8
 
 
 def graph_of(network: Network) -> CausalGraph:
@@ -37,6 +39,17 @@ def refusal(network: Network, question: Question) -> NotIdentifiableError | None
     if graph.hidden and (hedge := find_hedge(graph, question)):
         return hidden_error(network, hedge, question.targets)
     return None
+
+
+def determines_everything(network: Network, whole: Question) -> bool:
+    """`whole` has every variable as a target, and no findings. The verdict is remembered."""
+    verdicts = _VERDICTS.setdefault(network, {})
+    key = frozenset(whole.forced), frozenset(whole.randomised)
+    if (verdict := verdicts.get(key)) is None:
+        verdict = refusal(network, whole) is None
+        if len(verdicts) < _MOST_VERDICTS and len(whole.actions) <= _MOST_ACTIONS:
+            verdicts[key] = verdict
+    return verdict
 
 
 def undirected_error(network: Network, edge: Edge, targets: Set[int]) -> NotIdentifiableError:
