@@ -35,7 +35,7 @@ States = Mapping[str, Collection[str]]
 
 _PARQUET_MAGIC = b"PAR1"
 _WORKBOOK_MAGICS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_PARQUET_CELLS_AT_ONCE = 2**23
+_PARQUET_CELLS_AT_ONCE, _PARQUET_ROWS_AT_ONCE = 2**23, 2**20
 
 
 @dataclass(frozen=True)
@@ -131,7 +131,10 @@ def _read_parquet(file: IO[bytes], selection: Selection) -> list[Column]:
         names, count = table.collect_schema().names(), table.select(pl.len()).collect().item()
         used = selection.positions(names)
         check_size(count, len(names), len(used))
-        table, step = table.select(pl.nth(used)), _PARQUET_CELLS_AT_ONCE // max(len(used), 1)
+        table, step = (
+            table.select(pl.nth(used)),
+            min(_PARQUET_ROWS_AT_ONCE, _PARQUET_CELLS_AT_ONCE // max(len(used), 1)),
+        )
         frames = (table.slice(start, step).collect() for start in range(0, max(count, 1), step))
         columns = _joined(coded_columns(frame, frame.columns, selection) for frame in frames)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError) as error:

@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from itertools import islice
 
+import numpy as np
+
 from beliefd.errors import InvalidQueryError
 from beliefd_server.data.blanks import refuse_lost_states, texts_that_pandas_loses
 from beliefd_server.data.columns import Column
@@ -14,6 +16,7 @@ from beliefd_server.network.quoting import listing, quote
 
 _NAMES_COMPARED, _RIVALS = 2_000, 50
 _SHORTEST_MISSPELT = 5
+_ROWS_PER_HEADING = 50
 _BETWEEN_WORDS = re.compile(r"(?<=[^\W_])[-_. ]+(?=[^\W_])(?!(?<=\d.)\d)")
 
 
@@ -103,6 +106,22 @@ class ColumnMatcher:
                 f"{quote(self._network.variables[variable].name)}; leave one of them out"
             )
         return variable
+
+
+def refuse_headings_among_rows(columns: Sequence[Column]) -> None:
+    """Files that were joined keep their headers, and each would be learned as a state."""
+    named = [each for each in columns if not each.declared and each.name in each.values]
+    if not named or 2 * len(named) < len(columns):
+        return
+    shows_name = np.array([each.codes == each.values.index(each.name) + 1 for each in named])
+    is_heading = 2 * shows_name.sum(axis=0) >= len(columns)
+    # A state may well be its variable's name, but then it is common, or comes in other rows too.
+    is_rare = _ROWS_PER_HEADING * is_heading.sum() < len(is_heading)
+    if is_heading.any() and is_rare and not shows_name[:, ~is_heading].any():
+        raise InvalidQueryError(
+            f"{named[0].locate(is_heading)} repeats the header; delete such rows, or if "
+            f"{quote(named[0].name)} is a state, declare the column in states= (--states)"
+        )
 
 
 def _letters(name: str) -> str:

@@ -123,6 +123,19 @@ def test_bins_for_all_take_amounts_that_are_mostly_zero(learn, distinct):
     assert [len(model.variables[name]) for name in codes] == [12, 4]
 
 
+@pytest.mark.parametrize("again", ["Tide,Wind,Sky", "Tide,Winds,Sky"])
+def test_a_second_header_is_found_however_far_down(learn, again, tmp_path):
+    rows = "high,calm,grey\nlow,gale,blue\n" * 500
+    (path := tmp_path / "joined.csv").write_text(f"Tide,Wind,Sky\n{rows}{again}\n{rows}")
+    for data in (path, pd.read_csv(path)):
+        with pytest.raises(InvalidQueryError, match=r"row 1001 .* repeats the header"):
+            learn(data)
+
+
+def test_a_state_may_have_its_variables_name(learn):
+    assert learn({"Rain": ["Rain"] + ["Dry"] * 9}).model.variables == {"Rain": ("Dry", "Rain")}
+
+
 def test_a_spreadsheets_error_is_not_taken_for_a_state(learn):
     data = {"X": ["0.5", "#DIV/0!"]}
     with pytest.raises(InvalidQueryError, match=r"row 2 .*--blanks '#DIV/0!'"):

@@ -21,7 +21,7 @@ from beliefd_server.data.blanks import (
 )
 from beliefd_server.data.columns import Column
 from beliefd_server.data.evidence import BLANK, Codebook
-from beliefd_server.data.matching import ColumnMatcher, Names
+from beliefd_server.data.matching import ColumnMatcher, Names, refuse_headings_among_rows
 from beliefd_server.data.weights import (
     COUNT_NAMES,
     read_weights,
@@ -150,6 +150,7 @@ def read_dataset(
     if both := reading.states.keys() & reading.bins.keys():
         raise InvalidQueryError(f"{listing(sorted(both))} cannot have both states and bins")
     reading.refuse_counts(columns, columns)
+    refuse_headings_among_rows([each for each in columns if each.name not in reading.states])
     with _blank_codes(len(columns) + len(hidden), data, job) as codes:
         domains = _code_columns(columns, reading, weights, codes, job)
         ignored = reading.unused(data, {column.name for column in columns})
