@@ -163,7 +163,7 @@ class PosteriorBatch(ProbabilityRows):
         self.log_evidence = np.empty(rows)
         """ln P(row)."""
         self.conflict = np.empty(rows) if conflict else None
-        """If asked for, ln(product of P(finding) / P(row)): above zero, the findings conflict."""
+        """If asked for, ln(product of P(finding) / P(row)): the higher, the odder the row."""
 
     def _add(self, response: batch_pb2.PosteriorBatchResponse) -> None:
         rows = self._add_probabilities(response.progress, response.probabilities)

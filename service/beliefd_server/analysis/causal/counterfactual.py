@@ -62,7 +62,7 @@ def counterfactual(
         randomised=actions.keys() - forced,
     )
     settings = ((at, np.asarray(action).tobytes()) for at, action in sorted(actions.items()))
-    key = (network.digest, *map(frozenset, question), *settings)
+    key = network.digest, tuple(frozenset(part) for part in question), tuple(settings)
     if (compiled := _RECENT.get(key)) is None:
         if (worlds := _worlds_if_needed(network, question, in_vain)) is None:
             effective = _among(network, do, set(question.actions))

@@ -43,7 +43,7 @@ def send_scouts(
     model: Model, evidence: Evidence, problem: Problem, budget_ns: float, seed: int, job: Job
 ) -> Iterator[Scout]:
     """`budget_ns` is for the mini-buckets of them all."""
-    for number in range(_SCOUTS):
+    for number in range(_SCOUTS if len(problem.axes) else 0):
         order, _ = greedy_order(problem, HEURISTICS + number, np.inf, job.stop)
         job.check()
         if number % 2:
@@ -53,7 +53,7 @@ def send_scouts(
         with job.lease(Cost(layout.estimated_ns, 8.0 * layout.entries)) as arena:
             plan, sources, log_scale = by_buckets(model, evidence, layout, arena, job)
             sampler = Sampler(plan, _NONE_GIVEN, model.graph.cardinality, sources, job)
-            count = max(min(_DRAWS, _MOST_CELLS // len(order)), 1)
+            count = max(min(_DRAWS, _MOST_CELLS // (len(order) or 1)), 1)
             states = np.zeros((len(order), count), np.uint16)
             log_weights = sampler.draw(seed ^ (2 + number), 0, states)
         yield Scout(order, sampler.variables, states, log_weights + log_scale - math.log(count))
