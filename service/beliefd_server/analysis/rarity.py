@@ -25,13 +25,15 @@ from beliefd_server.resources.job import Job
 
 _ROUNDS = (100, 400, 1_500, 2_999)
 _CLEAR = 3.5  # standard deviations from `AT_ODDS`, at which the verdict is settled
+_LATER_ROUNDS_SECONDS = 20
+_ROWS_AT_ONCE = 250
 _ROUNDING = 1e-9
 
 
 def rarity_of(engine: Engine, evidence: Findings, conflict: float, job: Job) -> float | None:
     """The share of the model's cases whose findings on the same variables conflict as much.
 
-    None if finding out would pass the job's memory, or take half of the time that it has left.
+    None if telling whether that is rare would pass the job's memory, or take too long.
     """
     findings = {
         find_variable(engine.network, name): finding
@@ -41,18 +43,28 @@ def rarity_of(engine: Engine, evidence: Findings, conflict: float, job: Job) -> 
     if len(findings) < 2:
         return 1.0
     patience, drawn, alike = (monotonic() + job.deadline) / 2, 0, 0
+    for seed, count in enumerate(_ROUNDS):
+        found = _count_alike(_own_conflicts(engine, findings, count, seed, job), conflict, patience)
+        if found is None:
+            # Fewer draws may clear a case, but never accuse one.
+            return (alike + 1) / (drawn + 1) if alike > AT_ODDS * drawn else None
+        drawn, alike = drawn + count, alike + found
+        if abs(alike - AT_ODDS * drawn) > _CLEAR * sqrt(AT_ODDS * drawn):
+            break
+        patience = min(patience, monotonic() + _LATER_ROUNDS_SECONDS)
+    return (alike + 1) / (drawn + 1)
+
+
+def _count_alike(parts: Iterator[Floats], conflict: float, patience: float) -> int | None:
+    alike = 0
     try:
-        for seed, count in enumerate(_ROUNDS):
-            for conflicts in _own_conflicts(engine, findings, count, seed, job):
-                if monotonic() > patience or np.isnan(conflicts).any():
-                    return None
-                alike += int(np.count_nonzero(conflicts >= conflict - _ROUNDING))
-            drawn += count
-            if abs(alike - AT_ODDS * drawn) > _CLEAR * sqrt(AT_ODDS * drawn):
-                break
+        for conflicts in parts:
+            if monotonic() > patience or np.isnan(conflicts).any():
+                return None
+            alike += int(np.count_nonzero(conflicts >= conflict - _ROUNDING))
     except QueryTooLargeError:
         return None
-    return (alike + 1) / (drawn + 1)
+    return alike
 
 
 def _own_conflicts(
@@ -70,11 +82,12 @@ def _own_conflicts(
             yield np.array([conflict_of_case(engine, case, log_evidence, job)])
         return
     rows, repeats = np.unique(states.astype(np.int32), axis=1, return_counts=True)
-    for part in slice(4), slice(4, 100), slice(100, None):  # to give up early on a slow model
-        if len(repeats[part]):
-            logs = engine.posterior_batch([], indices, rows[:, part], job=job).log_evidence
-            logs[np.isinf(logs)] = np.nan
-            yield conflict_of_rows(engine, indices, rows[:, part], logs, job).repeat(repeats[part])
+    # A few at first, to give up early on a slow model.
+    starts = [0, *range(4, len(repeats), _ROWS_AT_ONCE)]
+    for part in map(slice, starts, [*starts[1:], None]):
+        logs = engine.posterior_batch([], indices, rows[:, part], job=job).log_evidence
+        logs[np.isinf(logs)] = np.nan
+        yield conflict_of_rows(engine, indices, rows[:, part], logs, job).repeat(repeats[part])
 
 
 def _cases(

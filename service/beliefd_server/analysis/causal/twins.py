@@ -45,7 +45,7 @@ class Twins:
         self._room = _COUPLED_ENTRIES
         self.twin_of: dict[str, str] = {}
         self.flags: dict[str, str] = {}
-        """Variables whose second state means a guess, and why to refuse if that state is possible."""
+        """Variables whose second state means a guess, and why to refuse if it is possible."""
         for index in network.topological_order:
             variable = network.variables[index]
             if index in worlds.factual:

@@ -84,7 +84,8 @@ def restored(network: Network, extras: Mapping[str, str]) -> Network:
 def _identifiers(names: Sequence[str], valid: str, keywords: str, prefix: str) -> Renaming:
     """For each name that needs one, an identifier unlike all the others."""
     is_valid, keyword = re.compile(valid).fullmatch, re.compile(keywords)
-    taken, made = set(names), {}
+    taken = set(names)
+    made: dict[str, str] = {}
     for name in names:
         if is_valid(name) and not keyword.search(name):
             continue

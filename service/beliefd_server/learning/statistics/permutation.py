@@ -1,5 +1,7 @@
 """A p-value by permutation, for a table too sparse for the χ² distribution."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import xlogy
@@ -31,7 +33,7 @@ def permutation_p_value(counts: NDArray[np.float64], is_chi2: bool, job: Job) ->
 
 
 def _statistic(
-    tables: NDArray[np.int64], expected: NDArray[np.float64], is_chi2: bool
+    tables: NDArray[Any], expected: NDArray[np.float64], is_chi2: bool
 ) -> NDArray[np.float64]:
     terms = (tables - expected) ** 2 / expected if is_chi2 else 2 * xlogy(tables, tables / expected)
     return np.asarray(terms.sum(axis=(-2, -1)))
