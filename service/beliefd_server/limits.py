@@ -21,6 +21,10 @@ MAX_TOP = 1_000
 MAX_PARAMETERS_LISTED = 2**20  # by a sensitivity analysis
 MAX_STATES_EXPLAINED = 2**24  # in all the explanations of one answer
 
+MAX_DRAWN = 250  # variables in a picture that the server draws
+MAX_NEIGHBOURS = 120  # of them around a variable; those further off are left out
+MAX_ARC_SPANS = 5_000  # layers that its arcs cross, in sum
+
 MAX_ID_LENGTH = 128
 MAX_LABEL_LENGTH = 64
 MAX_VERSIONS = 100_000  # of one model, as are the labels

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from itertools import pairwise
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from beliefd.drawing.cards import Card, Role
 from beliefd.drawing.density import density_of
@@ -19,12 +19,20 @@ from beliefd.results.graph import Description, Independence
 from beliefd.results.posterior import Posterior
 from beliefd.text.spelling import loosely
 
-__all__ = ["Drawable", "Picture", "draw", "draw_graph", "has_posterior"]
+__all__ = ["DEPTH", "Drawable", "Limits", "Picture", "draw", "draw_graph", "has_posterior"]
 
-MAX_VARIABLES = 2_000
-MAX_ARC_SPANS = 20_000
-"""The layers that all arcs cross, in sum. The time to lay them out grows faster than this."""
+DEPTH = 2
 
+
+class Limits(NamedTuple):
+    variables: int = 2_000
+    arc_spans: int = 20_000
+    """The layers that all arcs cross, in sum. The time to lay them out grows faster than this."""
+    neighbours: int | None = None
+    """If set, a larger neighbourhood is cut down to its nearest variables."""
+
+
+_LIMITS = Limits()
 _ROLES = {"decision": Role.DECISION, "utility": Role.UTILITY}
 
 
@@ -51,9 +59,11 @@ def draw(
     between: tuple[Names, Names] | None = None,
     given: Names | None = None,
     around: Names | None = None,
-    depth: int = 2,
+    depth: int = DEPTH,
     bars: bool = True,
     positions: bool = True,
+    policy: bool = False,
+    limits: Limits = _LIMITS,
 ) -> Picture:
     """The graph, with each variable's posterior as bars and the evidence marked.
 
@@ -61,8 +71,9 @@ def draw(
         between: Two sets of variables. Highlights an open path between them, or what blocks.
         given: For `between`, variables observed in no particular state. The evidence counts too.
         around: Shows only these variables, and those within `depth` arcs of them.
-        bars: Whether to compute the posterior. A dynamic model has none, nor a diagram.
+        bars: Whether to compute the posterior. A dynamic model has none.
         positions: Whether to keep the author's layout, where there is one, or lay out in layers.
+        policy: Whether to solve a diagram for its bars, even without evidence.
     """
     model = model.pinned()
     description = model.describe()
@@ -78,14 +89,19 @@ def draw(
     elif given:
         raise InvalidQueryError("`given` needs two sets of variables to look for a path between")
     neighbours = _neighbours(description)
-    near = _within(neighbours, centres, depth).union(highlighted) if centres else set(neighbours)
+    reached = _within(neighbours, centres, depth)[: limits.neighbours] if centres else neighbours
+    near = {*reached, *highlighted}
     shown = [name for name in description.variables if name in near]
-    _check_size(description, shown)
+    _check_size(description, shown, limits)
 
     posterior: Mapping[str, Any] = {}
-    if known or actions or (bars and has_posterior(description)):
+    is_solvable = policy and "utility" in description.types.values()
+    if known or actions or (bars and (has_posterior(description) or is_solvable)):
         # Ask even without bars, so that impossible evidence raises its error.
-        posterior = model.posterior(shown if bars else shown[:1], known, do=actions)
+        asked = [name for name in shown if description.types.get(name) != "utility"]
+        posterior = answered = model.posterior(asked if bars else asked[:1], known, do=actions)
+        if bars and answered.followed_policy:
+            caption.append(f"With the best policy for {', '.join(answered.followed_policy)}")
     cards = [
         replace(
             _card(
@@ -105,7 +121,7 @@ def draw(
 
 def draw_graph(description: Description) -> Picture:
     """The graph alone, which takes no inference."""
-    _check_size(description, list(description.variables))
+    _check_size(description, list(description.variables), _LIMITS)
     return _picture(
         description, [_card(description, name) for name in description.variables], [], ()
     )
@@ -121,16 +137,17 @@ def _picture(
     caption: list[str],
     path: Sequence[str],
 ) -> Picture:
+    variables = [card.name for card in cards]
     cards, arcs = _connect(description, cards, path)
     if Stroke.UNDIRECTED in arcs.values():
         caption.append("A line without an arrowhead is an edge that the data could not direct")
-    return Picture(render(cards, arcs, caption))
+    return Picture(render(cards, arcs, caption), variables)
 
 
 def _card(description: Description, name: str, links_left_out: int = 0, belief: Any = None) -> Card:
     notes = [_note(description, name, links_left_out)]
-    if description.types.get(name) == "continuous":
-        notes.append("continuous" if belief is None else str(belief))
+    kind = description.types.get(name, "")
+    notes.append(str(belief) if kind == "continuous" and belief is not None else kind)
     return Card(
         name,
         states := description.variables[name],
@@ -141,6 +158,7 @@ def _card(description: Description, name: str, links_left_out: int = 0, belief: 
         comment=description.comments.get(name, ""),
         position=description.positions.get(name),
         density=None if states or belief is None else density_of(belief),
+        type=kind,
     )
 
 
@@ -232,19 +250,21 @@ def _neighbours(description: Description) -> dict[str, set[str]]:
     return neighbours
 
 
-def _within(neighbours: Mapping[str, set[str]], centres: Iterable[str], depth: int) -> set[str]:
-    reached = frontier = set(centres)
+def _within(neighbours: Mapping[str, set[str]], centres: Iterable[str], depth: int) -> list[str]:
+    """The nearest first."""
+    reached = dict.fromkeys(centres)
+    frontier = set(reached)
     for _ in range(min(depth, len(neighbours))):
-        frontier = {other for name in frontier for other in neighbours[name]} - reached
-        reached.update(frontier)
-    return reached
+        frontier = {other for name in frontier for other in neighbours[name]}.difference(reached)
+        reached.update(dict.fromkeys(sorted(frontier)))
+    return list(reached)
 
 
-def _check_size(description: Description, shown: Sequence[str]) -> None:
+def _check_size(description: Description, shown: Sequence[str], limits: Limits) -> None:
     advice = "draw a variable's neighbourhood with `around`, and a small `depth`"
-    if len(shown) > MAX_VARIABLES:
+    if len(shown) > limits.variables:
         raise QueryTooLargeError(
-            f"{len(shown):,} variables are more than the {MAX_VARIABLES:,} of a picture; {advice}"
+            f"{len(shown):,} variables are more than a picture's {limits.variables:,}; {advice}"
         )
     layers = dict.fromkeys(shown, 0)
     spans = 0
@@ -252,9 +272,9 @@ def _check_size(description: Description, shown: Sequence[str]) -> None:
         above = [layers[parent] for parent in description.parents[name] if parent in layers]
         layers[name] = max(above, default=-1) + 1
         spans += sum(layers[name] - layer for layer in above)
-    if spans > MAX_ARC_SPANS:
+    if spans > limits.arc_spans:
         raise QueryTooLargeError(
-            f"the arcs cross {spans:,} layers in all, and the limit is {MAX_ARC_SPANS:,}; {advice}"
+            f"the arcs cross {spans:,} layers, and the limit is {limits.arc_spans:,}; {advice}"
         )
 
 
@@ -270,7 +290,7 @@ def _connect(
     for child, card in enumerate(cards):
         for parent in filter(position.__contains__, description.parents[card.name]):
             plain = Stroke.UNDIRECTED if (parent, card.name) in undirected else Stroke.PLAIN
-            plain = Stroke.INFORMS if card.role is Role.DECISION else plain
+            plain = Stroke.INFORMS if card.type == "decision" else plain
             stroke = Stroke.HIGHLIGHTED if {parent, card.name} in on_path else plain
             arcs[position[parent], child] = Stroke.CUT if card.role is Role.SET else stroke
         for parent in filter(position.__contains__, description.previous.get(card.name, ())):

@@ -29,8 +29,7 @@ class Density(NamedTuple):
     """Of equal cells. Unlike samples of the curve, these miss no narrow peak or point mass."""
 
 
-def density_of(mixture: Mixture) -> Density | None:
-    """None for a variable whose value is known."""
+def density_of(mixture: Mixture) -> Density:
     components = mixture.components
     least = _FAINT * max(weight for weight, _, _ in components)
     ends = [
@@ -41,7 +40,7 @@ def density_of(mixture: Mixture) -> Density | None:
     ]
     low, high = min(ends), max(ends)
     if low == high:
-        return None
+        return Density(low, high, [float(at == _CELLS // 2) for at in range(_CELLS)])
     step = (high - low) / (_CELLS - 1)
     below = [mixture.cdf(low + (at - 0.5) * step) for at in range(_CELLS + 1)]
     return Density(low, high, [after - before for before, after in pairwise(below)])
@@ -55,9 +54,12 @@ def draw_density(density: Density, left: float, top: float, width: float, fill: 
     ]
     outline = svg.coordinates([(left, base), *curve, (left + width, base)])
     small = f'font-size="{SMALL_SIZE}"'
+    plot = f'<polygon points="{outline}" fill="{fill}" {svg.part("curve")}/>'
+    if low == high:
+        return plot + svg.text(left + width / 2, base, f"{low:z.12g}", f"{svg.CENTRED} {small}")
     first, last = (in_scale(end, high - low, 3) for end in (low, high))
     parts = [
-        f'<polygon points="{outline}" fill="{fill}"/>',
+        plot,
         svg.text(left, base, first, small),
         svg.text(left + width, base, last, f"{svg.RIGHT} {small}"),
     ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum
+from functools import lru_cache
 from math import hypot
 from typing import NamedTuple
 
@@ -40,25 +41,32 @@ def render(
 ) -> str:
     """Arcs run between positions in `cards`."""
     fitted, confidence = fit(cards), confidence or {}
-    layout = _lay_out(fitted[0].width, [each.height for each in fitted], list(arcs), cards)
+    heights = tuple(each.height for each in fitted)
+    layout = _lay_out(fitted[0].width, heights, tuple(arcs), tuple(card.position for card in cards))
     ordered = [arc for stroke in Stroke for arc in arcs if arcs[arc] is stroke]
     parts = [
-        *(_arrow(layout.routes[arc], arcs[arc], confidence.get(arc)) for arc in ordered),
+        *(_arrow(arc, layout.routes[arc], arcs[arc], confidence.get(arc)) for arc in ordered),
         *(each.draw(*layout.corners[at]) for at, each in enumerate(fitted)),
         *_labels(layout, cards, confidence),
     ]
     return svg.document(layout.width, layout.height, parts, caption)
 
 
-def _lay_out(width: float, heights: list[float], arcs: list[Arc], cards: Sequence[Card]) -> Layout:
-    if authored.is_usable(positions := [card.position for card in cards]):
+@lru_cache(maxsize=16)  # the explorer asks for one layout at every click
+def _lay_out(
+    width: float,
+    heights: tuple[float, ...],
+    arcs: tuple[Arc, ...],
+    positions: tuple[svg.Point | None, ...],
+) -> Layout:
+    if authored.is_usable(positions):
         return authored.lay_out(width, heights, arcs, positions)
     from beliefd.drawing import layers  # needs the optional layout library
 
     return layers.lay_out(width, heights, arcs)
 
 
-def _arrow(route: Route, stroke: Stroke, confidence: Confidence | None) -> str:
+def _arrow(arc: Arc, route: Route, stroke: Stroke, confidence: Confidence | None) -> str:
     colour, thickness, dashes = stroke.value
     if confidence:
         thickness = round(0.6 + 2 * confidence.joined**2, 2)
@@ -71,8 +79,9 @@ def _arrow(route: Route, stroke: Stroke, confidence: Confidence | None) -> str:
         head = f'<path d="M{svg.coordinates(corners)}z" fill="{colour}"/>'
         route = [*route[:-1], (x - dx, y - dy)]
     return (
+        f'<g data-arc="{arc[0]} {arc[1]}" data-stroke="{stroke.name.lower()}">'
         f'<path d="M{svg.coordinates(route[:1])}C{svg.coordinates(route[1:])}" fill="none" '
-        f'stroke="{colour}" stroke-width="{thickness}" stroke-dasharray="{dashes}"/>{head}'
+        f'stroke="{colour}" stroke-width="{thickness}" stroke-dasharray="{dashes}"/>{head}</g>'
     )
 
 

@@ -21,6 +21,8 @@ _MOST_IN_A_NOTEBOOK = 120
 @dataclass(frozen=True)
 class Picture:
     svg: str = field(repr=False)
+    variables: Sequence[str] = field(default=(), repr=False)
+    """Those that have a card, in the order of the cards."""
 
     def _repr_svg_(self) -> str:
         return self.svg
@@ -47,17 +49,22 @@ def document(width: float, height: float, parts: Iterable[str], caption: Sequenc
             '<svg xmlns="http://www.w3.org/2000/svg" role="img" '
             f'width="{size[0]}" height="{size[1]}" viewBox="0 0 {size[0]} {size[1]}" '
             f'font-family="Helvetica, Arial, sans-serif" font-size="{FONT_SIZE}" fill="{INK}">',
-            box(0, 0, *size, "#fff"),
+            box(0, 0, *size, "#fff", part("paper")),
             f'<g transform="translate({MARGIN + (inner - width) / 2:.1f} {MARGIN})">',
             *parts,
             "</g>",
             *(
-                text(MARGIN, top + LINE * at, line, f'fill="{SOFT_INK}"')
+                text(MARGIN, top + LINE * at, line, f'fill="{SOFT_INK}" {part("caption")}')
                 for at, line in enumerate(lines)
             ),
             "</svg>\n",
         ]
     )
+
+
+def part(name: str) -> str:
+    """The attribute by which a page, such as the explorer, finds and styles an element."""
+    return f'data-part="{name}"'
 
 
 def group(tooltip: str, parts: Iterable[str], extra: str = "") -> str:

@@ -26,7 +26,7 @@ from beliefd.v1 import network_pb2 as beliefd_dot_v1_dot_network__pb2
 from beliefd.v1 import reference_pb2 as beliefd_dot_v1_dot_reference__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x62\x65liefd/v1/graph.proto\x12\nbeliefd.v1\x1a\x18\x62\x65liefd/v1/network.proto\x1a\x1a\x62\x65liefd/v1/reference.proto\"%\n\x14ListVariablesRequest\x12\r\n\x05model\x18\x01 \x01(\t\"g\n\x15ListVariablesResponse\x12\'\n\x05model\x18\x01 \x01(\x0b\x32\x18.beliefd.v1.ModelVersion\x12%\n\tvariables\x18\x02 \x03(\x0b\x32\x12.beliefd.v1.Domain\" \n\x0f\x44\x65scribeRequest\x12\r\n\x05model\x18\x01 \x01(\t\"\xf4\x01\n\x10\x44\x65scribeResponse\x12\'\n\x05model\x18\x01 \x01(\x0b\x32\x18.beliefd.v1.ModelVersion\x12$\n\x08\x66\x61milies\x18\x02 \x03(\x0b\x32\x12.beliefd.v1.Family\x12\x19\n\x11topological_order\x18\x03 \x03(\t\x12\x15\n\rfactorisation\x18\x04 \x01(\t\x12\x17\n\x0f\x66ree_parameters\x18\x05 \x01(\x04\x12\x1d\n\x15\x66ull_joint_parameters\x18\x06 \x01(\x0c\x12\'\n\x04\x63ost\x18\x07 \x01(\x0b\x32\x19.beliefd.v1.InferenceCost\"\x91\x02\n\x06\x46\x61mily\x12\x10\n\x08variable\x18\x01 \x01(\t\x12\x0f\n\x07parents\x18\x02 \x03(\t\x12\x0e\n\x06states\x18\x03 \x03(\t\x12\x10\n\x08previous\x18\x04 \x03(\t\x12\x0c\n\x04type\x18\x05 \x01(\t\x12\x0e\n\x06\x66\x61ults\x18\t \x03(\t\x12\r\n\x05title\x18\n \x01(\t\x12\x0f\n\x07\x63omment\x18\x0b \x01(\t\x12&\n\x08position\x18\x0c \x01(\x0b\x32\x14.beliefd.v1.Position\x12\x0c\n\x04role\x18\r \x01(\t\x12\x11\n\x04\x63ost\x18\x0e \x01(\x01H\x00\x88\x01\x01\x12\x0e\n\x06\x62lanks\x18\x0f \x03(\t\x12\x12\n\nundirected\x18\x10 \x03(\t\x12\x0e\n\x06hidden\x18\x11 \x01(\x08\x42\x07\n\x05_cost\"J\n\rInferenceCost\x12\x12\n\noperations\x18\x01 \x01(\x01\x12\x0e\n\x06memory\x18\x02 \x01(\x01\x12\x15\n\rlargest_table\x18\x03 \x01(\x01\"R\n\x13IndependenceRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\r\n\x05\x66irst\x18\x02 \x03(\t\x12\x0e\n\x06second\x18\x03 \x03(\t\x12\r\n\x05given\x18\x04 \x03(\t\"\x8e\x01\n\x14IndependenceResponse\x12\'\n\x05model\x18\x01 \x01(\x0b\x32\x18.beliefd.v1.ModelVersion\x12\x18\n\x0bindependent\x18\x02 \x01(\x08H\x00\x88\x01\x01\x12\x11\n\topen_path\x18\x03 \x03(\t\x12\x10\n\x08\x62lockers\x18\x04 \x03(\tB\x0e\n\x0c_independent\"7\n\x14MarkovBlanketRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\x10\n\x08variable\x18\x02 \x01(\t\"S\n\x15MarkovBlanketResponse\x12\'\n\x05model\x18\x01 \x01(\x0b\x32\x18.beliefd.v1.ModelVersion\x12\x11\n\tvariables\x18\x02 \x03(\t\"@\n\x10SeparatorRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\r\n\x05\x66irst\x18\x02 \x03(\t\x12\x0e\n\x06second\x18\x03 \x03(\t\"m\n\x11SeparatorResponse\x12\'\n\x05model\x18\x01 \x01(\x0b\x32\x18.beliefd.v1.ModelVersion\x12\x12\n\x05\x66ound\x18\x02 \x01(\x08H\x00\x88\x01\x01\x12\x11\n\tvariables\x18\x03 \x03(\tB\x08\n\x06_found2\x9e\x03\n\x0cGraphService\x12T\n\rListVariables\x12 .beliefd.v1.ListVariablesRequest\x1a!.beliefd.v1.ListVariablesResponse\x12\x45\n\x08\x44\x65scribe\x12\x1b.beliefd.v1.DescribeRequest\x1a\x1c.beliefd.v1.DescribeResponse\x12Q\n\x0cIndependence\x12\x1f.beliefd.v1.IndependenceRequest\x1a .beliefd.v1.IndependenceResponse\x12T\n\rMarkovBlanket\x12 .beliefd.v1.MarkovBlanketRequest\x1a!.beliefd.v1.MarkovBlanketResponse\x12H\n\tSeparator\x12\x1c.beliefd.v1.SeparatorRequest\x1a\x1d.beliefd.v1.SeparatorResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16\x62\x65liefd/v1/graph.proto\x12\nbeliefd.v1\x1a\x18\x62\x65liefd/v1/network.proto\x1a\x1a\x62\x65liefd/v1/reference.proto\"%\n\x14ListVariablesRequest\x12\r\n\x05model\x18\x01 \x01(\t\"g\n\x15ListVariablesResponse\x12\'\n\x05model\x18\x01 \x01(\x0b\x32\x18.beliefd.v1.ModelVersion\x12%\n\tvariables\x18\x02 \x03(\x0b\x32\x12.beliefd.v1.Domain\" \n\x0f\x44\x65scribeRequest\x12\r\n\x05model\x18\x01 \x01(\t\"\xf4\x01\n\x10\x44\x65scribeResponse\x12\'\n\x05model\x18\x01 \x01(\x0b\x32\x18.beliefd.v1.ModelVersion\x12$\n\x08\x66\x61milies\x18\x02 \x03(\x0b\x32\x12.beliefd.v1.Family\x12\x19\n\x11topological_order\x18\x03 \x03(\t\x12\x15\n\rfactorisation\x18\x04 \x01(\t\x12\x17\n\x0f\x66ree_parameters\x18\x05 \x01(\x04\x12\x1d\n\x15\x66ull_joint_parameters\x18\x06 \x01(\x0c\x12\'\n\x04\x63ost\x18\x07 \x01(\x0b\x32\x19.beliefd.v1.InferenceCost\"\xa4\x02\n\x06\x46\x61mily\x12\x10\n\x08variable\x18\x01 \x01(\t\x12\x0f\n\x07parents\x18\x02 \x03(\t\x12\x0e\n\x06states\x18\x03 \x03(\t\x12\x10\n\x08previous\x18\x04 \x03(\t\x12\x0c\n\x04type\x18\x05 \x01(\t\x12\x0e\n\x06\x66\x61ults\x18\t \x03(\t\x12\r\n\x05title\x18\n \x01(\t\x12\x0f\n\x07\x63omment\x18\x0b \x01(\t\x12&\n\x08position\x18\x0c \x01(\x0b\x32\x14.beliefd.v1.Position\x12\x0c\n\x04role\x18\r \x01(\t\x12\x11\n\x04\x63ost\x18\x0e \x01(\x01H\x00\x88\x01\x01\x12\x0e\n\x06\x62lanks\x18\x0f \x03(\t\x12\x12\n\nundirected\x18\x10 \x03(\t\x12\x0e\n\x06hidden\x18\x11 \x01(\x08\x12\x11\n\tintervals\x18\x12 \x01(\x08\x42\x07\n\x05_cost\"J\n\rInferenceCost\x12\x12\n\noperations\x18\x01 \x01(\x01\x12\x0e\n\x06memory\x18\x02 \x01(\x01\x12\x15\n\rlargest_table\x18\x03 \x01(\x01\"R\n\x13IndependenceRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\r\n\x05\x66irst\x18\x02 \x03(\t\x12\x0e\n\x06second\x18\x03 \x03(\t\x12\r\n\x05given\x18\x04 \x03(\t\"\x8e\x01\n\x14IndependenceResponse\x12\'\n\x05model\x18\x01 \x01(\x0b\x32\x18.beliefd.v1.ModelVersion\x12\x18\n\x0bindependent\x18\x02 \x01(\x08H\x00\x88\x01\x01\x12\x11\n\topen_path\x18\x03 \x03(\t\x12\x10\n\x08\x62lockers\x18\x04 \x03(\tB\x0e\n\x0c_independent\"7\n\x14MarkovBlanketRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\x10\n\x08variable\x18\x02 \x01(\t\"S\n\x15MarkovBlanketResponse\x12\'\n\x05model\x18\x01 \x01(\x0b\x32\x18.beliefd.v1.ModelVersion\x12\x11\n\tvariables\x18\x02 \x03(\t\"@\n\x10SeparatorRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\r\n\x05\x66irst\x18\x02 \x03(\t\x12\x0e\n\x06second\x18\x03 \x03(\t\"m\n\x11SeparatorResponse\x12\'\n\x05model\x18\x01 \x01(\x0b\x32\x18.beliefd.v1.ModelVersion\x12\x12\n\x05\x66ound\x18\x02 \x01(\x08H\x00\x88\x01\x01\x12\x11\n\tvariables\x18\x03 \x03(\tB\x08\n\x06_found2\x9e\x03\n\x0cGraphService\x12T\n\rListVariables\x12 .beliefd.v1.ListVariablesRequest\x1a!.beliefd.v1.ListVariablesResponse\x12\x45\n\x08\x44\x65scribe\x12\x1b.beliefd.v1.DescribeRequest\x1a\x1c.beliefd.v1.DescribeResponse\x12Q\n\x0cIndependence\x12\x1f.beliefd.v1.IndependenceRequest\x1a .beliefd.v1.IndependenceResponse\x12T\n\rMarkovBlanket\x12 .beliefd.v1.MarkovBlanketRequest\x1a!.beliefd.v1.MarkovBlanketResponse\x12H\n\tSeparator\x12\x1c.beliefd.v1.SeparatorRequest\x1a\x1d.beliefd.v1.SeparatorResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -42,21 +42,21 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_DESCRIBERESPONSE']._serialized_start=271
   _globals['_DESCRIBERESPONSE']._serialized_end=515
   _globals['_FAMILY']._serialized_start=518
-  _globals['_FAMILY']._serialized_end=791
-  _globals['_INFERENCECOST']._serialized_start=793
-  _globals['_INFERENCECOST']._serialized_end=867
-  _globals['_INDEPENDENCEREQUEST']._serialized_start=869
-  _globals['_INDEPENDENCEREQUEST']._serialized_end=951
-  _globals['_INDEPENDENCERESPONSE']._serialized_start=954
-  _globals['_INDEPENDENCERESPONSE']._serialized_end=1096
-  _globals['_MARKOVBLANKETREQUEST']._serialized_start=1098
-  _globals['_MARKOVBLANKETREQUEST']._serialized_end=1153
-  _globals['_MARKOVBLANKETRESPONSE']._serialized_start=1155
-  _globals['_MARKOVBLANKETRESPONSE']._serialized_end=1238
-  _globals['_SEPARATORREQUEST']._serialized_start=1240
-  _globals['_SEPARATORREQUEST']._serialized_end=1304
-  _globals['_SEPARATORRESPONSE']._serialized_start=1306
-  _globals['_SEPARATORRESPONSE']._serialized_end=1415
-  _globals['_GRAPHSERVICE']._serialized_start=1418
-  _globals['_GRAPHSERVICE']._serialized_end=1832
+  _globals['_FAMILY']._serialized_end=810
+  _globals['_INFERENCECOST']._serialized_start=812
+  _globals['_INFERENCECOST']._serialized_end=886
+  _globals['_INDEPENDENCEREQUEST']._serialized_start=888
+  _globals['_INDEPENDENCEREQUEST']._serialized_end=970
+  _globals['_INDEPENDENCERESPONSE']._serialized_start=973
+  _globals['_INDEPENDENCERESPONSE']._serialized_end=1115
+  _globals['_MARKOVBLANKETREQUEST']._serialized_start=1117
+  _globals['_MARKOVBLANKETREQUEST']._serialized_end=1172
+  _globals['_MARKOVBLANKETRESPONSE']._serialized_start=1174
+  _globals['_MARKOVBLANKETRESPONSE']._serialized_end=1257
+  _globals['_SEPARATORREQUEST']._serialized_start=1259
+  _globals['_SEPARATORREQUEST']._serialized_end=1323
+  _globals['_SEPARATORRESPONSE']._serialized_start=1325
+  _globals['_SEPARATORRESPONSE']._serialized_end=1434
+  _globals['_GRAPHSERVICE']._serialized_start=1437
+  _globals['_GRAPHSERVICE']._serialized_end=1851
 # @@protoc_insertion_point(module_scope)

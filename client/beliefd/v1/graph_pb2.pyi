@@ -46,7 +46,7 @@ class DescribeResponse(_message.Message):
     def __init__(self, model: _Optional[_Union[_reference_pb2.ModelVersion, _Mapping]] = ..., families: _Optional[_Iterable[_Union[Family, _Mapping]]] = ..., topological_order: _Optional[_Iterable[str]] = ..., factorisation: _Optional[str] = ..., free_parameters: _Optional[int] = ..., full_joint_parameters: _Optional[bytes] = ..., cost: _Optional[_Union[InferenceCost, _Mapping]] = ...) -> None: ...
 
 class Family(_message.Message):
-    __slots__ = ("variable", "parents", "states", "previous", "type", "faults", "title", "comment", "position", "role", "cost", "blanks", "undirected", "hidden")
+    __slots__ = ("variable", "parents", "states", "previous", "type", "faults", "title", "comment", "position", "role", "cost", "blanks", "undirected", "hidden", "intervals")
     VARIABLE_FIELD_NUMBER: _ClassVar[int]
     PARENTS_FIELD_NUMBER: _ClassVar[int]
     STATES_FIELD_NUMBER: _ClassVar[int]
@@ -61,6 +61,7 @@ class Family(_message.Message):
     BLANKS_FIELD_NUMBER: _ClassVar[int]
     UNDIRECTED_FIELD_NUMBER: _ClassVar[int]
     HIDDEN_FIELD_NUMBER: _ClassVar[int]
+    INTERVALS_FIELD_NUMBER: _ClassVar[int]
     variable: str
     parents: _containers.RepeatedScalarFieldContainer[str]
     states: _containers.RepeatedScalarFieldContainer[str]
@@ -75,7 +76,8 @@ class Family(_message.Message):
     blanks: _containers.RepeatedScalarFieldContainer[str]
     undirected: _containers.RepeatedScalarFieldContainer[str]
     hidden: bool
-    def __init__(self, variable: _Optional[str] = ..., parents: _Optional[_Iterable[str]] = ..., states: _Optional[_Iterable[str]] = ..., previous: _Optional[_Iterable[str]] = ..., type: _Optional[str] = ..., faults: _Optional[_Iterable[str]] = ..., title: _Optional[str] = ..., comment: _Optional[str] = ..., position: _Optional[_Union[_network_pb2.Position, _Mapping]] = ..., role: _Optional[str] = ..., cost: _Optional[float] = ..., blanks: _Optional[_Iterable[str]] = ..., undirected: _Optional[_Iterable[str]] = ..., hidden: bool = ...) -> None: ...
+    intervals: bool
+    def __init__(self, variable: _Optional[str] = ..., parents: _Optional[_Iterable[str]] = ..., states: _Optional[_Iterable[str]] = ..., previous: _Optional[_Iterable[str]] = ..., type: _Optional[str] = ..., faults: _Optional[_Iterable[str]] = ..., title: _Optional[str] = ..., comment: _Optional[str] = ..., position: _Optional[_Union[_network_pb2.Position, _Mapping]] = ..., role: _Optional[str] = ..., cost: _Optional[float] = ..., blanks: _Optional[_Iterable[str]] = ..., undirected: _Optional[_Iterable[str]] = ..., hidden: bool = ..., intervals: bool = ...) -> None: ...
 
 class InferenceCost(_message.Message):
     __slots__ = ("operations", "memory", "largest_table")

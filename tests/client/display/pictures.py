@@ -5,7 +5,8 @@ from xml.etree import ElementTree
 
 def _cards(svg):
     return {
-        card.findtext("{*}title"): card for card in ElementTree.fromstring(svg).findall("{*}g/{*}g")
+        card.findtext("{*}title"): card
+        for card in ElementTree.fromstring(svg).findall(".//*[@data-variable]")
     }
 
 

@@ -37,7 +37,7 @@ def test_an_open_path_or_its_blockers_are_highlighted(local):
 def test_a_network_too_large_is_refused_but_a_neighbourhood_is_drawn(local):
     network = beliefd.Network()
     network.add("0", ["a", "b"], table=[0.5, 0.5])
-    for parent, child in pairwise(map(str, range(picture.MAX_VARIABLES + 1))):
+    for parent, child in pairwise(map(str, range(picture.Limits().variables + 1))):
         network.add(child, ["a", "b"], parents=[parent], table=[[1, 0], [0, 1]])
     chain = local.register("chain", network)
     with pytest.raises(beliefd.QueryTooLargeError, match="around"):

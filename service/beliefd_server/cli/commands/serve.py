@@ -30,6 +30,7 @@ def serve(
 ) -> None:
     """Answer queries over gRPC, and HTTP if asked, until SIGTERM or Ctrl-C."""
     from beliefd_server.runtime.process import serve as runtime
+    from beliefd_server.runtime.process.spawning import exit_now
 
     # A store named by a flag wins over one named in the environment.
     if typed := [name for name in _STORES if was_typed(context, name)]:
@@ -45,6 +46,7 @@ def serve(
             say("Try:", f"  beliefd posterior burglary Burglary -e LeftCalls=yes{where}")
 
     runtime.serve(Settings(**options), paths, suggest_query)
+    exit_now(0)
 
 
 def _with_settings() -> inspect.Signature:

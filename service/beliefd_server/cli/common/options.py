@@ -36,6 +36,12 @@ OutputOption = Annotated[
     Path | None,
     typer.Option("--output", "-o", metavar="FILE", dir_okay=False, help="Unset: standard output."),
 ]
+ParentOrderOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="ORDER", help="standard or reversed, for a model file that pyAgrum saved."
+    ),
+]
 EncodingOption = Annotated[
     str | None,
     typer.Option(

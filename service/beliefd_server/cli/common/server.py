@@ -17,6 +17,7 @@ from beliefd_server.cli.common.local import (
     has_model_extension,
     register_locally,
 )
+from beliefd_server.cli.common.options import ParentOrderOption
 
 if TYPE_CHECKING:
     from beliefd import Client, Model
@@ -52,12 +53,7 @@ class Server:
     timeout: Annotated[
         float | None, typer.Option(metavar="SECONDS", min=0, help="The deadline of each call.")
     ] = None
-    parent_order: Annotated[
-        str | None,
-        typer.Option(
-            metavar="ORDER", help="standard or reversed, for a model file that pyAgrum saved."
-        ),
-    ] = None
+    parent_order: ParentOrderOption = None
 
     def __post_init__(self) -> None:
         self._clients = ExitStack()

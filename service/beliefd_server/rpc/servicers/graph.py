@@ -37,6 +37,7 @@ class GraphServicer(Servicer):
                 states=variable.states,
                 parents=variable.parents,
                 previous=variable.transition.previous if variable.transition else (),
+                intervals=bool(variable.edges),
                 **variable.provenance._asdict(),
             )
             put_annotations(family, variable.annotations)

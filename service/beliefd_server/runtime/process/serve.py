@@ -6,13 +6,11 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
-from typing import NoReturn
 
 from beliefd_server.resources.machine import memory_limit
 from beliefd_server.runtime.addresses import claim
 from beliefd_server.runtime.errors import StartupError
 from beliefd_server.runtime.process.signals import StopRequest
-from beliefd_server.runtime.process.spawning import exit_now
 from beliefd_server.runtime.process.supervisor import Supervisor
 from beliefd_server.runtime.settings import Settings
 from beliefd_server.runtime.telemetry.logs import configure_logs
@@ -21,10 +19,8 @@ from beliefd_server.runtime.telemetry.monitor import monitor
 log = logging.getLogger(__name__)
 
 
-def serve(
-    settings: Settings, files: Sequence[Path], on_ready: Callable[[Settings], None]
-) -> NoReturn:
-    """Register the models in the files, serve until told to stop, and end the process."""
+def serve(settings: Settings, files: Sequence[Path], on_ready: Callable[[Settings], None]) -> None:
+    """Register the models in the files, and serve until told to stop."""
     if files and settings.redis_url is not None:
         raise StartupError(
             "`serve` takes no models with --redis-url, since a restarting replica would undo a "
@@ -39,7 +35,6 @@ def serve(
         _run(settings, files, on_ready, stop)
     except SystemExit:
         log.info("interrupted")
-    exit_now(0)
 
 
 def _run(
