@@ -132,6 +132,8 @@ def test_decimal_commas_do_not_hide_the_semicolons():
         ('Tide\n"a,b"\n"c\nd"\n', {"Tide": ["a,b", "c\nd"]}),
         ('Size,Sky\n5\'10",grey\n6",a"b\n', {"Size": ["5'10\"", '6"'], "Sky": ["grey", 'a"b']}),
         ('"Big" waves\n\nTide,Sky\nhigh,grey\n', {"Tide": ["high"], "Sky": ["grey"]}),
+        ("Depth\n2,5\n3\n4\n", {"Depth": ["2.5", "3", "4"]}),
+        ("Tide,Sky\n\nhigh,grey\nlow,blue\n", {"Tide": ["high", "low"], "Sky": ["grey", "blue"]}),
         ("Tide,Sky\n", {"Tide": [], "Sky": []}),
     ],
 )

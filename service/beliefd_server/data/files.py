@@ -131,10 +131,8 @@ def _read_parquet(file: IO[bytes], selection: Selection) -> list[Column]:
         names, count = table.collect_schema().names(), table.select(pl.len()).collect().item()
         used = selection.positions(names)
         check_size(count, len(names), len(used))
-        table, step = (
-            table.select(pl.nth(used)),
-            min(_PARQUET_ROWS_AT_ONCE, _PARQUET_CELLS_AT_ONCE // max(len(used), 1)),
-        )
+        table = table.select([pl.nth(at) for at in used])
+        step = min(_PARQUET_ROWS_AT_ONCE, _PARQUET_CELLS_AT_ONCE // max(len(used), 1))
         frames = (table.slice(start, step).collect() for start in range(0, max(count, 1), step))
         columns = _joined(coded_columns(frame, frame.columns, selection) for frame in frames)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError) as error:

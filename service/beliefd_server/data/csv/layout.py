@@ -46,7 +46,8 @@ def find_layout(lines: Sequence[str], expected: Collection[str]) -> Layout:
     hint = _SEPARATOR_HINT.fullmatch(lines[0])
     names = set(map(loosely, expected))
     text = "".join(lines)
-    separators = hint[1] if hint else [each for each in _SEPARATORS if each == "," or each in text]
+    absent = [each for each in _SEPARATORS if each not in text]  # any of them reads one column
+    separators = hint[1] if hint else [each for each in _SEPARATORS if each not in absent[1:]]
     readings = [_Reading(lines, each, names, skipped=bool(hint)) for each in separators]
     # Spaces separate columns only where the names say so: they are common within cells.
     by_spaces, (recognised, is_wide, *_) = None, max(map(_Reading.rank, readings))
@@ -189,9 +190,10 @@ def _nearly_repeats(row: Record, header: Record, columns: Sequence[Counter[str]]
 def _is_title(header: Record, rows: Sequence[Record], columns: Sequence[Counter[str]]) -> bool:
     """Whether it is marked or set off as a comment is, above a row of words that never recur."""
     first, second = rows[:2]
-    is_set_off = first.line - header.line > 1 and second.line - first.line == 1
+    gap = first.line - header.line - 1 - first.cells[0].count("\n")
+    is_set_off = len(columns) == 1 and gap > 0 and second.line - first.line == 1
     return (is_set_off or header.cells[0].startswith("#")) and all(
-        column[cell.strip()] == 1 and not re.search(r"\d", cell)
+        column[cell.strip()] == 1 and value_of(cell, ()) and not re.search(r"\d", cell)
         for cell, column in zip(first.cells, columns, strict=True)
     )
 
