@@ -62,6 +62,7 @@ def _warm_learning() -> None:
     from beliefd_server.learning.structure.search import Search
 
     data = [Column(name, ("a", "b"), np.array([0, 1, 2, 2], np.uint8)) for name in "XY"]
+    data.append(Column.of_numbers("Z", np.arange(4.0)))
     for method in Search(), Pc():
         learn_structure(data, Reading(), method, Knowledge(), Fitting(), Job(), keep_quiet)
 

@@ -28,7 +28,8 @@ class LearningCalls(ModelSource[Mode]):
     """Data is a data frame, a dict of columns, a list of dicts, or a CSV or Parquet file's path.
 
     Each distinct value of a column is a state, unless `states` declares the states, `bins` cuts
-    the column into intervals, or `ignore` leaves it out. `blanks` lists values that mean a blank,
+    the column into intervals, `continuous` keeps it as a number (with True, every measurement),
+    or `ignore` leaves it out. `blanks` lists values that mean a blank,
     such as "N/A". `weights` says how many cases each row stands for, by a column's name or with a
     number for each row. `encoding` is that of a CSV file. The server keeps none of the data.
     """
@@ -47,6 +48,7 @@ class LearningCalls(ModelSource[Mode]):
         fixed: Names | None = None,
         states: States | None = None,
         bins: Bins | None = None,
+        continuous: Names | bool | None = None,
         blanks: Blanks | None = None,
         ignore: Names | None = None,
         weights: Weights | None = None,
@@ -84,7 +86,7 @@ class LearningCalls(ModelSource[Mode]):
             edges=build.edges("edges", edges),
             latent=build.latent(latent),
             restarts=optional_count("restarts", restarts),
-            reading=build.reading(states, bins, blanks, ignore, weights),
+            reading=build.reading(states, bins, blanks, ignore, weights, continuous),
             estimation=build.estimation(pseudo_count, seed, tolerance, max_iterations),
         )
         response = await self._upload(request, data, timeout, progress, weights, encoding)
@@ -110,6 +112,7 @@ class LearningCalls(ModelSource[Mode]):
         bootstrap: int | None = None,
         states: States | None = None,
         bins: Bins | None = None,
+        continuous: Names | bool | None = None,
         blanks: Blanks | None = None,
         ignore: Names | None = None,
         weights: Weights | None = None,
@@ -141,7 +144,7 @@ class LearningCalls(ModelSource[Mode]):
             destination=build.destination(id, label),
             bootstrap=optional_count("bootstrap", bootstrap),
             knowledge=build.knowledge(required, forbidden, tiers, max_parents),
-            reading=build.reading(states, bins, blanks, ignore, weights),
+            reading=build.reading(states, bins, blanks, ignore, weights, continuous),
             estimation=build.estimation(pseudo_count, seed, tolerance, max_iterations),
         )
         if choice("method", method, {"search": False, "pc": True}):
@@ -201,6 +204,7 @@ class LearningCalls(ModelSource[Mode]):
         test: str = "g2",
         states: States | None = None,
         bins: Bins | None = None,
+        continuous: Names | bool | None = None,
         blanks: Blanks | None = None,
         ignore: Names | None = None,
         weights: Weights | None = None,
@@ -213,7 +217,7 @@ class LearningCalls(ModelSource[Mode]):
             y=str(y),
             given=names(given),
             statistic=choice("test", test, build.STATISTICS),
-            reading=build.reading(states, bins, blanks, ignore, weights),
+            reading=build.reading(states, bins, blanks, ignore, weights, continuous),
         )
         found = await self._upload(request, data, timeout, None, weights, encoding)
         return IndependenceTest(

@@ -48,8 +48,13 @@ def reading(
     blanks: Blanks | None,
     ignore: Names | None,
     weights: Weights | None = None,
+    continuous: Names | bool | None = None,
 ) -> pb.Reading:
     message = pb.Reading(ignore=names(ignore), weights=weights_column(weights))
+    if isinstance(continuous, bool):
+        message.all_continuous = continuous
+    else:
+        message.continuous.extend(names(continuous))
     if blanks is not None:
         message.blanks.CopyFrom(
             pb.Blanks(

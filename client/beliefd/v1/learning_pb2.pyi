@@ -28,20 +28,24 @@ STATISTIC_G2: Statistic
 STATISTIC_CHI2: Statistic
 
 class Reading(_message.Message):
-    __slots__ = ("states", "bins", "default_bins", "ignore", "blanks", "weights")
+    __slots__ = ("states", "bins", "default_bins", "ignore", "blanks", "weights", "continuous", "all_continuous")
     STATES_FIELD_NUMBER: _ClassVar[int]
     BINS_FIELD_NUMBER: _ClassVar[int]
     DEFAULT_BINS_FIELD_NUMBER: _ClassVar[int]
     IGNORE_FIELD_NUMBER: _ClassVar[int]
     BLANKS_FIELD_NUMBER: _ClassVar[int]
     WEIGHTS_FIELD_NUMBER: _ClassVar[int]
+    CONTINUOUS_FIELD_NUMBER: _ClassVar[int]
+    ALL_CONTINUOUS_FIELD_NUMBER: _ClassVar[int]
     states: _containers.RepeatedCompositeFieldContainer[_reference_pb2.Domain]
     bins: _containers.RepeatedCompositeFieldContainer[Binning]
     default_bins: int
     ignore: _containers.RepeatedScalarFieldContainer[str]
     blanks: Blanks
     weights: str
-    def __init__(self, states: _Optional[_Iterable[_Union[_reference_pb2.Domain, _Mapping]]] = ..., bins: _Optional[_Iterable[_Union[Binning, _Mapping]]] = ..., default_bins: _Optional[int] = ..., ignore: _Optional[_Iterable[str]] = ..., blanks: _Optional[_Union[Blanks, _Mapping]] = ..., weights: _Optional[str] = ...) -> None: ...
+    continuous: _containers.RepeatedScalarFieldContainer[str]
+    all_continuous: bool
+    def __init__(self, states: _Optional[_Iterable[_Union[_reference_pb2.Domain, _Mapping]]] = ..., bins: _Optional[_Iterable[_Union[Binning, _Mapping]]] = ..., default_bins: _Optional[int] = ..., ignore: _Optional[_Iterable[str]] = ..., blanks: _Optional[_Union[Blanks, _Mapping]] = ..., weights: _Optional[str] = ..., continuous: _Optional[_Iterable[str]] = ..., all_continuous: bool = ...) -> None: ...
 
 class Blanks(_message.Message):
     __slots__ = ("values",)

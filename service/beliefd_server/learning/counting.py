@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from beliefd_server.jit.arrays import Floats, Integers
 from beliefd_server.jit.compiler import inlined, kernel, routine
 from beliefd_server.jit.intrinsics import pointer
+from beliefd_server.learning.amounts import Amounts
 
 MAX_CELLS = 2**18
 """The largest table that a search or a test considers."""
@@ -56,6 +57,8 @@ class Cases(NamedTuple):
     """The latest table, with axes (variable, *context)."""
     margins: Integers
     """Scratch for the statistics."""
+    amounts: Amounts
+    """The continuous columns. Above, each has one state."""
 
 
 if TYPE_CHECKING:

@@ -1,7 +1,7 @@
 """What the user knows of the graph beforehand, checked for contradictions."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from beliefd.errors import InvalidQueryError
 from beliefd_server.data.matching import Names
+from beliefd_server.learning.dataset.dataset import Dataset
 from beliefd_server.network.quoting import listing, quote
 
 Edge = tuple[str, str]
@@ -55,6 +56,22 @@ def rules_from(knowledge: Knowledge, names: Names) -> Rules:
             f"{len(parents)}: {listing(parents)}"
         )
     return Rules(~(forbidden | backwards | np.eye(len(names), dtype=bool)), required, cap)
+
+
+def for_types(rules: Rules, dataset: Dataset) -> Rules:
+    """The rules, with no edge from a continuous variable to a discrete one."""
+    refuse_discrete_children(np.argwhere(rules.required.T).tolist(), dataset)
+    is_discrete = np.array([bool(domain.states) for domain in dataset.domains])
+    return replace(rules, allowed=rules.allowed & (is_discrete | ~is_discrete[:, None]))
+
+
+def refuse_discrete_children(edges: Iterable[Sequence[int]], dataset: Dataset) -> None:
+    for parent, child in ([dataset.domains[end] for end in edge] for edge in edges):
+        if child.states and not parent.states:
+            raise InvalidQueryError(
+                f"the discrete {quote(child.name)} cannot depend on the continuous "
+                f"{quote(parent.name)}; turn the edge around, or cut the parent into bins"
+            )
 
 
 def refuse_cycles(parents: Sequence[Iterable[int]], names: Names, what: str) -> None:

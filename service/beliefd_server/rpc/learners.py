@@ -17,6 +17,7 @@ from beliefd_server.learning.parameters.learner import Template, learn_like, lea
 from beliefd_server.learning.progress import Report
 from beliefd_server.learning.structure.learner import Structure, learn_structure
 from beliefd_server.network import Network
+from beliefd_server.network.types import CONTINUOUS
 from beliefd_server.rpc.call import Call
 from beliefd_server.rpc.codecs import learning as messages
 from beliefd_server.rpc.codecs.rows import read_all
@@ -63,7 +64,7 @@ def parameter_learner(
                 None,
             ),
         )
-    engine = servicer.resolve(request.like, call).engine
+    engine = servicer.resolve(request.like, call, CONTINUOUS).engine
     template = Template(engine, request.equivalent_sample_size, tuple(request.fixed), latent)
     return Learner(
         reading,
@@ -92,6 +93,11 @@ def classifier_learner(
     if request.method not in _CLASSIFIER_METHODS:
         raise InvalidQueryError(f"there is no classifier method {request.method}")
     reading, method = messages.read_reading(request.reading), _CLASSIFIER_METHODS[request.method]
+    if reading.continuous or reading.all_continuous:
+        raise InvalidQueryError(
+            "a classifier cuts measurements into bins; for continuous variables, call "
+            "learn_parameters or learn_structure"
+        )
     fitting = messages.read_fitting(request.estimation)
     return Learner(
         reading,
@@ -114,6 +120,9 @@ def read_data(
     else:
         skipped = set(reading.ignore) - {reading.weights}
         selection = Selection(only and [*only, reading.weights], skipped)
+    # A model's continuous variables are those without states.
+    measured = [*reading.continuous, *(name for name, own in (states or {}).items() if not own)]
+    selection = selection._replace(measured=None if reading.all_continuous else measured)
     pieces = (request.rows for request in requests)
     return read_all(pieces, call.job, states or reading.states, selection=selection).columns
 

@@ -12,12 +12,14 @@ from beliefd_server.cli.common.learning import (
     BinsOption,
     BlanksOption,
     ByOption,
+    ContinuousOption,
     DataArgument,
     IgnoreOption,
     StatesOption,
     TestOption,
     WeightsOption,
     read_bins,
+    read_continuous,
     read_edges,
     read_latent,
     read_lists,
@@ -79,6 +81,7 @@ def learn(
     ] = None,
     states: StatesOption = None,
     bins: BinsOption = None,
+    continuous: ContinuousOption = None,
     blanks: BlanksOption = None,
     ignore: IgnoreOption = None,
     weights: WeightsOption = None,
@@ -176,6 +179,7 @@ def learn(
     options = _those_set(
         states=read_states(states) or None,
         bins=read_bins(bins) if bins else None,
+        continuous=read_continuous(continuous),
         equivalent_sample_size=equivalent_sample_size,
     )
     if like and given["like"].describe().previous:

@@ -22,6 +22,14 @@ BinsOption = Annotated[
         "at those edges.",
     ),
 ]
+ContinuousOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--continuous",
+        metavar="A,B|all",
+        help="Keep these columns, or every measurement, as numbers: normal, and linear.",
+    ),
+]
 IgnoreOption = Annotated[
     list[str] | None, typer.Option("--ignore", metavar="A,B", help="Columns to leave out.")
 ]
@@ -56,6 +64,11 @@ def read_lists(words: list[str] | None) -> list[str] | None:
     if not words:
         return None
     return [item for line in csv.reader(words, skipinitialspace=True) for item in line if item]
+
+
+def read_continuous(words: list[str] | None) -> list[str] | bool | None:
+    """A column that is named `all` is written `all,`."""
+    return True if words == ["all"] else read_lists(words)
 
 
 def read_edges(words: list[str] | None) -> list[tuple[str, str]] | None:

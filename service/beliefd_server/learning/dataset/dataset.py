@@ -22,6 +22,7 @@ from beliefd_server.data.blanks import (
 from beliefd_server.data.columns import Column
 from beliefd_server.data.evidence import BLANK, Codebook
 from beliefd_server.data.matching import ColumnMatcher, Names, refuse_headings_among_rows
+from beliefd_server.data.readings import read_readings
 from beliefd_server.data.weights import (
     COUNT_NAMES,
     read_weights,
@@ -29,8 +30,10 @@ from beliefd_server.data.weights import (
     require_counts,
     require_some_weight,
 )
+from beliefd_server.jit.arrays import Floats
 from beliefd_server.learning.counting import count_family
 from beliefd_server.learning.dataset.domains import Binning, Domain, Values
+from beliefd_server.learning.dataset.scales import does_not_vary
 from beliefd_server.network import Network
 from beliefd_server.network.quoting import listing, quote
 from beliefd_server.resources.job import Job
@@ -44,6 +47,8 @@ Data = Sequence[Column]
 Weights = NDArray[np.float64] | None
 """How many cases each row stands for. None counts each once."""
 
+_COPIES_OF_READINGS = 3  # as read, in standard units, and in blocks or lines
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -53,6 +58,9 @@ class Reading:
     bins: Mapping[str, Binning] = field(default_factory=dict)
     default_bins: int | None = None
     """For each other column that looks like a measurement."""
+    continuous: Collection[str] = ()
+    all_continuous: bool = False
+    """Whether each other column that looks like a measurement is continuous too."""
     ignore: Collection[str] = ()
     blanks: Collection[str] | None = None
     """Further values that mean a blank. With None, one that may do so is an error."""
@@ -68,15 +76,16 @@ class Reading:
         weights = None
         if self.weights is not None:
             left_out.add(at := names.find(self.weights))
-            require_some_weight(weights := read_weights(data[at]))
+            require_some_weight(weights := read_weights(data[at].coded()))
         return [column for at, column in enumerate(data) if at not in left_out], weights
 
     def refuse_counts(self, suspects: Data, columns: Data) -> None:
         """Raises if one of the suspects seems to hold weights, and the caller has not said."""
-        named = Names([*self.states, *self.bins, *self.variables])
+        named = Names([*self.states, *self.bins, *self.continuous, *self.variables])
         for column in suspects if self.weights is None else ():
             if loosely(column.name) in COUNT_NAMES and named.match(column.name) is None:
-                refuse_counts(column, [other for other in columns if other is not column])
+                others = [other.coded() for other in columns if other is not column]
+                refuse_counts(column.coded(), others)
 
     def unused(self, data: Data, used: Collection[str]) -> tuple[str, ...]:
         weights = self.weights and Names.of(data).spelling(self.weights)
@@ -91,6 +100,8 @@ class Dataset:
     ignored: tuple[str, ...] = ()
     """The columns that are no variable."""
     weights: Weights = None
+    readings: Mapping[int, Floats] = field(default_factory=dict)
+    """By continuous variable, with NaN for a blank. Its codes say only which rows have one."""
 
     @property
     def rows(self) -> int:
@@ -107,7 +118,7 @@ class Dataset:
 
     @cached_property
     def sizes(self) -> NDArray[np.int64]:
-        return np.array([len(domain.states) for domain in self.domains], np.int64)
+        return np.array([len(domain.states) or 1 for domain in self.domains], np.int64)
 
     @cached_property
     def is_hidden(self) -> NDArray[np.bool_]:
@@ -115,11 +126,15 @@ class Dataset:
 
     def select(self, variables: Sequence[int]) -> "Dataset":
         domains = tuple(self.domains[at] for at in variables)
-        return Dataset(domains, self.codes[list(variables)], weights=self.weights)
+        readings = {to: self.readings[at] for to, at in enumerate(variables) if at in self.readings}
+        return Dataset(domains, self.codes[list(variables)], (), self.weights, readings)
 
     def take(self, rows: NDArray[np.intp]) -> "Dataset":
         weights = None if self.weights is None else self.weights[rows]
-        return replace(self, codes=self.codes.take(rows, axis=1), weights=weights)
+        readings = {at: line[rows] for at, line in self.readings.items()}
+        return replace(
+            self, codes=self.codes.take(rows, axis=1), weights=weights, readings=readings
+        )
 
     def require_counts(self, way_out: str = "") -> None:
         require_counts(self.weights, way_out)
@@ -146,15 +161,26 @@ def read_dataset(
         reading,
         states={names.spelling(name): declare(name, each) for name, each in reading.states.items()},
         bins={names.spelling(name): binning for name, binning in reading.bins.items()},
+        continuous={names.spelling(name) for name in reading.continuous},
     )
+    if both := {*reading.states, *reading.bins}.intersection(reading.continuous):
+        raise InvalidQueryError(
+            f"{listing(sorted(both))} cannot be continuous and have states or bins"
+        )
+    if reading.all_continuous and reading.default_bins:
+        raise InvalidQueryError("measurements are either all continuous or all binned, not both")
     if both := reading.states.keys() & reading.bins.keys():
         raise InvalidQueryError(f"{listing(sorted(both))} cannot have both states and bins")
     reading.refuse_counts(columns, columns)
     refuse_headings_among_rows([each for each in columns if each.name not in reading.states])
     with _blank_codes(len(columns) + len(hidden), data, job) as codes:
         domains = _code_columns(columns, reading, weights, codes, job)
+        continuous = {at: columns[at] for at, domain in enumerate(domains) if not domain.states}
         ignored = reading.unused(data, {column.name for column in columns})
-        yield Dataset((*domains, *hidden), codes, ignored, weights)
+        with _read_numbers(domains, continuous, codes, job) as readings:
+            for at in continuous.keys() - readings.keys():
+                raise does_not_vary(domains[at].name)
+            yield Dataset((*domains, *hidden), codes, ignored, weights, readings)
 
 
 @contextmanager
@@ -162,6 +188,8 @@ def read_dataset_for(network: Network, data: Data, reading: Reading, job: Job) -
     """The network's variables, in its order. One that has no column is blank throughout."""
     if reading.states or reading.bins or reading.default_bins:
         raise InvalidQueryError("the model declares the states, so omit states= and bins=")
+    if reading.continuous or reading.all_continuous:
+        raise InvalidQueryError("the model says what is continuous, so omit continuous=")
     columns, weights = reading.divide(data)
     matcher = ColumnMatcher(network)
     matched = matcher.match(columns)
@@ -173,9 +201,11 @@ def read_dataset_for(network: Network, data: Data, reading: Reading, job: Job) -
         for each in network.variables
     )
     with _blank_codes(len(domains), data, job) as codes:
+        continuous = {at: matched.pop(at) for at in list(matched) if not domains[at].states}
         for at, column in matched.items():
             codes[at] = _declared_codes(domains[at], column, reading, job)
-        yield Dataset(domains, codes, reading.unused(data, used), weights)
+        with _read_numbers(domains, continuous, codes, job) as readings:
+            yield Dataset(domains, codes, reading.unused(data, used), weights, readings)
 
 
 def declare(name: str, states: Sequence[str]) -> tuple[str, ...]:
@@ -190,10 +220,28 @@ def declare(name: str, states: Sequence[str]) -> tuple[str, ...]:
 def _blank_codes(variables: int, data: Data, job: Job) -> Iterator[Codes]:
     if not (rows := len(data[0].codes)):
         raise InvalidQueryError("the data has no rows")
-    with job.hold(
-        sum(column.codes.nbytes for column in data if column.values) + 2 * variables * rows
-    ):
+    with job.hold(sum(column.nbytes for column in data) + 2 * variables * rows):
         yield np.zeros((variables, rows), np.uint16)
+
+
+@contextmanager
+def _read_numbers(
+    domains: Sequence[Domain], columns: Mapping[int, Column], codes: Codes, job: Job
+) -> Iterator[dict[int, Floats]]:
+    """The readings of those that have any. Fills their `codes`."""
+    readings = {}
+    with job.hold(_COPIES_OF_READINGS * 8 * len(columns) * codes.shape[1]):
+        for at, column in columns.items():
+            numbers, errors, _ = read_readings(domains[at].continuous(), column, job)
+            if errors:
+                place = column.locate(np.arange(len(numbers)) == min(errors))
+                raise InvalidQueryError(
+                    f"{place}: {errors[min(errors)]}; if it marks a blank, list it in blanks="
+                )
+            codes[at] = ~np.isnan(numbers)
+            if codes[at].any():
+                readings[at] = numbers
+        yield readings
 
 
 def _code_columns(
@@ -204,6 +252,11 @@ def _code_columns(
     kept_texts = texts_that_pandas_loses(each for each in columns if each.name in reading.states)
     for column, out in zip(columns, codes, strict=False):
         job.check()
+        is_declared = column.name in reading.states or column.name in reading.bins
+        if column.name in reading.continuous or (column.raw is not None and not is_declared):
+            domains.append(Domain(column.name, ()).blank_at(reading.blanks))
+            continue
+        column = column.coded()
         if column.name in reading.states:
             states = tuple(reading.states[column.name])
             refuse_lost_states(column, states, kept_texts)
@@ -215,6 +268,9 @@ def _code_columns(
             refuse_doubtful_states(column)
         values = Values(column, weights)
         binning = reading.bins.get(column.name)
+        if binning is None and reading.all_continuous and values.look_like_amounts():
+            domains.append(Domain(column.name, ()).blank_at(reading.blanks))
+            continue
         if binning is None and reading.default_bins and values.look_like_amounts():
             binning = reading.default_bins
         elif binning is None and values.look_like_a_measurement():
@@ -267,7 +323,8 @@ def _explain_unusable(measurements: dict[str, int], ids: dict[str, int]) -> str:
         example = quote(next(iter(measurements)))
         sentences.append(
             f"{named(measurements)} a continuous measurement or an ID: discretise each with "
-            f"bins={{{example}: 4}}, or all with bins=4 (--bins 4)"
+            f"bins={{{example}: 4}}, or all with bins=4 (--bins 4), or keep the numbers with "
+            "continuous= (--continuous)"
         )
     if ids:
         sentences.append(f"{named(ids)} an ID or free text")

@@ -11,17 +11,16 @@ from numpy.typing import NDArray
 
 from beliefd.errors import InvalidQueryError
 from beliefd.text.intervals import edges_of, read_interval
-from beliefd_server.data.columns import Column
+from beliefd_server.data.columns import MAX_NUMERIC_STATES, Column
 from beliefd_server.learning.dataset.bins import choose_cuts, interval_names
-from beliefd_server.network import Table, Variable
+from beliefd_server.network import Gaussian, Table, Variable
 from beliefd_server.network.blanks import Blanks, as_number
+from beliefd_server.network.distributions.gaussian import parameter_shapes
 from beliefd_server.network.intervals import name_number
 from beliefd_server.network.provenance import Provenance
 from beliefd_server.network.quoting import quote
 
 MAX_BINS = 1_000
-MAX_NUMERIC_STATES = 32
-"""More distinct numbers than this are a measurement."""
 MAX_TEXT_STATES = 1_000
 _FEW_STATES = 10
 """So few distinct values are categories, however few the rows."""
@@ -37,7 +36,7 @@ Binning = int | Sequence[float]
 
 @dataclass(frozen=True)
 class Domain:
-    """A variable that has no place in a network yet."""
+    """A variable that has no place in a network yet. A continuous one has no states."""
 
     name: str
     states: tuple[str, ...]
@@ -57,6 +56,13 @@ class Domain:
         return Variable(
             self.name, self.states, tuple(parents), Table(table), self.edges, provenance=learned
         )
+
+    def continuous(self, parents: Sequence["Domain"] = ()) -> Variable:
+        """A standard normal, whatever its parents."""
+        cases, weights, _ = parameter_shapes([*(len(parent.states) for parent in parents), 0])
+        normal = Gaussian(np.zeros(cases), np.zeros(weights), np.ones(cases))
+        names = tuple(parent.name for parent in parents)
+        return Variable(self.name, (), names, normal, provenance=Provenance(blanks=self.blanks))
 
 
 def remembering_blanks(variable: Variable, markers: Iterable[str] | None) -> Variable:

@@ -30,6 +30,8 @@ class DistinctRows:
 def distinct_rows(dataset: Dataset) -> DistinctRows:
     """Reads each row as one number, whose digits are its cells; renumbers before it overflows."""
     keys, bound = np.zeros(dataset.rows, np.int64), 1
+    if dataset.readings:  # which all but never repeat
+        keys, bound = np.arange(dataset.rows), dataset.rows
     for column, size in zip(dataset.codes, dataset.sizes.tolist(), strict=True):
         if bound * (size + 1) >= 2**63:
             distinct, keys = np.unique(keys, return_inverse=True)

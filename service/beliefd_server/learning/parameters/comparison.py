@@ -10,6 +10,8 @@ from beliefd.errors import InvalidQueryError
 from beliefd.text.intervals import edges_of
 from beliefd_server.data.matching import Names
 from beliefd_server.engine import Engine
+from beliefd_server.engine.continuous.rows import RowEvidence
+from beliefd_server.engine.mixed_batch import posterior_rows
 from beliefd_server.learning.dataset.dataset import Data, Dataset, Reading, read_dataset_for
 from beliefd_server.learning.dataset.merging import bytes_to_merge, distinct_rows
 from beliefd_server.learning.parameters.expectation import raise_failure
@@ -17,10 +19,11 @@ from beliefd_server.learning.parameters.fitting import bic
 from beliefd_server.network.description import describe
 from beliefd_server.network.quoting import listing, quote
 from beliefd_server.network.static import require_static
+from beliefd_server.network.types import CONTINUOUS
 from beliefd_server.resources.job import Job
 
-Cuts = dict[str, frozenset[float]]
-"""For each column that a model uses, where it divides the column's numbers."""
+Cuts = dict[str, frozenset[float] | None]
+"""For each column that a model uses, where it divides the column's numbers. None keeps them."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ def compare(
 ) -> list[Score]:
     scores, first_cuts = [], None
     for name, engine in models:
-        require_static(engine.network)
+        require_static(engine.network, CONTINUOUS)
         with read_dataset_for(engine.network, data, reading, job) as dataset:
             cuts = _cuts(dataset, Names.of(data))
             first_cuts = first_cuts or cuts
@@ -48,11 +51,15 @@ def compare(
 
 
 def _score(engine: Engine, dataset: Dataset, job: Job) -> Score:
-    columns = np.flatnonzero(~dataset.is_hidden)
+    columns = [
+        at for at in np.flatnonzero(~dataset.is_hidden).tolist() if dataset.domains[at].states
+    ]
     distinct = distinct_rows(dataset)
     total, impossible = 0.0, 0
     for rows, states in distinct.chunks():
-        found = engine.posterior_batch([], columns, states[columns], job=job)
+        readings = {at: line[distinct.first_rows[rows]] for at, line in dataset.readings.items()}
+        evidence = RowEvidence(columns, states[columns], np.empty(0), readings)
+        found = posterior_rows(engine, [], evidence, job)
         raise_failure(found)
         total += float(np.sum(distinct.weights[rows] * found.log_evidence))
         impossible += ceil(distinct.weights[rows][np.isneginf(found.log_evidence)].sum())
@@ -65,6 +72,8 @@ def _cuts(dataset: Dataset, columns: Names) -> Cuts:
     domains = {column: dataset.domains[at] for column, at in places.items() if at is not None}
     return {
         column: frozenset((domain.edges or edges_of(domain.states) or ())[1:-1])
+        if domain.states
+        else None
         for column, domain in domains.items()
     }
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from beliefd.errors import InvalidQueryError
-from beliefd_server.learning.parameters.m_step import Array, MStep, Tables
+from beliefd_server.learning.parameters.m_step import Array, Maximisation, Tables
 from beliefd_server.learning.progress import Progress, Report, keep_quiet
 
 _TRIAL_TOLERANCE = 1e-6
@@ -57,7 +57,7 @@ class Estimate:
 def maximise(
     expect: Expect,
     starts: Iterable[Tables],
-    m_step: MStep,
+    m_step: Maximisation,
     stopping: Stopping,
     report: Report = keep_quiet,
 ) -> Estimate:
@@ -88,7 +88,7 @@ def maximise(
     converged = best.climb(stopping.tolerance)
     return Estimate(
         tables=m_step.split(best.point.probabilities),
-        counts=m_step.split(best.point.counts),
+        counts=m_step.split_counts(best.point.counts),
         log_likelihood=best.point.log_likelihood,
         converged=converged,
         iterations=iterations,
@@ -109,7 +109,7 @@ class _Ascent:
     def __init__(
         self,
         evaluate: Callable[[Array], _Point],
-        m_step: MStep,
+        m_step: Maximisation,
         start: Array,
         steps: int,
         on_step: Callable[[float], None],
@@ -147,7 +147,8 @@ class _Ascent:
         ratio = np.square(step).sum() / max(np.square(curvature).sum(), 1e-300)
         length = float(np.clip(np.sqrt(ratio), 1, self._max_length))
         target = origin + 2 * length * step + length**2 * curvature
-        target = self._m_step.normalise(np.maximum(target, following * _LEAST_SHARE_KEPT))
+        target = self._m_step.at_least(target, following * _LEAST_SHARE_KEPT)
+        target = self._m_step.normalise(target)
         self._steps_left -= 1
         if not self._accept(self._step_from(self._evaluate(target))):
             self._max_length = max(1.0, length / 4)

@@ -12,6 +12,7 @@ from beliefd_server import limits
 from beliefd_server.learning.dataset.dataset import Dataset
 from beliefd_server.learning.dataset.domains import remembering_blanks
 from beliefd_server.learning.dataset.merging import bytes_to_merge
+from beliefd_server.learning.gaussian.fitting import GaussianFit
 from beliefd_server.learning.parameters.em import Estimate, Stopping, maximise
 from beliefd_server.learning.parameters.expectation import (
     ExpectedCounts,
@@ -23,7 +24,7 @@ from beliefd_server.learning.parameters.m_step import Array, MStep, Tables, log_
 from beliefd_server.learning.parameters.relabelling import relabelled
 from beliefd_server.learning.progress import Progress, Report
 from beliefd_server.learning.provenance import remembering
-from beliefd_server.network import Network
+from beliefd_server.network import Network, Variable
 from beliefd_server.network.description import describe
 from beliefd_server.network.quoting import quote
 from beliefd_server.network.tables import full_table
@@ -66,6 +67,8 @@ class Beliefs:
     fixed: Collection[int] = ()
     counts: Tables | None = None
     """Those of the imaginary rows that it is worth."""
+    rows: float = 0.0
+    """How many those are."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,15 +107,20 @@ def fit_tables(
     """`prior` gives a family's pseudo-counts from its counts, unless `fitting` has a number."""
     if fitting.pseudo_count is None:
         dataset.require_counts(", or pass pseudo_count=0")
-    families = [[*parents[child], child] for child in range(len(parents))]
+    is_discrete = [bool(domain.states) for domain in dataset.domains]
+    axes = [[*(at for at in own if is_discrete[at]), child] for child, own in enumerate(parents)]
+    # Among the tables, a continuous variable only holds its place.
+    families = [own if is_discrete[child] else [child] for child, own in enumerate(axes)]
     blanks = dataset.codes.size - int(np.count_nonzero(dataset.codes))
-    needed = 8 * _COPIES_OF_TABLES * _count_entries(dataset, families)
+    needed = 8 * _COPIES_OF_TABLES * _count_entries(dataset, parents)
     with job.hold(needed + (dataset.codes.nbytes + bytes_to_merge(dataset) if blanks else 0)):
         with job.lease(Cost(dataset.codes.size, 0)):
             observed = [dataset.count(family) for family in families]
         report(Progress("count", dataset.rows, dataset.rows))
         defaults = [
-            full_table(beliefs.network, at) if beliefs else uniform(counts.shape)
+            full_table(beliefs.network, at)
+            if beliefs and is_discrete[at]
+            else uniform(counts.shape)
             for at, counts in enumerate(observed)
         ]
         if prior and fitting.pseudo_count is None:
@@ -121,21 +129,32 @@ def fit_tables(
             m_step = _m_step(defaults, fitting, beliefs)
         for at in beliefs.fixed if beliefs else ():
             _refuse_contradiction(dataset, families[at], observed[at], defaults[at])
-        if blanks:
+        starts = _starts(dataset, families, observed, fitting, defaults if beliefs else None)
+        gaussians = (
+            None if all(is_discrete) else _gaussian_fit(dataset, parents, beliefs, defaults, job)
+        )
+        if gaussians:
+            estimate = gaussians.estimate(
+                observed, starts, m_step, fitting.stopping, fitting.seed, report
+            )
+            defaults = gaussians.parameters.by_variable([*defaults, *gaussians.parameters.given])
+        elif blanks:
             expect = ExpectedCounts(dataset, parents, observed, job)
-            starts = _starts(dataset, families, observed, fitting, defaults if beliefs else None)
             estimate = maximise(expect, starts, m_step, fitting.stopping, report)
-            if beliefs and not beliefs.counts:
-                anchored = {member for at in beliefs.fixed for member in families[at]}
-                free = set(np.flatnonzero(dataset.is_hidden).tolist()) - anchored
-                estimate = relabelled(estimate, defaults, families, free)
         else:
             counts = m_step.join(observed)
             tables = m_step.estimate(counts)
             estimate = Estimate(m_step.split(tables), observed, log_likelihood(counts, tables))
+        if beliefs and not beliefs.counts:
+            anchored = {member for at in beliefs.fixed for member in axes[at]}
+            free = set(np.flatnonzero(dataset.is_hidden & is_discrete).tolist()) - anchored
+            estimate = relabelled(estimate, defaults, axes, free)
+        variables = _variables(dataset, parents, estimate.tables, beliefs)
+        if gaussians:
+            variables = gaussians.parameters.learned(variables, estimate.tables)
         hidden = tuple(dataset.names[at] for at in np.flatnonzero(dataset.is_hidden))
         return Fit(
-            network=_network(dataset, parents, estimate.tables, beliefs),
+            network=_network(dataset, variables, beliefs),
             estimate=estimate,
             rows=dataset.rows,
             cases=dataset.cases,
@@ -146,8 +165,25 @@ def fit_tables(
         )
 
 
-def _count_entries(dataset: Dataset, families: Parents) -> int:
-    entries = [prod(dataset.sizes[list(family)].tolist()) for family in families]
+def _gaussian_fit(
+    dataset: Dataset, parents: Parents, beliefs: Beliefs | None, tables: Tables, job: Job
+) -> GaussianFit:
+    if not beliefs:
+        return GaussianFit(dataset, Network(_variables(dataset, parents, tables, None)), job)
+    fit = GaussianFit(dataset, beliefs.network, job, beliefs.fixed, has_prior=beliefs.rows > 0)
+    if beliefs.rows:
+        fit.imagine(tables, beliefs.rows)
+    return fit
+
+
+def _count_entries(dataset: Dataset, parents: Parents) -> int:
+    """Of the tables, or of a regression's moments."""
+    families = [[*own, child] for child, own in enumerate(parents)]
+    entries = [
+        prod(dataset.sizes[family].tolist())
+        * (1 + sum(not dataset.domains[member].states for member in family)) ** 2
+        for family in families
+    ]
     if sum(entries) > limits.MAX_TABLE_ENTRIES:
         largest = families[entries.index(max(entries))]
         raise QueryTooLargeError(
@@ -192,15 +228,21 @@ def _starts(
         yield start
 
 
-def _network(
+def _variables(
     dataset: Dataset, parents: Parents, tables: Tables, beliefs: Beliefs | None
-) -> Network:
-    variables = (
+) -> list[Variable]:
+    """A continuous one is yet to get its numbers."""
+    return [
         remembering_blanks(beliefs.network.variables[at], domain.blanks)
         if beliefs and at in beliefs.fixed
         else domain.variable([dataset.names[parent] for parent in parents[at]], tables[at])
+        if domain.states
+        else domain.continuous([dataset.domains[parent] for parent in parents[at]])
         for at, domain in enumerate(dataset.domains)
-    )
+    ]
+
+
+def _network(dataset: Dataset, variables: list[Variable], beliefs: Beliefs | None) -> Network:
     unseen = set(np.flatnonzero(dataset.is_hidden).tolist())
     if not beliefs:
         return Network(remembering(variables, unseen))

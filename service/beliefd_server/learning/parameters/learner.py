@@ -8,7 +8,7 @@ import numpy as np
 from beliefd.errors import InvalidQueryError
 from beliefd_server import limits
 from beliefd_server.data.matching import Names
-from beliefd_server.engine import Engine
+from beliefd_server.engine import Engine, MixedEngine
 from beliefd_server.learning.dataset.dataset import (
     Data,
     Dataset,
@@ -18,7 +18,7 @@ from beliefd_server.learning.dataset.dataset import (
     read_dataset_for,
 )
 from beliefd_server.learning.dataset.domains import Domain
-from beliefd_server.learning.knowledge import Edge, refuse_cycles
+from beliefd_server.learning.knowledge import Edge, refuse_cycles, refuse_discrete_children
 from beliefd_server.learning.parameters.expectation import raise_failure
 from beliefd_server.learning.parameters.fitting import Beliefs, Fit, Fitting, fit_tables
 from beliefd_server.learning.parameters.m_step import Tables
@@ -74,6 +74,7 @@ def learn_with_edges(
         for parent, child in dict.fromkeys(map(tuple, pairs)):
             parents[child].append(parent)
         refuse_cycles(parents, dataset.names, "edges")
+        refuse_discrete_children(pairs, dataset)
         if idle := latent.keys() - {dataset.names[at] for pair in pairs for at in pair}:
             raise InvalidQueryError(f"no edge touches the latent {listing(sorted(idle))}")
         return fit_tables(dataset, parents, fitting, job, report)
@@ -94,7 +95,7 @@ def learn_like(
             counts = _imaginary_counts(template.engine, template.equivalent_sample_size, job)
         else:
             _refuse_missing_columns(dataset, Names.of(data), fixed | latent)
-        beliefs = Beliefs(network, fixed, counts)
+        beliefs = Beliefs(network, fixed, counts, template.equivalent_sample_size)
         return fit_tables(dataset, network.parents, fitting, job, report, beliefs)
 
 
@@ -127,6 +128,7 @@ def _find_latent(network: Network, name: str, states: int | Sequence[str]) -> in
 
 def _imaginary_counts(engine: Engine, rows: float, job: Job) -> Tables:
     """What that many rows drawn from the network would hold, on average."""
+    engine = engine.discrete if isinstance(engine, MixedEngine) else engine
     for at in range(len(engine.network.variables)):
         full_table(engine.network, at)  # refuses a noisy variable that has too many parents
     all_blank = np.full((1, 1), -1, np.int32)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from itertools import accumulate, pairwise
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +32,7 @@ class MStep:
         self._widths = np.repeat(widths, sizes // widths)
         self._row_starts = np.cumsum(self._widths) - self._widths
         self._defaults = self.join(defaults)
+        self.size = len(self._defaults)
         self._is_free = np.repeat([at not in fixed for at in range(len(sizes))], sizes)
         pairs = zip(pseudo_counts, self._shapes, strict=True)
         self._pseudo_counts = self.join([np.broadcast_to(*pair) for pair in pairs]) * self._is_free
@@ -45,6 +47,10 @@ class MStep:
         is_learned = self._is_free & (totals > 0)
         return np.asarray(np.divide(weights, totals, out=self._defaults.copy(), where=is_learned))
 
+    def at_least(self, vector: Array, least: Array) -> Array:
+        """Bounds the parameters that must stay positive, which here is all."""
+        return np.maximum(vector, least)
+
     def log_prior(self, probabilities: Array) -> float:
         with np.errstate(divide="ignore"):
             logs = np.log(probabilities[self._has_prior])
@@ -56,6 +62,20 @@ class MStep:
     def split(self, vector: Array) -> list[Array]:
         pairs = zip(self._bounds, self._shapes, strict=True)
         return [vector[start:end].reshape(shape) for (start, end), shape in pairs]
+
+    split_counts = split
+
+
+class Maximisation(Protocol):
+    """What EM needs of an M-step. `MStep` says what each method does."""
+
+    def estimate(self, counts: Array) -> Array: ...
+    def normalise(self, weights: Array) -> Array: ...
+    def at_least(self, vector: Array, least: Array) -> Array: ...
+    def log_prior(self, probabilities: Array) -> float: ...
+    def join(self, tables: Tables) -> Array: ...
+    def split(self, vector: Array) -> list[Array]: ...
+    def split_counts(self, vector: Array) -> list[Array]: ...
 
 
 def log_likelihood(counts: Array, probabilities: Array) -> float:

@@ -5,21 +5,34 @@ from math import frexp, prod
 import numpy as np
 from numpy.typing import NDArray
 
+from beliefd_server.learning.amounts import MAX_PRODUCTS, Amounts, no_amounts
 from beliefd_server.learning.counting import (
     MAX_BITSET_CELLS,
     MAX_BITSET_STATES,
     MAX_CELLS,
     Cases,
 )
+from beliefd_server.learning.dataset.dataset import Dataset
+from beliefd_server.learning.dataset.scales import does_not_vary, scale_of
 
+_CACHED_TABLES, _CACHED_PRODUCTS = 2**14, 2**23
 _TABULATED_COUNTS = 2**16
 _WORDS_PER_VECTOR = 32
 """Bitsets are padded to what the compiled loop takes at once, which spares it a slow remainder."""
 
 
-def bytes_to_count(sizes: NDArray[np.int64], rows: int) -> int:
+def bytes_to_count(dataset: Dataset) -> int:
+    sizes, rows = dataset.sizes, dataset.rows
+    amounts = (
+        24 * rows + 8 * (_cache_entries(dataset) + 2 * MAX_PRODUCTS) if dataset.readings else 0
+    )
     bitsets = int(sizes[sizes <= MAX_BITSET_STATES].sum()) + MAX_BITSET_CELLS
-    return bitsets * _words(rows) * 8 + 12 * rows + 8 * 4 * MAX_CELLS
+    return bitsets * _words(rows) * 8 + 12 * rows + 8 * 4 * MAX_CELLS + amounts
+
+
+def cases_of(dataset: Dataset) -> Cases:
+    cases = arrange(dataset.codes, dataset.sizes, dataset.weights)
+    return cases._replace(amounts=_amounts(dataset)) if dataset.readings else cases
 
 
 def arrange(
@@ -51,7 +64,41 @@ def arrange(
         row_cells=np.zeros(rows, np.int32),
         counts=np.zeros(2 * MAX_CELLS + 2, np.int64),
         margins=np.zeros(2 * int(sizes.max()), np.int64),
+        amounts=no_amounts(len(sizes)),
     )
+
+
+def _amounts(dataset: Dataset) -> Amounts:
+    width, rows = len(dataset.readings) + 1, dataset.rows
+    line_of = np.zeros(len(dataset.domains), np.int64)
+    values, floors = np.ones((width, rows)), np.ones(width)
+    for line, (variable, numbers) in enumerate(sorted(dataset.readings.items()), 1):
+        if not (scale := scale_of(numbers, dataset.weights)):
+            raise does_not_vary(dataset.names[variable])
+        line_of[variable], floors[line] = line, scale.floor
+        values[line] = np.where(dataset.codes[variable], scale.standardise(numbers), 0)
+    return Amounts(
+        line_of=line_of,
+        values=values,
+        floors=floors,
+        weights=np.ones(rows) if dataset.weights is None else np.array(dataset.weights),
+        cache_keys=np.zeros(_CACHED_TABLES, np.int64),
+        cache_places=np.zeros(_CACHED_TABLES + 1, np.int64),
+        cache=np.empty(_cache_entries(dataset)),
+        row_weights=np.empty(rows),
+        row_cells=np.empty(rows, np.int64),
+        lines=np.tile(np.arange(width), 2),
+        switches=np.empty(len(line_of), np.int64),
+        products=np.empty(MAX_PRODUCTS),
+        factor=np.empty(min(width**2, MAX_PRODUCTS) + width),
+        gains=np.empty(width),
+    )
+
+
+def _cache_entries(dataset: Dataset) -> int:
+    one_cell = (len(dataset.readings) + 1) ** 2
+    is_mixed = len(dataset.readings) < len(dataset.domains)
+    return max(one_cell, _CACHED_PRODUCTS * is_mixed)
 
 
 def _in_units(weights: NDArray[np.float64]) -> tuple[NDArray[np.int64], float]:

@@ -12,9 +12,11 @@ from scipy.special import chdtrc
 from beliefd.errors import InvalidQueryError, QueryTooLargeError
 from beliefd_server.data.matching import Names
 from beliefd_server.jit.arrays import Integers
+from beliefd_server.learning.amounts import Columns
 from beliefd_server.learning.counting import MAX_CELLS, Cases
 from beliefd_server.learning.dataset.dataset import Data, Reading, read_dataset
-from beliefd_server.learning.statistics.cases import arrange, bytes_to_count
+from beliefd_server.learning.statistics.cases import bytes_to_count, cases_of
+from beliefd_server.learning.statistics.regression import run_regression_tests
 from beliefd_server.learning.statistics.scores import run_tests
 from beliefd_server.network.quoting import listing
 from beliefd_server.resources.job import Cost, Job
@@ -41,8 +43,33 @@ class Outcomes:
 
 
 def run(cases: Cases, tests: Integers, statistic: Statistic, job: Job) -> Outcomes:
-    """Each line of `tests` is (*given, y, x), and has at most MAX_CELLS joint states."""
-    tests, results = tests.copy(), np.empty((len(tests), 3))
+    """Each line of `tests` is (*given, y, x), and has at most MAX_CELLS joint states.
+
+    With a continuous variable, the statistic is always the likelihood ratio.
+    """
+    results, has_amounts = np.empty((len(tests), 3)), cases.amounts.line_of[tests].any(axis=1)
+    if has_amounts.any():
+        results[has_amounts] = _on_amounts(cases, tests[has_amounts], job)
+    if not has_amounts.all():
+        results[~has_amounts] = _on_counts(cases, tests[~has_amounts], statistic, job)
+    statistics, freedom, rows = results.T
+    p_values = np.where(freedom > 0, chdtrc(np.maximum(freedom, 1), statistics), 1.0)
+    return Outcomes(statistics, freedom, rows, p_values)
+
+
+def _on_amounts(cases: Cases, tests: Integers, job: Job) -> NDArray[np.float64]:
+    results, swapped = np.empty((len(tests), 3)), cases.amounts.line_of[tests[:, -1]] == 0
+    tests[swapped, -2:] = tests[swapped, :-3:-1]  # the continuous end goes last
+    columns = Columns(cases.codes, cases.sizes, cases.is_complete)
+    with job.lease(Cost(len(tests) * cases.codes.shape[1] / 8, 0)):
+        run_regression_tests(cases.amounts, columns, tests, results, job.stop)
+    return results
+
+
+def _on_counts(
+    cases: Cases, tests: Integers, statistic: Statistic, job: Job
+) -> NDArray[np.float64]:
+    results = np.empty((len(tests), 3))
     # The tests are symmetric. With the busier end as y, more of them share a context.
     busyness = np.bincount(tests[:, -2:].ravel())
     swapped = busyness[tests[:, -1]] > busyness[tests[:, -2]]
@@ -50,9 +77,7 @@ def run(cases: Cases, tests: Integers, statistic: Statistic, job: Job) -> Outcom
     order = np.lexsort(tests.T[::-1])
     with job.lease(Cost(len(tests) * cases.codes.shape[1] / 8, 0)):
         run_tests(cases, tests[order], statistic == "chi2", results, job.stop)
-    statistics, freedom, rows = results[np.argsort(order)].T
-    p_values = np.where(freedom > 0, chdtrc(np.maximum(freedom, 1), statistics), 1.0)
-    return Outcomes(statistics, freedom, rows, p_values)
+    return results[np.argsort(order)]
 
 
 def run_one(
@@ -79,11 +104,11 @@ def run_one(
                 f"{listing(names)} have more than {MAX_CELLS:,} joint states; give fewer columns"
             )
         test = np.array([[dataset.names.find(name) for name in names]], np.int64)
-        with job.hold(bytes_to_count(dataset.sizes, dataset.rows)):
-            outcomes = run(
-                arrange(dataset.codes, dataset.sizes, dataset.weights), test, statistic, job
-            )
-        if outcomes.degrees_of_freedom[0] and not outcomes.are_reliable[0]:
+        with job.hold(bytes_to_count(dataset)):
+            outcomes = run(cases_of(dataset), test, statistic, job)
+        if np.isnan(outcomes.rows[0]):
+            raise QueryTooLargeError(f"{listing(names)} are too many to test; give fewer columns")
+        if outcomes.degrees_of_freedom[0] and not (outcomes.are_reliable[0] or dataset.readings):
             from beliefd_server.learning.statistics.permutation import permutation_p_value
 
             counts = dataset.count(test[0].tolist())

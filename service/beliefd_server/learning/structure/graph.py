@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 
 from beliefd_server.jit.arrays import Integers
 from beliefd_server.jit.compiler import inlined, routine
+from beliefd_server.learning.amounts import Columns
 from beliefd_server.learning.counting import MAX_CELLS, Cases, count_against, set_context
+from beliefd_server.learning.statistics.regression import dependence, gains_of_amounts
 from beliefd_server.learning.statistics.scores import Shape, bayes_factor, information
 
 TOLERANCE = 1e-6
@@ -117,6 +119,9 @@ def has_detour(graph: Graph, child: int, parent: int) -> bool:
 def _score_family(cases: Cases, graph: Graph, child: int, gains: NDArray[np.float64]) -> None:
     for other in range(len(gains)):
         gains[other] = -np.inf
+    if cases.amounts.line_of[child]:
+        _score_regression(cases, graph, child, gains)
+        return
     if graph.parent_counts[child] < graph.max_parents:
         context = graph.scratch[0, : _set_family(cases, graph, child, child)]
         for other in range(len(gains)):
@@ -126,6 +131,29 @@ def _score_family(cases: Cases, graph: Graph, child: int, gains: NDArray[np.floa
         if not graph.required[child, parent]:
             context = graph.scratch[0, : _set_family(cases, graph, child, parent)]
             gains[parent] = -_worth(cases, graph, context, parent)
+
+
+@routine
+def _score_regression(cases: Cases, graph: Graph, child: int, gains: NDArray[np.float64]) -> None:
+    """By BIC. The continuous columns without blanks are all tried at once."""
+    amounts, columns = cases.amounts, Columns(cases.codes, cases.sizes, cases.is_complete)
+    family, penalty = graph.scratch[0], log(cases.total) / 2
+    cells = gains_of_amounts(amounts, columns, family[: _set_family(cases, graph, child, child)])
+    has_room = graph.parent_counts[child] < graph.max_parents
+    for other in range(len(gains)):
+        is_parent, line = graph.edges[child, other], amounts.line_of[other]
+        if graph.required[child, other] or not (
+            is_parent or (has_room and graph.allowed[child, other])
+        ):
+            continue
+        if cells and line and cases.is_complete[other] and not is_parent:
+            gain, rows, parameters = amounts.gains[line], amounts.gains[0], cells
+        else:
+            count = _set_family(cases, graph, child, other)
+            family[count - 1], family[count] = other, child
+            gain, rows, parameters, _, _ = dependence(amounts, columns, family[: count + 1])
+        worth = (gain - penalty * parameters) * cases.total / max(rows, 1)
+        gains[other] = -worth if is_parent else worth
 
 
 @routine

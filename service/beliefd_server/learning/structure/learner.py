@@ -6,16 +6,16 @@ from math import prod
 
 import numpy as np
 
-from beliefd.errors import QueryTooLargeError
+from beliefd.errors import InvalidQueryError, QueryTooLargeError
 from beliefd_server.data.matching import Names
 from beliefd_server.learning.counting import MAX_CELLS, Cases
 from beliefd_server.learning.dataset.dataset import Data, Dataset, Reading, read_dataset
-from beliefd_server.learning.knowledge import Edge, Knowledge, Rules, rules_from
+from beliefd_server.learning.knowledge import Edge, Knowledge, Rules, for_types, rules_from
 from beliefd_server.learning.parameters.fitting import Fit, Fitting, fit_tables
 from beliefd_server.learning.progress import Report, keep_quiet
 from beliefd_server.learning.provenance import with_undirected
 from beliefd_server.learning.statistics import independence
-from beliefd_server.learning.statistics.cases import arrange, bytes_to_count
+from beliefd_server.learning.statistics.cases import bytes_to_count, cases_of
 from beliefd_server.learning.structure.bootstrap import Strength, bootstrap
 from beliefd_server.learning.structure.pc import Pc, find_pdag, statistical_test
 from beliefd_server.learning.structure.pdag import Pdag, cpdag_of
@@ -79,15 +79,17 @@ def _find_structure(
     dataset: Dataset, method: Search | Pc, knowledge: Knowledge, seed: int, job: Job, report: Report
 ) -> Structure:
     size = len(dataset.names)
-    scratch = bytes_to_count(dataset.sizes, dataset.rows) + bytes_to_search(size)
+    scratch = bytes_to_count(dataset) + bytes_to_search(size)
     with job.hold(dataset.codes.nbytes + scratch):
         # Every tie is broken by position, so positions follow the names and not the columns.
         dataset = dataset.select(sorted(range(size), key=dataset.names.__getitem__))
-        rules = rules_from(knowledge, dataset.names)
+        rules = for_types(rules_from(knowledge, dataset.names), dataset)
         dataset.require_counts()
-        cases = arrange(dataset.codes, dataset.sizes, dataset.weights)
+        cases = cases_of(dataset)
         if isinstance(method, Pc):
             return _by_tests(cases, dataset.names, rules, method, job, report)
+        if dataset.readings and method.score != "bic":
+            raise InvalidQueryError('BDeu is for discrete columns; use score="bic", or bins=')
         edges = search(cases, rules, method, seed, job, report)
         parents = [np.flatnonzero(line).tolist() for line in edges]
         return _named(parents, cpdag_of(edges, rules), dataset.names)
@@ -97,7 +99,8 @@ def _by_tests(
     cases: Cases, names: Names, rules: Rules, options: Pc, job: Job, report: Report
 ) -> Structure:
     test = statistical_test(cases, options.statistic, job)
-    skeleton, pdag = find_pdag(test, rules, options, report)
+    is_mixed = 0 < np.count_nonzero(cases.amounts.line_of) < len(names)
+    skeleton, pdag = find_pdag(test, rules, options, report, bool(is_mixed))
     parents = pdag.extension()
     for child, family in enumerate(parents):
         for parent in _surplus(cases, rules, child, family, job):

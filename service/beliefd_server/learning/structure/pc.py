@@ -38,8 +38,10 @@ class Pc:
             raise InvalidQueryError(f"alpha must be between 0 and 1, not {self.alpha}")
 
 
-def find_pdag(test: Test, rules: Rules, options: Pc, report: Report) -> tuple[Skeleton, Pdag]:
-    skeleton = find_skeleton(test, rules, options.alpha, options.max_given, report)
+def find_pdag(
+    test: Test, rules: Rules, options: Pc, report: Report, is_mixed: bool = False
+) -> tuple[Skeleton, Pdag]:
+    skeleton = find_skeleton(test, rules, options.alpha, options.max_given, report, is_mixed)
     pdag = Pdag(skeleton.adjacent, rules)
     pdag.orient(_colliders(test, skeleton, options))
     return skeleton, pdag

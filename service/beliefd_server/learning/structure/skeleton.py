@@ -46,15 +46,23 @@ class Skeleton:
 
 
 def find_skeleton(
-    test: Test, rules: Rules, alpha: float, max_given: int | None, report: Report
+    test: Test,
+    rules: Rules,
+    alpha: float,
+    max_given: int | None,
+    report: Report,
+    is_mixed: bool = False,
 ) -> Skeleton:
-    """Each level takes its neighbours from the level before, so no removal affects another."""
+    """Each level takes its neighbours from the level before, so no removal affects another.
+
+    In mixed data a discrete neighbour on no path may still be what makes a relation linear.
+    """
     is_marginal = _marginally_independent(test, len(rules.allowed), alpha)
     is_kept = rules.required | rules.required.T
     adjacent = is_kept | ((rules.allowed | rules.allowed.T) & ~is_marginal)
     separators: dict[Pair, Given] = {}
     for size in count(1):
-        around = _neighbours_on_paths(adjacent)
+        around = _neighbours_on_paths(adjacent, is_mixed)
         pairs = [pair for pair in sorted(around) if not is_kept[pair]]
         tests = sum(comb(len(around[pair][end]) - 1, size) for pair in pairs for end in pair)
         is_too_many = max_given is None and size > 2 and tests > MAX_TESTS_PER_LEVEL
@@ -108,15 +116,15 @@ def separate(
     return found
 
 
-def _neighbours_on_paths(adjacent: Edges) -> dict[Pair, Neighbours]:
-    """For each edge, the graph within its biconnected component.
+def _neighbours_on_paths(adjacent: Edges, takes_all: bool) -> dict[Pair, Neighbours]:
+    """For each edge, the graph within its biconnected component, unless it `takes_all`.
 
     Only a variable on some other path between two can be needed to separate them. That spares a
     hub the many sets of its leaves.
     """
     around: dict[Pair, Neighbours] = {}
     graph = nx.from_edgelist((x, y) for x, y in np.argwhere(np.triu(adjacent)).tolist())
-    for component in nx.biconnected_component_edges(graph):
+    for component in [graph.edges] if takes_all else nx.biconnected_component_edges(graph):
         neighbours = defaultdict(list)
         for x, y in sorted((min(edge), max(edge)) for edge in component):
             neighbours[x].append(y)

@@ -10,7 +10,8 @@ from beliefd.errors import BeliefdError, InvalidQueryError, QueryTooLargeError
 from beliefd_server.data.columns import Column
 from beliefd_server.data.evidence import BLANK, EvidenceColumns
 from beliefd_server.data.matching import ColumnMatcher, Names
-from beliefd_server.engine import Engine
+from beliefd_server.engine import Engine, engine_of
+from beliefd_server.engine.mixed_batch import posterior_rows
 from beliefd_server.engine.ordering.uncached import NoOrders
 from beliefd_server.jit.arrays import Floats
 from beliefd_server.learning.dataset.dataset import Data, Reading
@@ -80,9 +81,7 @@ def predict(
         probabilities, blanked = np.empty((rows, width)), np.zeros(rows, np.bool_)
         for start in range(0, rows, step):
             matrix = evidence.matrix(start, min(start + step, rows))
-            batch = engine.posterior_batch(
-                [variable.name], matrix.variables, matrix.codes, matrix.log_likelihoods, job=job
-            )
+            batch = posterior_rows(engine, [variable.name], matrix, job)
             probabilities[start : start + step] = batch.probabilities
             errors |= {start + row: each for row, each in {**batch.errors, **matrix.errors}.items()}
             for found in matrix.blanked.values():
@@ -106,11 +105,11 @@ def cross_validate(
     report: Report,
 ) -> tuple[Predictions, Folds]:
     """Each row's prediction by the model that was learned from the other folds."""
-    folds = Folds(_classes(data[Names.of(data).find(name)]), count, seed)
+    folds = Folds(_classes(data[Names.of(data).find(name)].coded()), count, seed)
     parts: list[tuple[NDArray[np.intp], Predictions]] = []
     for done, (kept, held_out) in enumerate(folds):
         report(Progress("fold", done, count))
-        engine = Engine(learn([column.take(kept) for column in data]), NoOrders())
+        engine = engine_of(learn([column.take(kept) for column in data]), NoOrders())
         tested = [column.take(held_out) for column in data]
         parts.append((held_out, part := predict(engine, name, tested, reading, lenient, job)))
         if engine.network.variables[engine.network.index[part.target]].edges and (

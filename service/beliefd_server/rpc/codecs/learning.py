@@ -29,6 +29,8 @@ def read_reading(message: pb.Reading) -> Reading:
             each.column: each.count if each.HasField("count") else tuple(each.edges)
             for each in message.bins
         },
+        continuous=tuple(message.continuous),
+        all_continuous=message.all_continuous,
         ignore=tuple(message.ignore),
         blanks=tuple(message.blanks.values) if message.HasField("blanks") else None,
         **_those_set(message, "default_bins", "weights"),
@@ -91,14 +93,15 @@ def fit_message(fit: Fit, model: LoadedModel) -> pb.Fit:
     listed = min(_UNSEEN_LISTED, _UNSEEN_LISTED_IN_ALL // max(len(fit.unseen), 1))
     for at, positions in fit.unseen.items():
         variable = fit.network.variables[at]
-        states = [fit.network.variables[parent].states for parent in fit.network.parents[at]]
-        unseen = message.unseen.add(
-            variable=variable.name, parents=variable.parents, count=len(positions)
+        parents = [fit.network.variables[parent] for parent in fit.network.parents[at]]
+        states = {parent.name: parent.states for parent in parents if parent.states}
+        unseen = message.unseen.add(variable=variable.name, parents=states, count=len(positions))
+        chosen = np.unravel_index(
+            positions[:listed], [len(each) for each in states.values()] or [1]
         )
-        chosen = np.unravel_index(positions[:listed], [len(each) for each in states] or [1])
         for configuration in np.transpose(chosen).tolist():
             unseen.states.extend(
-                each[state] for each, state in zip(states, configuration, strict=False)
+                each[state] for each, state in zip(states.values(), configuration, strict=False)
             )
     return message
 

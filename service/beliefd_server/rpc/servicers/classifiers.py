@@ -7,6 +7,7 @@ from beliefd.errors import InvalidQueryError
 from beliefd.v1 import classifiers_pb2 as pb
 from beliefd.v1.learning_pb2 import Edge
 from beliefd_server.learning.progress import keep_quiet
+from beliefd_server.network.types import CONTINUOUS
 from beliefd_server.rpc.call import Call
 from beliefd_server.rpc.codecs.messages import version_of
 from beliefd_server.rpc.progress import stream_progress
@@ -49,7 +50,7 @@ class ClassifierServicer(Servicer):
 
         first, requests = peek(requests)
         check_scoring(scoring := first.scoring)
-        model, reading = self.resolve(first.model, call), read_reading(first.reading)
+        model, reading = self.resolve(first.model, call, CONTINUOUS), read_reading(first.reading)
         if reading.states or reading.bins or reading.default_bins:
             raise InvalidQueryError("the model declares the states, so omit states= and bins=")
         states = states_of(model.network)

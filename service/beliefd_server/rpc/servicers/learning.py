@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from beliefd.errors import InvalidQueryError
 from beliefd.v1 import learning_pb2 as pb
+from beliefd_server.network.types import CONTINUOUS
 from beliefd_server.registry import Registry
 from beliefd_server.rpc.call import Call
 from beliefd_server.rpc.codecs.messages import check_limit, version_of
@@ -69,7 +70,7 @@ class LearningServicer(Servicer):
         if not first.models:
             raise InvalidQueryError("name at least one model to score")
         check_limit("models to compare", len(first.models), _MAX_COMPARED)
-        models = [self.resolve(reference, call) for reference in first.models]
+        models = [self.resolve(reference, call, CONTINUOUS) for reference in first.models]
         reading, states = read_reading(first.reading), states_of(*(each.network for each in models))
         data = read_data(requests, call, reading, states, only=states)
         engines = [(f"{model.id}@{model.version}", model.engine) for model in models]

@@ -1,0 +1,1 @@
+"""Learning the regressions of continuous variables, as part of the one EM."""
