@@ -180,8 +180,8 @@ class EvidenceColumns:
         if errors:
             codes[:, list(errors)] = BLANK
             readings = {index: line.copy() for index, line in readings.items()}
-            for line in readings.values():
-                line[list(errors)] = np.nan
+            for numbers in readings.values():
+                numbers[list(errors)] = np.nan
         variables, logs = list(self._books), self._log_likelihoods
         return EvidenceMatrix(
             variables, codes, logs, self._log_floor, log_scales, errors, blanked, readings
