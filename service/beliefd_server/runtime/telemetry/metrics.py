@@ -21,7 +21,7 @@ def _counter(name: str, meaning: str, *labels: str) -> Counter:
 
 
 def _gauge(name: str, meaning: str, *labels: str) -> Gauge:
-    return Gauge(name, meaning, labels, registry=REGISTRY, multiprocess_mode="livesum")
+    return Gauge(name, meaning, labels, registry=REGISTRY)
 
 
 REQUESTS = _counter("beliefd_requests_total", "Finished calls.", "method", "model", "code")
@@ -66,12 +66,7 @@ STALE_ANSWERS = _counter("beliefd_stale_answers_total", "Names that the store co
 STORE_ROLLBACKS = _counter(
     "beliefd_store_rollbacks_total", "Times that a model was seen to have lost writes."
 )
-STORE_UP = Gauge(
-    "beliefd_store_up",
-    "1 while every worker's store answers.",
-    registry=REGISTRY,
-    multiprocess_mode="livemin",
-)
+STORE_UP = _gauge("beliefd_store_up", "1 while every worker's store answers.")
 
 # rate() misses a series' first event unless the series was already there.
 _REFUSALS_BY_REASON = {
