@@ -49,6 +49,7 @@ def main(
             peer = isolated(_agrum, plain(task.network), task.cases, task.target, seconds=10)
             row = {
                 "question": name,
+                "first, in process": 1e3 * ours[0][0],
                 "in process": _median_ms(ours),
                 "through a server": _median_ms(served),
             }
@@ -61,7 +62,8 @@ def main(
     method = (
         f"Median milliseconds over {cases} questions. Each mechanism is a function of the one "
         "before and of its own noise; the action and the outcome are observed. beliefd's "
-        "counterfactuals are checked against a closed form."
+        "counterfactuals are checked against a closed form. Its first question builds the twin "
+        "network, which the others reuse."
     )
     yield harness.Table("causes", "Counterfactuals and effects", rows, notes=[method])
 

@@ -149,6 +149,11 @@ def test_a_state_answers_to_its_name_and_to_its_level(text):
         Network([replace(dose, levels=(1.0, 1.0, 2.0))])
 
 
+def test_stray_text_does_not_hide_the_field_after_it():
+    with pytest.raises(InvalidModelError, match="line 1: stray text before `levels`"):
+        parse_network(edited(NETICA, "high);", "high); check these").encode())
+
+
 def test_a_netica_node_with_one_level_more_than_states_has_intervals():
     text = edited(edited(NETICA, "discrete = TRUE;", ""), "(1, 2.5, 4)", "(0, 1, 3, 9)")
     assert find_state(parse_network(text.encode()).variables[0], 2.5) == 1

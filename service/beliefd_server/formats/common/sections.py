@@ -62,6 +62,10 @@ class Section:
                 raise InvalidModelError(
                     f"line {line_of(statement)}: {quote(self.head)} gives `{name}` twice"
                 )
+            if name not in wanted and (words := name.split()) and words[-1] in wanted:
+                raise InvalidModelError(
+                    f"line {line_of(statement)}: stray text before `{words[-1]}`: {quote(written)}"
+                )
             if name in wanted:
                 found[name] = Value(value, line_of(statement) + written.count("\n"))
         return found
