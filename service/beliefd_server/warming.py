@@ -93,6 +93,12 @@ def _warm_hidden_markov() -> None:
     list(BestPath(Engine(network), read_steps(network, seen, Timeline.single(2), job), [0], job))
 
 
+def _warm_sensitivity() -> None:
+    from beliefd_server.analysis.sensitivity import sensitivity
+
+    sensitivity(Engine(tiny_network()), "B", "a", {}, 1, job=Job())
+
+
 WARM_UPS: dict[str, Callable[[], None]] = {
     "single queries": warm_single_queries,
     "batches": _warm_batches,
@@ -105,6 +111,7 @@ WARM_UPS: dict[str, Callable[[], None]] = {
     "hidden Markov models": _warm_hidden_markov,
     "sequences": _warm_sequences,
     "decisions": _warm_decisions,
+    "sensitivity": _warm_sensitivity,
 }
 """The most urgent first. A server answers once the first has run."""
 

@@ -97,6 +97,8 @@ class ClassifierFit(GraphFit[Handle]):
         self.edges = _edges(response.edges)
         self.log_losses = dict(sorted(response.log_losses.items(), key=lambda pair: pair[::-1]))
         """With "auto", each method's cross-validated log loss, the best first."""
+        self.shrinkage = response.shrinkage
+        """With "auto", the share of each row that is spread as in all classes together."""
         self._variables = list(dict.fromkeys([self.target, *chain(*self.edges)]))
 
     def __repr__(self) -> str:

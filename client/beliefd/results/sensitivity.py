@@ -23,16 +23,17 @@ class Parameter:
     When it changes, the rest of its row keep their proportions. If all are zero, they share alike.
     """
 
-    def __init__(self, message: review_pb2.Parameter) -> None:
+    def __init__(self, response: review_pb2.SensitivityResponse, rank: int) -> None:
+        message = response.parameters[rank]
         self.variable = message.variable
         *states, self.state = message.states
         self.given = dict(zip(message.parents, states, strict=True))
         """The parents' states. A strength has its one cause, and a leak none."""
         self.kind = message.kind
         """One of "table", "strength" and "leak"."""
-        self.value = message.value
-        self.derivative = message.derivative
-        self.curve: tuple[float, ...] = tuple(message.curve)
+        self.value = response.values[rank]
+        self.derivative = response.derivatives[rank]
+        self.curve: tuple[float, ...] = tuple(response.curves[4 * rank : 4 * rank + 4])
         """(a, b, c, d): at x, the odds of the state are a(1 - x) + bx to c(1 - x) + dx."""
 
     def at(self, value: float) -> float:
@@ -112,7 +113,7 @@ class Sensitivity(Reported, Sequence[Parameter]):
 
     @cached_property
     def _parameters(self) -> list[Parameter]:
-        return list(map(Parameter, self._response.parameters))
+        return [Parameter(self._response, rank) for rank in range(len(self))]
 
     def _distinct(self) -> Iterator[Parameter]:
         """Those with an effect. The two entries of a row of two are one number, shown once."""

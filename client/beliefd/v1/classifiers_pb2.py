@@ -28,7 +28,7 @@ from beliefd.v1 import reference_pb2 as beliefd_dot_v1_dot_reference__pb2
 from beliefd.v1 import rows_pb2 as beliefd_dot_v1_dot_rows__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1c\x62\x65liefd/v1/classifiers.proto\x12\nbeliefd.v1\x1a\x16\x62\x65liefd/v1/batch.proto\x1a\x19\x62\x65liefd/v1/learning.proto\x1a\x1a\x62\x65liefd/v1/reference.proto\x1a\x15\x62\x65liefd/v1/rows.proto\"\xf6\x01\n\x16LearnClassifierRequest\x12,\n\x0b\x64\x65stination\x18\x01 \x01(\x0b\x32\x17.beliefd.v1.Destination\x12\x0e\n\x06target\x18\x02 \x01(\t\x12,\n\x06method\x18\x03 \x01(\x0e\x32\x1c.beliefd.v1.ClassifierMethod\x12$\n\x07reading\x18\x04 \x01(\x0b\x32\x13.beliefd.v1.Reading\x12*\n\nestimation\x18\x05 \x01(\x0b\x32\x16.beliefd.v1.Estimation\x12\x1e\n\x04rows\x18\x06 \x01(\x0b\x32\x10.beliefd.v1.Rows\"\xa2\x02\n\x17LearnClassifierResponse\x12.\n\x08progress\x18\x01 \x01(\x0b\x32\x1c.beliefd.v1.LearningProgress\x12\x1c\n\x03\x66it\x18\x02 \x01(\x0b\x32\x0f.beliefd.v1.Fit\x12\x0e\n\x06target\x18\x03 \x01(\t\x12\x0e\n\x06method\x18\x04 \x01(\t\x12\x1f\n\x05\x65\x64ges\x18\x05 \x03(\x0b\x32\x10.beliefd.v1.Edge\x12\x46\n\nlog_losses\x18\x06 \x03(\x0b\x32\x32.beliefd.v1.LearnClassifierResponse.LogLossesEntry\x1a\x30\n\x0eLogLossesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"\\\n\x07Scoring\x12\x0e\n\x06target\x18\x01 \x01(\t\x12\x15\n\rblank_unknown\x18\x02 \x01(\x08\x12\x10\n\x08positive\x18\x03 \x01(\t\x12\x18\n\x10\x63\x61libration_bins\x18\x04 \x01(\r\"\x8c\x01\n\x0f\x45valuateRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12$\n\x07scoring\x18\x02 \x01(\x0b\x32\x13.beliefd.v1.Scoring\x12$\n\x07reading\x18\x03 \x01(\x0b\x32\x13.beliefd.v1.Reading\x12\x1e\n\x04rows\x18\x04 \x01(\x0b\x32\x10.beliefd.v1.Rows\"g\n\x10\x45valuateResponse\x12\'\n\x05model\x18\x01 \x01(\x0b\x32\x18.beliefd.v1.ModelVersion\x12*\n\nevaluation\x18\x02 \x01(\x0b\x32\x16.beliefd.v1.Evaluation\"\xb0\x02\n\x14\x43rossValidateRequest\x12\x38\n\nclassifier\x18\x01 \x01(\x0b\x32\".beliefd.v1.LearnClassifierRequestH\x00\x12\x36\n\tstructure\x18\x02 \x01(\x0b\x32!.beliefd.v1.LearnStructureRequestH\x00\x12\x38\n\nparameters\x18\x03 \x01(\x0b\x32\".beliefd.v1.LearnParametersRequestH\x00\x12$\n\x07scoring\x18\x04 \x01(\x0b\x32\x13.beliefd.v1.Scoring\x12\r\n\x05\x66olds\x18\x05 \x01(\r\x12\x0c\n\x04seed\x18\x06 \x01(\x04\x12\x1e\n\x04rows\x18\x07 \x01(\x0b\x32\x10.beliefd.v1.RowsB\t\n\x07learner\"\x96\x01\n\x15\x43rossValidateResponse\x12.\n\x08progress\x18\x01 \x01(\x0b\x32\x1c.beliefd.v1.LearningProgress\x12*\n\nevaluation\x18\x02 \x01(\x0b\x32\x16.beliefd.v1.Evaluation\x12!\n\x05\x66olds\x18\x03 \x03(\x0b\x32\x12.beliefd.v1.Scores\"\x93\x02\n\nEvaluation\x12\"\n\x06target\x18\x01 \x01(\x0b\x32\x12.beliefd.v1.Domain\x12\"\n\x06scores\x18\x02 \x01(\x0b\x32\x12.beliefd.v1.Scores\x12\x11\n\tconfusion\x18\x03 \x03(\x01\x12\x10\n\x08positive\x18\x04 \x01(\t\x12/\n\x0b\x63\x61libration\x18\x05 \x03(\x0b\x32\x1a.beliefd.v1.CalibrationBin\x12\x0c\n\x04rows\x18\x06 \x01(\x04\x12$\n\x06\x65rrors\x18\x07 \x03(\x0b\x32\x14.beliefd.v1.RowError\x12\x0f\n\x07\x62lanked\x18\x08 \x01(\x04\x12\x11\n\truled_out\x18\t \x01(\x04\x12\x0f\n\x07ignored\x18\n \x03(\t\"H\n\x06Scores\x12\x10\n\x08\x61\x63\x63uracy\x18\x01 \x01(\x01\x12\x10\n\x08log_loss\x18\x02 \x01(\x01\x12\r\n\x05\x62rier\x18\x03 \x01(\x01\x12\x0b\n\x03\x61uc\x18\x04 \x01(\x01\"D\n\x0e\x43\x61librationBin\x12\x11\n\tpredicted\x18\x01 \x01(\x01\x12\x10\n\x08observed\x18\x02 \x01(\x01\x12\r\n\x05\x63\x61ses\x18\x03 \x01(\x01*\x8b\x01\n\x10\x43lassifierMethod\x12!\n\x1d\x43LASSIFIER_METHOD_UNSPECIFIED\x10\x00\x12\x1b\n\x17\x43LASSIFIER_METHOD_NAIVE\x10\x01\x12\x19\n\x15\x43LASSIFIER_METHOD_TAN\x10\x02\x12\x1c\n\x18\x43LASSIFIER_METHOD_SEARCH\x10\x03\x32\x96\x02\n\x11\x43lassifierService\x12^\n\x0fLearnClassifier\x12\".beliefd.v1.LearnClassifierRequest\x1a#.beliefd.v1.LearnClassifierResponse(\x01\x30\x01\x12G\n\x08\x45valuate\x12\x1b.beliefd.v1.EvaluateRequest\x1a\x1c.beliefd.v1.EvaluateResponse(\x01\x12X\n\rCrossValidate\x12 .beliefd.v1.CrossValidateRequest\x1a!.beliefd.v1.CrossValidateResponse(\x01\x30\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1c\x62\x65liefd/v1/classifiers.proto\x12\nbeliefd.v1\x1a\x16\x62\x65liefd/v1/batch.proto\x1a\x19\x62\x65liefd/v1/learning.proto\x1a\x1a\x62\x65liefd/v1/reference.proto\x1a\x15\x62\x65liefd/v1/rows.proto\"\xf6\x01\n\x16LearnClassifierRequest\x12,\n\x0b\x64\x65stination\x18\x01 \x01(\x0b\x32\x17.beliefd.v1.Destination\x12\x0e\n\x06target\x18\x02 \x01(\t\x12,\n\x06method\x18\x03 \x01(\x0e\x32\x1c.beliefd.v1.ClassifierMethod\x12$\n\x07reading\x18\x04 \x01(\x0b\x32\x13.beliefd.v1.Reading\x12*\n\nestimation\x18\x05 \x01(\x0b\x32\x16.beliefd.v1.Estimation\x12\x1e\n\x04rows\x18\x06 \x01(\x0b\x32\x10.beliefd.v1.Rows\"\xb5\x02\n\x17LearnClassifierResponse\x12.\n\x08progress\x18\x01 \x01(\x0b\x32\x1c.beliefd.v1.LearningProgress\x12\x1c\n\x03\x66it\x18\x02 \x01(\x0b\x32\x0f.beliefd.v1.Fit\x12\x0e\n\x06target\x18\x03 \x01(\t\x12\x0e\n\x06method\x18\x04 \x01(\t\x12\x1f\n\x05\x65\x64ges\x18\x05 \x03(\x0b\x32\x10.beliefd.v1.Edge\x12\x46\n\nlog_losses\x18\x06 \x03(\x0b\x32\x32.beliefd.v1.LearnClassifierResponse.LogLossesEntry\x12\x11\n\tshrinkage\x18\x07 \x01(\x01\x1a\x30\n\x0eLogLossesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"\\\n\x07Scoring\x12\x0e\n\x06target\x18\x01 \x01(\t\x12\x15\n\rblank_unknown\x18\x02 \x01(\x08\x12\x10\n\x08positive\x18\x03 \x01(\t\x12\x18\n\x10\x63\x61libration_bins\x18\x04 \x01(\r\"\x8c\x01\n\x0f\x45valuateRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12$\n\x07scoring\x18\x02 \x01(\x0b\x32\x13.beliefd.v1.Scoring\x12$\n\x07reading\x18\x03 \x01(\x0b\x32\x13.beliefd.v1.Reading\x12\x1e\n\x04rows\x18\x04 \x01(\x0b\x32\x10.beliefd.v1.Rows\"g\n\x10\x45valuateResponse\x12\'\n\x05model\x18\x01 \x01(\x0b\x32\x18.beliefd.v1.ModelVersion\x12*\n\nevaluation\x18\x02 \x01(\x0b\x32\x16.beliefd.v1.Evaluation\"\xb0\x02\n\x14\x43rossValidateRequest\x12\x38\n\nclassifier\x18\x01 \x01(\x0b\x32\".beliefd.v1.LearnClassifierRequestH\x00\x12\x36\n\tstructure\x18\x02 \x01(\x0b\x32!.beliefd.v1.LearnStructureRequestH\x00\x12\x38\n\nparameters\x18\x03 \x01(\x0b\x32\".beliefd.v1.LearnParametersRequestH\x00\x12$\n\x07scoring\x18\x04 \x01(\x0b\x32\x13.beliefd.v1.Scoring\x12\r\n\x05\x66olds\x18\x05 \x01(\r\x12\x0c\n\x04seed\x18\x06 \x01(\x04\x12\x1e\n\x04rows\x18\x07 \x01(\x0b\x32\x10.beliefd.v1.RowsB\t\n\x07learner\"\x96\x01\n\x15\x43rossValidateResponse\x12.\n\x08progress\x18\x01 \x01(\x0b\x32\x1c.beliefd.v1.LearningProgress\x12*\n\nevaluation\x18\x02 \x01(\x0b\x32\x16.beliefd.v1.Evaluation\x12!\n\x05\x66olds\x18\x03 \x03(\x0b\x32\x12.beliefd.v1.Scores\"\x93\x02\n\nEvaluation\x12\"\n\x06target\x18\x01 \x01(\x0b\x32\x12.beliefd.v1.Domain\x12\"\n\x06scores\x18\x02 \x01(\x0b\x32\x12.beliefd.v1.Scores\x12\x11\n\tconfusion\x18\x03 \x03(\x01\x12\x10\n\x08positive\x18\x04 \x01(\t\x12/\n\x0b\x63\x61libration\x18\x05 \x03(\x0b\x32\x1a.beliefd.v1.CalibrationBin\x12\x0c\n\x04rows\x18\x06 \x01(\x04\x12$\n\x06\x65rrors\x18\x07 \x03(\x0b\x32\x14.beliefd.v1.RowError\x12\x0f\n\x07\x62lanked\x18\x08 \x01(\x04\x12\x11\n\truled_out\x18\t \x01(\x04\x12\x0f\n\x07ignored\x18\n \x03(\t\"H\n\x06Scores\x12\x10\n\x08\x61\x63\x63uracy\x18\x01 \x01(\x01\x12\x10\n\x08log_loss\x18\x02 \x01(\x01\x12\r\n\x05\x62rier\x18\x03 \x01(\x01\x12\x0b\n\x03\x61uc\x18\x04 \x01(\x01\"D\n\x0e\x43\x61librationBin\x12\x11\n\tpredicted\x18\x01 \x01(\x01\x12\x10\n\x08observed\x18\x02 \x01(\x01\x12\r\n\x05\x63\x61ses\x18\x03 \x01(\x01*\x8b\x01\n\x10\x43lassifierMethod\x12!\n\x1d\x43LASSIFIER_METHOD_UNSPECIFIED\x10\x00\x12\x1b\n\x17\x43LASSIFIER_METHOD_NAIVE\x10\x01\x12\x19\n\x15\x43LASSIFIER_METHOD_TAN\x10\x02\x12\x1c\n\x18\x43LASSIFIER_METHOD_SEARCH\x10\x03\x32\x96\x02\n\x11\x43lassifierService\x12^\n\x0fLearnClassifier\x12\".beliefd.v1.LearnClassifierRequest\x1a#.beliefd.v1.LearnClassifierResponse(\x01\x30\x01\x12G\n\x08\x45valuate\x12\x1b.beliefd.v1.EvaluateRequest\x1a\x1c.beliefd.v1.EvaluateResponse(\x01\x12X\n\rCrossValidate\x12 .beliefd.v1.CrossValidateRequest\x1a!.beliefd.v1.CrossValidateResponse(\x01\x30\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -37,30 +37,30 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_LEARNCLASSIFIERRESPONSE_LOGLOSSESENTRY']._loaded_options = None
   _globals['_LEARNCLASSIFIERRESPONSE_LOGLOSSESENTRY']._serialized_options = b'8\001'
-  _globals['_CLASSIFIERMETHOD']._serialized_start=1913
-  _globals['_CLASSIFIERMETHOD']._serialized_end=2052
+  _globals['_CLASSIFIERMETHOD']._serialized_start=1932
+  _globals['_CLASSIFIERMETHOD']._serialized_end=2071
   _globals['_LEARNCLASSIFIERREQUEST']._serialized_start=147
   _globals['_LEARNCLASSIFIERREQUEST']._serialized_end=393
   _globals['_LEARNCLASSIFIERRESPONSE']._serialized_start=396
-  _globals['_LEARNCLASSIFIERRESPONSE']._serialized_end=686
-  _globals['_LEARNCLASSIFIERRESPONSE_LOGLOSSESENTRY']._serialized_start=638
-  _globals['_LEARNCLASSIFIERRESPONSE_LOGLOSSESENTRY']._serialized_end=686
-  _globals['_SCORING']._serialized_start=688
-  _globals['_SCORING']._serialized_end=780
-  _globals['_EVALUATEREQUEST']._serialized_start=783
-  _globals['_EVALUATEREQUEST']._serialized_end=923
-  _globals['_EVALUATERESPONSE']._serialized_start=925
-  _globals['_EVALUATERESPONSE']._serialized_end=1028
-  _globals['_CROSSVALIDATEREQUEST']._serialized_start=1031
-  _globals['_CROSSVALIDATEREQUEST']._serialized_end=1335
-  _globals['_CROSSVALIDATERESPONSE']._serialized_start=1338
-  _globals['_CROSSVALIDATERESPONSE']._serialized_end=1488
-  _globals['_EVALUATION']._serialized_start=1491
-  _globals['_EVALUATION']._serialized_end=1766
-  _globals['_SCORES']._serialized_start=1768
-  _globals['_SCORES']._serialized_end=1840
-  _globals['_CALIBRATIONBIN']._serialized_start=1842
-  _globals['_CALIBRATIONBIN']._serialized_end=1910
-  _globals['_CLASSIFIERSERVICE']._serialized_start=2055
-  _globals['_CLASSIFIERSERVICE']._serialized_end=2333
+  _globals['_LEARNCLASSIFIERRESPONSE']._serialized_end=705
+  _globals['_LEARNCLASSIFIERRESPONSE_LOGLOSSESENTRY']._serialized_start=657
+  _globals['_LEARNCLASSIFIERRESPONSE_LOGLOSSESENTRY']._serialized_end=705
+  _globals['_SCORING']._serialized_start=707
+  _globals['_SCORING']._serialized_end=799
+  _globals['_EVALUATEREQUEST']._serialized_start=802
+  _globals['_EVALUATEREQUEST']._serialized_end=942
+  _globals['_EVALUATERESPONSE']._serialized_start=944
+  _globals['_EVALUATERESPONSE']._serialized_end=1047
+  _globals['_CROSSVALIDATEREQUEST']._serialized_start=1050
+  _globals['_CROSSVALIDATEREQUEST']._serialized_end=1354
+  _globals['_CROSSVALIDATERESPONSE']._serialized_start=1357
+  _globals['_CROSSVALIDATERESPONSE']._serialized_end=1507
+  _globals['_EVALUATION']._serialized_start=1510
+  _globals['_EVALUATION']._serialized_end=1785
+  _globals['_SCORES']._serialized_start=1787
+  _globals['_SCORES']._serialized_end=1859
+  _globals['_CALIBRATIONBIN']._serialized_start=1861
+  _globals['_CALIBRATIONBIN']._serialized_end=1929
+  _globals['_CLASSIFIERSERVICE']._serialized_start=2074
+  _globals['_CLASSIFIERSERVICE']._serialized_end=2352
 # @@protoc_insertion_point(module_scope)

@@ -38,7 +38,7 @@ class LearnClassifierRequest(_message.Message):
     def __init__(self, destination: _Optional[_Union[_learning_pb2.Destination, _Mapping]] = ..., target: _Optional[str] = ..., method: _Optional[_Union[ClassifierMethod, str]] = ..., reading: _Optional[_Union[_learning_pb2.Reading, _Mapping]] = ..., estimation: _Optional[_Union[_learning_pb2.Estimation, _Mapping]] = ..., rows: _Optional[_Union[_rows_pb2.Rows, _Mapping]] = ...) -> None: ...
 
 class LearnClassifierResponse(_message.Message):
-    __slots__ = ("progress", "fit", "target", "method", "edges", "log_losses")
+    __slots__ = ("progress", "fit", "target", "method", "edges", "log_losses", "shrinkage")
     class LogLossesEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -52,13 +52,15 @@ class LearnClassifierResponse(_message.Message):
     METHOD_FIELD_NUMBER: _ClassVar[int]
     EDGES_FIELD_NUMBER: _ClassVar[int]
     LOG_LOSSES_FIELD_NUMBER: _ClassVar[int]
+    SHRINKAGE_FIELD_NUMBER: _ClassVar[int]
     progress: _learning_pb2.LearningProgress
     fit: _learning_pb2.Fit
     target: str
     method: str
     edges: _containers.RepeatedCompositeFieldContainer[_learning_pb2.Edge]
     log_losses: _containers.ScalarMap[str, float]
-    def __init__(self, progress: _Optional[_Union[_learning_pb2.LearningProgress, _Mapping]] = ..., fit: _Optional[_Union[_learning_pb2.Fit, _Mapping]] = ..., target: _Optional[str] = ..., method: _Optional[str] = ..., edges: _Optional[_Iterable[_Union[_learning_pb2.Edge, _Mapping]]] = ..., log_losses: _Optional[_Mapping[str, float]] = ...) -> None: ...
+    shrinkage: float
+    def __init__(self, progress: _Optional[_Union[_learning_pb2.LearningProgress, _Mapping]] = ..., fit: _Optional[_Union[_learning_pb2.Fit, _Mapping]] = ..., target: _Optional[str] = ..., method: _Optional[str] = ..., edges: _Optional[_Iterable[_Union[_learning_pb2.Edge, _Mapping]]] = ..., log_losses: _Optional[_Mapping[str, float]] = ..., shrinkage: _Optional[float] = ...) -> None: ...
 
 class Scoring(_message.Message):
     __slots__ = ("target", "blank_unknown", "positive", "calibration_bins")

@@ -121,33 +121,33 @@ class SensitivityRequest(_message.Message):
     def __init__(self, model: _Optional[str] = ..., target: _Optional[str] = ..., state: _Optional[str] = ..., evidence: _Optional[_Iterable[_Union[_evidence_pb2.Finding, _Mapping]]] = ..., do: _Optional[_Iterable[_Union[_evidence_pb2.Finding, _Mapping]]] = ..., top: _Optional[int] = ...) -> None: ...
 
 class SensitivityResponse(_message.Message):
-    __slots__ = ("model", "target", "state", "posterior", "parameters")
+    __slots__ = ("model", "target", "state", "posterior", "parameters", "values", "derivatives", "curves")
     MODEL_FIELD_NUMBER: _ClassVar[int]
     TARGET_FIELD_NUMBER: _ClassVar[int]
     STATE_FIELD_NUMBER: _ClassVar[int]
     POSTERIOR_FIELD_NUMBER: _ClassVar[int]
     PARAMETERS_FIELD_NUMBER: _ClassVar[int]
+    VALUES_FIELD_NUMBER: _ClassVar[int]
+    DERIVATIVES_FIELD_NUMBER: _ClassVar[int]
+    CURVES_FIELD_NUMBER: _ClassVar[int]
     model: _reference_pb2.ModelVersion
     target: str
     state: str
     posterior: float
     parameters: _containers.RepeatedCompositeFieldContainer[Parameter]
-    def __init__(self, model: _Optional[_Union[_reference_pb2.ModelVersion, _Mapping]] = ..., target: _Optional[str] = ..., state: _Optional[str] = ..., posterior: _Optional[float] = ..., parameters: _Optional[_Iterable[_Union[Parameter, _Mapping]]] = ...) -> None: ...
+    values: _containers.RepeatedScalarFieldContainer[float]
+    derivatives: _containers.RepeatedScalarFieldContainer[float]
+    curves: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, model: _Optional[_Union[_reference_pb2.ModelVersion, _Mapping]] = ..., target: _Optional[str] = ..., state: _Optional[str] = ..., posterior: _Optional[float] = ..., parameters: _Optional[_Iterable[_Union[Parameter, _Mapping]]] = ..., values: _Optional[_Iterable[float]] = ..., derivatives: _Optional[_Iterable[float]] = ..., curves: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class Parameter(_message.Message):
-    __slots__ = ("variable", "kind", "parents", "states", "value", "derivative", "curve")
+    __slots__ = ("variable", "kind", "parents", "states")
     VARIABLE_FIELD_NUMBER: _ClassVar[int]
     KIND_FIELD_NUMBER: _ClassVar[int]
     PARENTS_FIELD_NUMBER: _ClassVar[int]
     STATES_FIELD_NUMBER: _ClassVar[int]
-    VALUE_FIELD_NUMBER: _ClassVar[int]
-    DERIVATIVE_FIELD_NUMBER: _ClassVar[int]
-    CURVE_FIELD_NUMBER: _ClassVar[int]
     variable: str
     kind: str
     parents: _containers.RepeatedScalarFieldContainer[str]
     states: _containers.RepeatedScalarFieldContainer[str]
-    value: float
-    derivative: float
-    curve: _containers.RepeatedScalarFieldContainer[float]
-    def __init__(self, variable: _Optional[str] = ..., kind: _Optional[str] = ..., parents: _Optional[_Iterable[str]] = ..., states: _Optional[_Iterable[str]] = ..., value: _Optional[float] = ..., derivative: _Optional[float] = ..., curve: _Optional[_Iterable[float]] = ...) -> None: ...
+    def __init__(self, variable: _Optional[str] = ..., kind: _Optional[str] = ..., parents: _Optional[_Iterable[str]] = ..., states: _Optional[_Iterable[str]] = ...) -> None: ...

@@ -1,7 +1,6 @@
 """Which of a model's numbers a posterior depends on most."""
 
-from bisect import bisect_right
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from functools import cached_property
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -18,7 +17,7 @@ from beliefd_server.engine.model.findings import Findings, read_findings
 from beliefd_server.engine.queries.impossible_evidence import impossible
 from beliefd_server.engine.queries.sensitivity import sensitivity_curves
 from beliefd_server.engine.routing import Purpose
-from beliefd_server.jit.arrays import Floats, Integers
+from beliefd_server.jit.arrays import Floats
 from beliefd_server.limits import MAX_PARAMETERS_LISTED
 from beliefd_server.network import Network, Table, Variable
 from beliefd_server.network.names import find_state, find_variable
@@ -37,14 +36,6 @@ class ParameterTable(NamedTuple):
     """One of "table", "strength" and "leak"."""
     values: Floats
 
-    def states_at(self, position: int) -> list[str]:
-        """The state on each axis."""
-        states = []
-        for axis in (self.variable, *reversed(self.parents)):
-            position, state = divmod(position, len(axis.states))
-            states.append(axis.states[state])
-        return states[::-1]
-
 
 class ParameterIndex:
     """Where the parameters lie among a compiled model's tables."""
@@ -52,8 +43,8 @@ class ParameterIndex:
     def __init__(self, model: Model) -> None:
         network = model.network
         variables = network.variables
-        self._starts: list[int] = model.graph.table_start.tolist()
-        self._tables = {
+        self.starts: list[int] = model.graph.table_start.tolist()
+        self.tables = {
             index: ParameterTable(
                 each,
                 [variables[at] for at in network.parents[index]],
@@ -65,25 +56,24 @@ class ParameterIndex:
         }
         for index, (owner, causes, values) in enumerate(proposals_of(network), len(variables)):
             parents, kind = [variables[at] for at in causes], "strength" if causes else "leak"
-            self._tables[index] = ParameterTable(variables[owner], parents, kind, values)
+            self.tables[index] = ParameterTable(variables[owner], parents, kind, values)
 
     @cached_property
     def is_parameter(self) -> NDArray[np.bool_]:
         """For each entry. A function has none, and nor has a variable of one state."""
-        tables = np.zeros(len(self._starts) - 1, np.bool_)
-        tables[[at for at, each in self._tables.items() if len(each.variable.states) > 1]] = True
-        return np.repeat(tables, np.diff(self._starts))
+        tables = np.zeros(len(self.starts) - 1, np.bool_)
+        tables[[at for at, each in self.tables.items() if len(each.variable.states) > 1]] = True
+        return np.repeat(tables, np.diff(self.starts))
+
+    @cached_property
+    def has_constants(self) -> bool:
+        return not self.is_parameter.all()
 
     def without(self, curves: Curves, variables: Collection[int]) -> Curves:
         """For variables whose tables `do` has replaced."""
-        owners = np.searchsorted(self._starts, curves.entries, side="right") - 1
+        owners = np.searchsorted(self.starts, curves.entries, side="right") - 1
         is_kept = np.isin(owners, list(variables), invert=True)
         return Curves(*(array[is_kept] for array in curves))
-
-    def locate(self, entries: Integers) -> Iterator[tuple[ParameterTable, int]]:
-        for entry in entries.tolist():
-            index = bisect_right(self._starts, entry) - 1
-            yield self._tables[index], entry - self._starts[index]
 
 
 class Sensitivities(NamedTuple):
@@ -132,18 +122,25 @@ def _count_all(index: ParameterIndex) -> int:
 
 def _steepest(curves: Curves, index: ParameterIndex, top: int, posterior: float) -> Curves:
     """Parameters that have no bearing fill any places left, with level curves."""
-    [chosen] = index.is_parameter[curves.entries].nonzero()
-    keys = -np.abs(curves.slopes[chosen])
-    if top < len(chosen):
+    keys = -np.abs(curves.slopes)
+    if index.has_constants:
+        keys[~index.is_parameter[curves.entries]] = np.inf
+    if top < len(keys):
         kept = keys.argpartition(top)[:top]
-        chosen, keys = chosen[kept], keys[kept]
-    chosen = chosen[np.lexsort((chosen, keys))]
-    entries, slopes, ends = (array[chosen] for array in curves)
+        kept.sort()
+        chosen = kept[keys[kept].argsort(kind="stable")]
+    else:
+        chosen = keys.argsort(kind="stable")
+    if index.has_constants:
+        chosen = chosen[keys[chosen] < np.inf]
+    entries, slopes, ends = [array.take(chosen, axis=0) for array in curves]
     if len(chosen) == top:
         return Curves(entries, slopes, ends)
     is_left = index.is_parameter.copy()
     is_left[entries] = False
     idle = is_left.nonzero()[0][: top - len(chosen)]
-    level = np.tile([[posterior], [1 - posterior]], (len(idle), 1, 2))
-    parts = (entries, idle), (slopes, np.zeros(len(idle))), (ends, level)
-    return Curves(*map(np.concatenate, parts))
+    size = len(chosen) + len(idle)
+    filled = Curves(np.concatenate([entries, idle]), np.zeros(size), np.empty((size, 2, 2)))
+    filled.ends[:, 0], filled.ends[:, 1] = posterior, 1 - posterior
+    filled.slopes[: len(chosen)], filled.ends[: len(chosen)] = slopes, ends
+    return filled

@@ -54,6 +54,7 @@ _REPORTED = (
     "target",
     "method",
     "log_losses",
+    "shrinkage",
 )
 
 

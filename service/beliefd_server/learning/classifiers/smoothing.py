@@ -1,4 +1,6 @@
-"""A hierarchical Dirichlet prior: rows with few cases lean on the table given the target alone."""
+"""A classifier's pseudo-counts, against two kinds of overconfidence: few cases, and features that
+repeat each other. Tables have axes (*parents, variable), and the target may be the first.
+"""
 
 import numpy as np
 from scipy.special import gammaln
@@ -9,9 +11,9 @@ _STRENGTHS = 2.0 ** np.arange(1, 11)  # in cases
 
 
 def pseudo_counts(counts: Floats, given_target: bool) -> Floats:
-    """For a table with axes (*parents, variable), whose first is the target if `given_target`.
+    """A hierarchical Dirichlet prior: a row leans on the table given the target alone.
 
-    The prior is as strong as makes the counts likeliest (empirical Bayes).
+    It is as strong as makes the counts likeliest (empirical Bayes).
     """
     if not (others := tuple(range(given_target, counts.ndim - 1))):
         return np.ones_like(counts)
@@ -22,3 +24,14 @@ def pseudo_counts(counts: Floats, given_target: bool) -> Floats:
     evidence = (gammaln(priors + counts[is_seen]) - gammaln(priors)).sum(axis=1)
     evidence -= (gammaln(strengths + totals[totals > 0]) - gammaln(strengths)).sum(axis=1)
     return np.asarray(_STRENGTHS[evidence.argmax()] * shares)
+
+
+def shrunk(counts: Floats, shrinkage: float) -> Floats:
+    """Counts given the target, with this share of each row spread as in all classes together.
+
+    Each feature then says less about the target.
+    """
+    pooled = counts.sum(axis=0)
+    totals = pooled.sum(axis=-1, keepdims=True)
+    shares = pooled / np.where(totals, totals, 1)
+    return np.asarray(counts + shrinkage / (1 - shrinkage) * counts.sum(-1, keepdims=True) * shares)

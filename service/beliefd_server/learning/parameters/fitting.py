@@ -104,7 +104,7 @@ def fit_tables(
     beliefs: Beliefs | None = None,
     prior: Callable[[list[int], Array], Array] | None = None,
 ) -> Fit:
-    """`prior` gives a family's pseudo-counts from its counts, unless `fitting` has a number."""
+    """`prior` gives a family's pseudo-counts from its counts, in place of `fitting`'s."""
     if fitting.pseudo_count is None:
         dataset.require_counts(", or pass pseudo_count=0")
     is_discrete = [bool(domain.states) for domain in dataset.domains]
@@ -123,7 +123,7 @@ def fit_tables(
             else uniform(counts.shape)
             for at, counts in enumerate(observed)
         ]
-        if prior and fitting.pseudo_count is None:
+        if prior:
             m_step = MStep(defaults, list(map(prior, families, observed)))
         else:
             m_step = _m_step(defaults, fitting, beliefs)

@@ -39,6 +39,7 @@ class ClassifierServicer(Servicer):
             target=classifier.target,
             method=classifier.method,
             edges=[Edge(parent=parent, child=child) for parent, child in classifier.edges],
+            shrinkage=classifier.shrinkage,
             log_losses=classifier.log_losses,
         )
 

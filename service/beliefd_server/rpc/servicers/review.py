@@ -19,6 +19,7 @@ from beliefd_server.rpc.codecs.messages import (
     read_evidence,
     version_of,
 )
+from beliefd_server.rpc.codecs.parameters import put_parameters
 from beliefd_server.rpc.servicer import Servicer
 
 _BYTES_PER_PARAMETER = 400
@@ -80,18 +81,6 @@ class ReviewServicer(Servicer):
             state=found.state,
             posterior=found.posterior,
         )
-        entries, slopes, ends = found.curves
-        call.job.hold_answer(_BYTES_PER_PARAMETER * len(entries))
-        numbers = slopes.tolist(), ends.reshape(-1, 4).tolist()
-        for (table, at), slope, curve in zip(found.index.locate(entries), *numbers, strict=True):
-            call.job.check()
-            response.parameters.add(
-                variable=table.variable.name,
-                kind=table.kind,
-                parents=[parent.name for parent in table.parents],
-                states=table.states_at(at),
-                value=table.values.item(at),
-                derivative=slope,
-                curve=curve,
-            )
+        call.job.hold_answer(_BYTES_PER_PARAMETER * len(found.curves.entries))
+        put_parameters(response, found)
         return response
