@@ -20,7 +20,7 @@ from beliefd_server.learning.parameters.fitting import Fit, Fitting, fit_tables
 from beliefd_server.learning.parameters.m_step import MStep
 from beliefd_server.learning.progress import Progress, Report
 from beliefd_server.learning.provenance import with_undirected
-from beliefd_server.learning.statistics.cases import arrange, bytes_to_count
+from beliefd_server.learning.statistics.cases import bytes_to_count, cases_of
 from beliefd_server.learning.structure.learner import MAX_COLUMNS
 from beliefd_server.learning.structure.search import bytes_to_search
 from beliefd_server.learning.validation.folds import Folds
@@ -104,10 +104,8 @@ def _cross_validate(
 def _graphs(
     dataset: Dataset, target: int, methods: Sequence[str], seed: int, job: Job
 ) -> list[Parents]:
-    with job.hold(
-        bytes_to_count(dataset.sizes, dataset.rows) + bytes_to_search(len(dataset.sizes))
-    ):
-        cases = arrange(dataset.codes, dataset.sizes, dataset.weights)
+    with job.hold(bytes_to_count(dataset) + bytes_to_search(len(dataset.sizes))):
+        cases = cases_of(dataset)
         return [METHODS[method](cases, target, seed, job) for method in methods]
 
 
