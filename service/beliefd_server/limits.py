@@ -17,6 +17,7 @@ MAX_READING = 1e100  # of a continuous variable; its square must not overflow
 MAX_ROWS = 100_000_000
 MAX_DATA_CELLS = 2**30
 MAX_LINE_CHARACTERS = 2**24  # in a data file
+MAX_BUNDLED = 10_000  # queries in one message
 MAX_TOP = 1_000
 MAX_PARAMETERS_LISTED = 2**20  # by a sensitivity analysis
 MAX_STATES_EXPLAINED = 2**24  # in all the explanations of one answer

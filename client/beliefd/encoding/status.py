@@ -72,7 +72,7 @@ def from_failure(failure: Any, address: str) -> errors.BeliefdError:
             f"gRPC says: {message}"
         )
     if kind is errors.DeadlineExceededError:
-        return kind(f"{address} did not answer in time; allow more with timeout=")
+        return out_of_time(address)
     if code is grpc.StatusCode.RESOURCE_EXHAUSTED and "Concurrent RPC limit" in message:
         return errors.OverloadedError(f"{address} is serving as many calls as it can")
     if code is grpc.StatusCode.RESOURCE_EXHAUSTED and "larger than max" in message:
@@ -80,6 +80,12 @@ def from_failure(failure: Any, address: str) -> errors.BeliefdError:
             f"the request is over gRPC's limit of 4 MiB; name fewer variables ({message})"
         )
     return kind(message) if kind else errors.BeliefdError(f"{address}: {code.name}: {message}")
+
+
+def out_of_time(address: str) -> errors.DeadlineExceededError:
+    return errors.DeadlineExceededError(
+        f"{address} did not answer in time; allow more with timeout="
+    )
 
 
 def _error_info(trailers: Iterable[tuple[str, bytes]]) -> Any:

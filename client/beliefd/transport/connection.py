@@ -10,14 +10,18 @@ from typing import Any
 
 import grpc
 
-from beliefd.transport.base import Metadata, Rpc
+from beliefd.transport.base import Metadata, Rpc, rpc_of
+from beliefd.transport.bundle import FIELDS
+from beliefd.transport.convoy import Convoy
 from beliefd.transport.endpoint import Endpoint
 from beliefd.transport.failures import NoAnswerError, diagnose
 from beliefd.transport.tracing import is_tracing, with_trace_context
+from beliefd.v1.inference_pb2 import QueryRequest
 
 _HEALTH_CHECK = "/grpc.health.v1.Health/Check"
 _PROBE_TIMEOUT = 5.0
 _SECONDS_BETWEEN_PROBES = 0.25
+_SECONDS_UNBUNDLED = 30.0
 _NO_SIGN_OF_LIFE = (
     grpc.StatusCode.CANCELLED,
     grpc.StatusCode.DEADLINE_EXCEEDED,
@@ -34,6 +38,8 @@ class Connection:
         self.process = os.getpid()
         self.unary = cache(lambda rpc: _bind(channel.unary_unary, rpc))
         self.streaming = cache(lambda rpc: _bind(streams.stream_stream, rpc))
+        self.query = _bind(channel.unary_stream, rpc_of(QueryRequest))
+        self.convoy = Convoy()
         self._probe: Any = None
         self._next_probe = 0.0
 
@@ -59,12 +65,31 @@ class GrpcTransport:
         self._endpoint = endpoint
         self._connection: Connection | None = None
         self._has_answered = False
+        self._unbundled_until = 0.0
 
     def __reduce__(self) -> tuple[type, tuple[Endpoint]]:
         return type(self), (self._endpoint,)
 
     def __repr__(self) -> str:
         return repr(self._endpoint.address)
+
+    @property
+    def address(self) -> str:
+        return self._endpoint.address
+
+    def start_query(self, request: QueryRequest, timeout: float | None) -> Any:
+        return self._connect().query(request, timeout, self._endpoint.metadata)
+
+    def pause_bundling(self) -> None:
+        self._unbundled_until = monotonic() + _SECONDS_UNBUNDLED
+
+    def note_answer(self) -> None:
+        self._has_answered = True
+
+    def diagnose(self, failure: grpc.RpcError) -> Exception:
+        error = diagnose(failure, self.address, self._has_answered)
+        self._has_answered |= not isinstance(error, NoAnswerError)
+        return error
 
     def is_back(self) -> bool:
         return self._connect().probe()
@@ -85,10 +110,10 @@ class GrpcTransport:
         metadata = self._endpoint.metadata
         return with_trace_context(metadata) if is_tracing() else metadata
 
-    def _diagnose(self, failure: grpc.RpcError) -> Exception:
-        error = diagnose(failure, self._endpoint.address, self._has_answered)
-        self._has_answered |= not isinstance(error, NoAnswerError)
-        return error
+    def _may_bundle(self, rpc: Rpc) -> bool:
+        """A traced call needs headers of its own."""
+        is_paused = monotonic() < self._unbundled_until
+        return rpc.request_type in FIELDS and not is_paused and not is_tracing()
 
     @contextmanager
     def _responses(
@@ -111,7 +136,7 @@ class GrpcTransport:
         try:
             yield call
         except grpc.RpcError as failure:
-            raise send_errors[0] if send_errors else self._diagnose(failure) from None
+            raise send_errors[0] if send_errors else self.diagnose(failure) from None
         finally:
             call.cancel()
         self._has_answered = True

@@ -27,6 +27,8 @@ _OPTIONS = (
     # Both cost time on every call, and the link does its own retries.
     ("grpc.enable_retries", 0),
     ("grpc.enable_channelz", 0),
+    # A bundle's answers are read by its own thread, without a second that polls for it.
+    ("SingleThreadedUnaryStream", 1),
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 1_000),
     ("grpc.dns_min_time_between_resolutions_ms", 1_000),

@@ -23,36 +23,47 @@ _sym_db = _symbol_database.Default()
 
 
 from beliefd.v1 import evidence_pb2 as beliefd_dot_v1_dot_evidence__pb2
+from beliefd.v1 import graph_pb2 as beliefd_dot_v1_dot_graph__pb2
 from beliefd.v1 import reference_pb2 as beliefd_dot_v1_dot_reference__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x62\x65liefd/v1/inference.proto\x12\nbeliefd.v1\x1a\x19\x62\x65liefd/v1/evidence.proto\x1a\x1a\x62\x65liefd/v1/reference.proto\"\xf0\x01\n\x10PosteriorRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\x0f\n\x07targets\x18\x02 \x03(\t\x12%\n\x08\x65vidence\x18\x03 \x03(\x0b\x32\x13.beliefd.v1.Finding\x12\x1f\n\x02\x64o\x18\x04 \x03(\x0b\x32\x13.beliefd.v1.Finding\x12\"\n\x06method\x18\x05 \x01(\x0e\x32\x12.beliefd.v1.Method\x12\x14\n\x07samples\x18\x06 \x01(\x04H\x00\x88\x01\x01\x12\x11\n\x04seed\x18\x07 \x01(\x04H\x01\x88\x01\x01\x12\x12\n\nno_targets\x18\x08 \x01(\x08\x42\n\n\x08_samplesB\x07\n\x05_seed\"\xb4\x01\n\x11PosteriorResponse\x12\'\n\x05model\x18\x01 \x01(\x0b\x32\x18.beliefd.v1.ModelVersion\x12\'\n\tmarginals\x18\x02 \x03(\x0b\x32\x14.beliefd.v1.Marginal\x12\x14\n\x0clog_evidence\x18\x03 \x01(\x01\x12\x12\n\x05\x65xact\x18\x04 \x01(\x08H\x00\x88\x01\x01\x12\x19\n\x11\x65\x66\x66\x65\x63tive_samples\x18\x05 \x01(\x01\x42\x08\n\x06_exact\"\x82\x01\n\x08Marginal\x12\x10\n\x08variable\x18\x01 \x01(\t\x12\x0e\n\x06states\x18\x02 \x03(\t\x12\x15\n\rprobabilities\x18\x03 \x03(\x01\x12\x17\n\x0fstandard_errors\x18\x04 \x03(\x01\x12$\n\x07mixture\x18\x05 \x01(\x0b\x32\x13.beliefd.v1.Mixture\"|\n\x07Mixture\x12\x11\n\x04mean\x18\x01 \x01(\x01H\x00\x88\x01\x01\x12\x15\n\x08variance\x18\x02 \x01(\x01H\x01\x88\x01\x01\x12\x0f\n\x07weights\x18\x03 \x03(\x01\x12\r\n\x05means\x18\x04 \x03(\x01\x12\x11\n\tvariances\x18\x05 \x03(\x01\x42\x07\n\x05_meanB\x0b\n\t_variance\"x\n\x0cJointRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\x11\n\tvariables\x18\x02 \x03(\t\x12%\n\x08\x65vidence\x18\x03 \x03(\x0b\x32\x13.beliefd.v1.Finding\x12\x1f\n\x02\x64o\x18\x04 \x03(\x0b\x32\x13.beliefd.v1.Finding\"\x7f\n\rJointResponse\x12\'\n\x05model\x18\x01 \x01(\x0b\x32\x18.beliefd.v1.ModelVersion\x12 \n\x04\x61xes\x18\x02 \x03(\x0b\x32\x12.beliefd.v1.Domain\x12\r\n\x05table\x18\x03 \x03(\x01\x12\x14\n\x0clog_evidence\x18\x04 \x01(\x01\"\xbe\x01\n\nMpeRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12%\n\x08\x65vidence\x18\x02 \x03(\x0b\x32\x13.beliefd.v1.Finding\x12\x1f\n\x02\x64o\x18\x03 \x03(\x0b\x32\x13.beliefd.v1.Finding\x12\x0c\n\x04over\x18\x04 \x03(\t\x12\x0b\n\x03top\x18\x05 \x01(\r\x12\"\n\x06method\x18\x06 \x01(\x0e\x32\x12.beliefd.v1.Method\x12\x1a\n\x12may_defer_evidence\x18\x07 \x01(\x08\"\xf8\x01\n\x0bMpeResponse\x12\'\n\x05model\x18\x01 \x01(\x0b\x32\x18.beliefd.v1.ModelVersion\x12\x11\n\tvariables\x18\x02 \x03(\t\x12-\n\x0c\x65xplanations\x18\x03 \x03(\x0b\x32\x17.beliefd.v1.Explanation\x12\x19\n\x0clog_evidence\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12\x13\n\x06proved\x18\x05 \x01(\x08H\x01\x88\x01\x01\x12\x17\n\x0flog_upper_bound\x18\x06 \x01(\x01\x12\x19\n\x11\x65vidence_deferred\x18\x07 \x01(\x08\x42\x0f\n\r_log_evidenceB\t\n\x07_proved\"Z\n\x0b\x45xplanation\x12\x0e\n\x06states\x18\x01 \x03(\t\x12\x11\n\tlog_joint\x18\x02 \x01(\x01\x12\x18\n\x0bprobability\x18\x03 \x01(\x01H\x00\x88\x01\x01\x42\x0e\n\x0c_probability*X\n\x06Method\x12\x16\n\x12METHOD_UNSPECIFIED\x10\x00\x12\x10\n\x0cMETHOD_EXACT\x10\x01\x12\x13\n\x0fMETHOD_SAMPLING\x10\x02\x12\x0f\n\x0bMETHOD_AUTO\x10\x03\x32\xd2\x01\n\x10InferenceService\x12H\n\tPosterior\x12\x1c.beliefd.v1.PosteriorRequest\x1a\x1d.beliefd.v1.PosteriorResponse\x12<\n\x05Joint\x12\x18.beliefd.v1.JointRequest\x1a\x19.beliefd.v1.JointResponse\x12\x36\n\x03Mpe\x12\x16.beliefd.v1.MpeRequest\x1a\x17.beliefd.v1.MpeResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x62\x65liefd/v1/inference.proto\x12\nbeliefd.v1\x1a\x19\x62\x65liefd/v1/evidence.proto\x1a\x16\x62\x65liefd/v1/graph.proto\x1a\x1a\x62\x65liefd/v1/reference.proto\"\x9c\x02\n\x10PosteriorRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\x0f\n\x07targets\x18\x02 \x03(\t\x12%\n\x08\x65vidence\x18\x03 \x03(\x0b\x32\x13.beliefd.v1.Finding\x12\x1f\n\x02\x64o\x18\x04 \x03(\x0b\x32\x13.beliefd.v1.Finding\x12\"\n\x06method\x18\x05 \x01(\x0e\x32\x12.beliefd.v1.Method\x12\x14\n\x07samples\x18\x06 \x01(\x04H\x00\x88\x01\x01\x12\x11\n\x04seed\x18\x07 \x01(\x04H\x01\x88\x01\x01\x12\x12\n\nno_targets\x18\x08 \x01(\x08\x12\x19\n\x0cknown_digest\x18\n \x01(\tH\x02\x88\x01\x01\x42\n\n\x08_samplesB\x07\n\x05_seedB\x0f\n\r_known_digest\"\xf7\x01\n\x11PosteriorResponse\x12\'\n\x05model\x18\x01 \x01(\x0b\x32\x18.beliefd.v1.ModelVersion\x12\'\n\tmarginals\x18\x02 \x03(\x0b\x32\x14.beliefd.v1.Marginal\x12\x14\n\x0clog_evidence\x18\x03 \x01(\x01\x12\x12\n\x05\x65xact\x18\x04 \x01(\x08H\x00\x88\x01\x01\x12\x19\n\x11\x65\x66\x66\x65\x63tive_samples\x18\x05 \x01(\x01\x12\x1c\n\x14packed_probabilities\x18\n \x01(\x0c\x12#\n\x07\x64omains\x18\x0b \x03(\x0b\x32\x12.beliefd.v1.DomainB\x08\n\x06_exact\"\x82\x01\n\x08Marginal\x12\x10\n\x08variable\x18\x01 \x01(\t\x12\x0e\n\x06states\x18\x02 \x03(\t\x12\x15\n\rprobabilities\x18\x03 \x03(\x01\x12\x17\n\x0fstandard_errors\x18\x04 \x03(\x01\x12$\n\x07mixture\x18\x05 \x01(\x0b\x32\x13.beliefd.v1.Mixture\"|\n\x07Mixture\x12\x11\n\x04mean\x18\x01 \x01(\x01H\x00\x88\x01\x01\x12\x15\n\x08variance\x18\x02 \x01(\x01H\x01\x88\x01\x01\x12\x0f\n\x07weights\x18\x03 \x03(\x01\x12\r\n\x05means\x18\x04 \x03(\x01\x12\x11\n\tvariances\x18\x05 \x03(\x01\x42\x07\n\x05_meanB\x0b\n\t_variance\"x\n\x0cJointRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\x11\n\tvariables\x18\x02 \x03(\t\x12%\n\x08\x65vidence\x18\x03 \x03(\x0b\x32\x13.beliefd.v1.Finding\x12\x1f\n\x02\x64o\x18\x04 \x03(\x0b\x32\x13.beliefd.v1.Finding\"\x7f\n\rJointResponse\x12\'\n\x05model\x18\x01 \x01(\x0b\x32\x18.beliefd.v1.ModelVersion\x12 \n\x04\x61xes\x18\x02 \x03(\x0b\x32\x12.beliefd.v1.Domain\x12\r\n\x05table\x18\x03 \x03(\x01\x12\x14\n\x0clog_evidence\x18\x04 \x01(\x01\"\xea\x01\n\nMpeRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12%\n\x08\x65vidence\x18\x02 \x03(\x0b\x32\x13.beliefd.v1.Finding\x12\x1f\n\x02\x64o\x18\x03 \x03(\x0b\x32\x13.beliefd.v1.Finding\x12\x0c\n\x04over\x18\x04 \x03(\t\x12\x0b\n\x03top\x18\x05 \x01(\r\x12\"\n\x06method\x18\x06 \x01(\x0e\x32\x12.beliefd.v1.Method\x12\x1a\n\x12may_defer_evidence\x18\x07 \x01(\x08\x12\x19\n\x0cknown_digest\x18\n \x01(\tH\x00\x88\x01\x01\x42\x0f\n\r_known_digest\"\x9d\x02\n\x0bMpeResponse\x12\'\n\x05model\x18\x01 \x01(\x0b\x32\x18.beliefd.v1.ModelVersion\x12\x11\n\tvariables\x18\x02 \x03(\t\x12-\n\x0c\x65xplanations\x18\x03 \x03(\x0b\x32\x17.beliefd.v1.Explanation\x12\x19\n\x0clog_evidence\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12\x13\n\x06proved\x18\x05 \x01(\x08H\x01\x88\x01\x01\x12\x17\n\x0flog_upper_bound\x18\x06 \x01(\x01\x12\x19\n\x11\x65vidence_deferred\x18\x07 \x01(\x08\x12#\n\x07\x64omains\x18\x0b \x03(\x0b\x32\x12.beliefd.v1.DomainB\x0f\n\r_log_evidenceB\t\n\x07_proved\"q\n\x0b\x45xplanation\x12\x0e\n\x06states\x18\x01 \x03(\t\x12\x11\n\tlog_joint\x18\x02 \x01(\x01\x12\x18\n\x0bprobability\x18\x03 \x01(\x01H\x00\x88\x01\x01\x12\x15\n\rpacked_states\x18\n \x01(\x0c\x42\x0e\n\x0c_probability\"V\n\x0cQueryRequest\x12)\n\x07queries\x18\x01 \x03(\x0b\x32\x18.beliefd.v1.BundledQuery\x12\x0b\n\x03key\x18\x02 \x01(\t\x12\x0e\n\x06\x63\x61ncel\x18\x03 \x03(\r\"\xf0\x01\n\x0c\x42undledQuery\x12\x31\n\tposterior\x18\x01 \x01(\x0b\x32\x1c.beliefd.v1.PosteriorRequestH\x00\x12)\n\x05joint\x18\x02 \x01(\x0b\x32\x18.beliefd.v1.JointRequestH\x00\x12%\n\x03mpe\x18\x03 \x01(\x0b\x32\x16.beliefd.v1.MpeRequestH\x00\x12\x37\n\x0cindependence\x18\x04 \x01(\x0b\x32\x1f.beliefd.v1.IndependenceRequestH\x00\x12\x17\n\x0ftimeout_seconds\x18\x05 \x01(\x01\x42\t\n\x07request\";\n\rQueryResponse\x12*\n\x07\x61nswers\x18\x01 \x03(\x0b\x32\x19.beliefd.v1.BundledAnswer\"\xa4\x02\n\rBundledAnswer\x12\x12\n\x05index\x18\x05 \x01(\rH\x01\x88\x01\x01\x12\x32\n\tposterior\x18\x01 \x01(\x0b\x32\x1d.beliefd.v1.PosteriorResponseH\x00\x12*\n\x05joint\x18\x02 \x01(\x0b\x32\x19.beliefd.v1.JointResponseH\x00\x12&\n\x03mpe\x18\x03 \x01(\x0b\x32\x17.beliefd.v1.MpeResponseH\x00\x12\x38\n\x0cindependence\x18\x04 \x01(\x0b\x32 .beliefd.v1.IndependenceResponseH\x00\x12\'\n\x05\x65rror\x18\x06 \x01(\x0b\x32\x16.beliefd.v1.QueryErrorH\x00\x42\n\n\x08responseB\x08\n\x06_index\"M\n\nQueryError\x12\x0e\n\x06reason\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\x10\n\x08\x66indings\x18\x03 \x03(\t\x12\x0c\n\x04\x63ode\x18\x04 \x01(\r*X\n\x06Method\x12\x16\n\x12METHOD_UNSPECIFIED\x10\x00\x12\x10\n\x0cMETHOD_EXACT\x10\x01\x12\x13\n\x0fMETHOD_SAMPLING\x10\x02\x12\x0f\n\x0bMETHOD_AUTO\x10\x03\x32\x92\x02\n\x10InferenceService\x12H\n\tPosterior\x12\x1c.beliefd.v1.PosteriorRequest\x1a\x1d.beliefd.v1.PosteriorResponse\x12<\n\x05Joint\x12\x18.beliefd.v1.JointRequest\x1a\x19.beliefd.v1.JointResponse\x12\x36\n\x03Mpe\x12\x16.beliefd.v1.MpeRequest\x1a\x17.beliefd.v1.MpeResponse\x12>\n\x05Query\x12\x18.beliefd.v1.QueryRequest\x1a\x19.beliefd.v1.QueryResponse0\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'beliefd.v1.inference_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_METHOD']._serialized_start=1569
-  _globals['_METHOD']._serialized_end=1657
-  _globals['_POSTERIORREQUEST']._serialized_start=98
-  _globals['_POSTERIORREQUEST']._serialized_end=338
-  _globals['_POSTERIORRESPONSE']._serialized_start=341
-  _globals['_POSTERIORRESPONSE']._serialized_end=521
-  _globals['_MARGINAL']._serialized_start=524
-  _globals['_MARGINAL']._serialized_end=654
-  _globals['_MIXTURE']._serialized_start=656
-  _globals['_MIXTURE']._serialized_end=780
-  _globals['_JOINTREQUEST']._serialized_start=782
-  _globals['_JOINTREQUEST']._serialized_end=902
-  _globals['_JOINTRESPONSE']._serialized_start=904
-  _globals['_JOINTRESPONSE']._serialized_end=1031
-  _globals['_MPEREQUEST']._serialized_start=1034
-  _globals['_MPEREQUEST']._serialized_end=1224
-  _globals['_MPERESPONSE']._serialized_start=1227
-  _globals['_MPERESPONSE']._serialized_end=1475
-  _globals['_EXPLANATION']._serialized_start=1477
-  _globals['_EXPLANATION']._serialized_end=1567
-  _globals['_INFERENCESERVICE']._serialized_start=1660
-  _globals['_INFERENCESERVICE']._serialized_end=1870
+  _globals['_METHOD']._serialized_start=2574
+  _globals['_METHOD']._serialized_end=2662
+  _globals['_POSTERIORREQUEST']._serialized_start=122
+  _globals['_POSTERIORREQUEST']._serialized_end=406
+  _globals['_POSTERIORRESPONSE']._serialized_start=409
+  _globals['_POSTERIORRESPONSE']._serialized_end=656
+  _globals['_MARGINAL']._serialized_start=659
+  _globals['_MARGINAL']._serialized_end=789
+  _globals['_MIXTURE']._serialized_start=791
+  _globals['_MIXTURE']._serialized_end=915
+  _globals['_JOINTREQUEST']._serialized_start=917
+  _globals['_JOINTREQUEST']._serialized_end=1037
+  _globals['_JOINTRESPONSE']._serialized_start=1039
+  _globals['_JOINTRESPONSE']._serialized_end=1166
+  _globals['_MPEREQUEST']._serialized_start=1169
+  _globals['_MPEREQUEST']._serialized_end=1403
+  _globals['_MPERESPONSE']._serialized_start=1406
+  _globals['_MPERESPONSE']._serialized_end=1691
+  _globals['_EXPLANATION']._serialized_start=1693
+  _globals['_EXPLANATION']._serialized_end=1806
+  _globals['_QUERYREQUEST']._serialized_start=1808
+  _globals['_QUERYREQUEST']._serialized_end=1894
+  _globals['_BUNDLEDQUERY']._serialized_start=1897
+  _globals['_BUNDLEDQUERY']._serialized_end=2137
+  _globals['_QUERYRESPONSE']._serialized_start=2139
+  _globals['_QUERYRESPONSE']._serialized_end=2198
+  _globals['_BUNDLEDANSWER']._serialized_start=2201
+  _globals['_BUNDLEDANSWER']._serialized_end=2493
+  _globals['_QUERYERROR']._serialized_start=2495
+  _globals['_QUERYERROR']._serialized_end=2572
+  _globals['_INFERENCESERVICE']._serialized_start=2665
+  _globals['_INFERENCESERVICE']._serialized_end=2939
 # @@protoc_insertion_point(module_scope)

@@ -51,6 +51,11 @@ class InferenceServiceStub(object):
                 request_serializer=beliefd_dot_v1_dot_inference__pb2.MpeRequest.SerializeToString,
                 response_deserializer=beliefd_dot_v1_dot_inference__pb2.MpeResponse.FromString,
                 _registered_method=True)
+        self.Query = channel.unary_stream(
+                '/beliefd.v1.InferenceService/Query',
+                request_serializer=beliefd_dot_v1_dot_inference__pb2.QueryRequest.SerializeToString,
+                response_deserializer=beliefd_dot_v1_dot_inference__pb2.QueryResponse.FromString,
+                _registered_method=True)
 
 
 class InferenceServiceServicer(object):
@@ -79,6 +84,14 @@ class InferenceServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Query(self, request, context):
+        """Many queries in one message, which is several times quicker than a call for each. Every query
+        gets one answer or error, in any order, so that a slow one holds up no other.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_InferenceServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -96,6 +109,11 @@ def add_InferenceServiceServicer_to_server(servicer, server):
                     servicer.Mpe,
                     request_deserializer=beliefd_dot_v1_dot_inference__pb2.MpeRequest.FromString,
                     response_serializer=beliefd_dot_v1_dot_inference__pb2.MpeResponse.SerializeToString,
+            ),
+            'Query': grpc.unary_stream_rpc_method_handler(
+                    servicer.Query,
+                    request_deserializer=beliefd_dot_v1_dot_inference__pb2.QueryRequest.FromString,
+                    response_serializer=beliefd_dot_v1_dot_inference__pb2.QueryResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -181,6 +199,33 @@ class InferenceService(object):
             '/beliefd.v1.InferenceService/Mpe',
             beliefd_dot_v1_dot_inference__pb2.MpeRequest.SerializeToString,
             beliefd_dot_v1_dot_inference__pb2.MpeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Query(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/beliefd.v1.InferenceService/Query',
+            beliefd_dot_v1_dot_inference__pb2.QueryRequest.SerializeToString,
+            beliefd_dot_v1_dot_inference__pb2.QueryResponse.FromString,
             options,
             channel_credentials,
             insecure,

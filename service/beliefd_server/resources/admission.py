@@ -16,12 +16,13 @@ from beliefd_server.resources.shedding import Shedder
 if TYPE_CHECKING:
     from beliefd_server.resources.isolation import Processes
 
-CallKind = Literal["query", "stream", "write", "upload"]
+CallKind = Literal["query", "bundle", "stream", "write", "upload"]
 
 MAX_QUEUED = 1_024
 MAX_QUEUE_SECONDS = 0.1
 
 _THREADS_FOR_CHEAP_QUERIES = 16
+_BUNDLES, _QUEUED_BUNDLES = 128, 256
 _WRITES = 32
 _STUCK_SECONDS = 60.0
 
@@ -78,6 +79,7 @@ class Admission:
         # A stream may keep its thread for an hour, so there is no point in queueing behind one.
         self.gates: dict[CallKind, Gate] = {
             "query": Gate(queries if max_streams else inf, MAX_QUEUED),
+            "bundle": Gate(_BUNDLES if max_streams else inf, _QUEUED_BUNDLES),
             "stream": Gate(max_streams or inf),
             "write": Gate(_WRITES if max_streams else inf),
             "upload": Gate(max_streams or inf),

@@ -7,6 +7,7 @@ from google.rpc import error_details_pb2, status_pb2
 
 from beliefd import errors
 from beliefd.encoding.status import DETAILS_KEY, DOMAIN, findings_metadata, reason_of
+from beliefd.v1.inference_pb2 import QueryError
 
 
 class UnauthenticatedError(errors.AccessDeniedError):
@@ -68,6 +69,16 @@ def error_info(error: errors.BeliefdError) -> Any:
     if isinstance(error, errors.ImpossibleEvidenceError):
         info.metadata.update(findings_metadata(error.findings, _FINDINGS_BYTES))
     return info
+
+
+def query_error(error: errors.BeliefdError) -> QueryError:
+    """The same, for one query among many."""
+    return QueryError(
+        reason=reason_of(error),
+        message=_shorten(str(error)),
+        findings=error.findings if isinstance(error, errors.ImpossibleEvidenceError) else (),
+        code=code_of(error).value[0],
+    )
 
 
 def _shorten(message: str) -> str:

@@ -35,6 +35,8 @@ class Method:
     role: Role
     handler: Callable[[Any, Call], Any]
     """From a request, or an iterator of them, to a response, or a generator of them."""
+    is_bundle: bool = False
+    """Whether it only carries other calls, and leaves the work to them."""
 
     @property
     def path(self) -> str:
@@ -46,6 +48,8 @@ class Method:
 
     @cached_property
     def kind(self) -> CallKind:
+        if self.is_bundle:
+            return "bundle"
         if self.role is Role.ADMIN:
             return "upload" if self.is_stream else "write"
         return "stream" if self.is_stream else "query"
@@ -66,6 +70,8 @@ class Servicer:
     service: ClassVar[ServiceDescriptor]
     admin_methods: ClassVar[tuple[str, ...]] = ()
     """The RPCs that write to the registry."""
+    bundle_methods: ClassVar[tuple[str, ...]] = ()
+    """The RPCs that carry other calls, and so are the pipeline's to answer."""
 
     def __init__(self, registry: Registry) -> None:
         self.registry = registry
@@ -91,6 +97,8 @@ class Servicer:
             raise TypeError(f"{self.service.name} has no RPC named {unknown}")
         within = lru_cache(_TEAMS_KEPT)(self._within)
         for rpc in self.service.methods:
+            if rpc.name in self.bundle_methods:
+                continue
             yield Method(
                 service=self.service.full_name,
                 name=rpc.name,

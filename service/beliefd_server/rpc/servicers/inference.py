@@ -42,6 +42,7 @@ _METHODS = frozenset(pb.Method.values())
 
 class InferenceServicer(Servicer):
     service = pb.DESCRIPTOR.services_by_name["InferenceService"]
+    bundle_methods = ("Query",)
 
     def posterior(self, request: pb.PosteriorRequest, call: Call) -> pb.PosteriorResponse:
         model = self.resolve_case(request, request.targets, call, CONTINUOUS)

@@ -17,6 +17,7 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from beliefd_server import rpc
 from beliefd_server.formats.folders import read_networks
 from beliefd_server.pipeline import Deadlines, Pipeline
+from beliefd_server.pipeline.bundles import Bundles
 from beliefd_server.resources.admission import Admission
 from beliefd_server.resources.isolation import Processes
 from beliefd_server.resources.job import MemoryBudget
@@ -97,6 +98,7 @@ class Worker:
         if loaded := self._registry.preload():
             log.info("labelled versions loaded", extra={"versions": loaded})
         methods = rpc.methods(self._registry)
+        methods.append(Bundles(methods, self._pipeline, self._pools["query"].submit).method())
         self._http = self._build_http(methods)
         self._server = self._build_server(methods)
         # What exists by now lives for ever, and a full collection would stall every call.

@@ -33,6 +33,9 @@ class CallMetrics(Observer):
     def ended(self, call: ActiveCall, error: errors.BeliefdError | None, seconds: float) -> None:
         if error and (reason := _REFUSALS.get(type(error))):
             metrics.REFUSALS.labels(reason).inc()
+        if call.method.is_bundle:  # its queries have counted their own time and caller
+            metrics.count_bundle(call.method.name, _code(error))
+            return
         queued = call.queued
         computed = max(0.0, seconds - queued - call.idle)
         code = _code(error)

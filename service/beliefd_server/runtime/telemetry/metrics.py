@@ -103,6 +103,10 @@ def count_call(
     QUEUE_SECONDS.observe(queued)
 
 
+def count_bundle(method: str, code: str) -> None:
+    _series(method, "", code).requests.inc()
+
+
 def count_refusal(method: str, code: str, reason: str) -> None:
     """Count a call refused on arrival. Its latency is left out, as it would lower the figures."""
     _series(method, "", code).requests.inc()

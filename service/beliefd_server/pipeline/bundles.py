@@ -1,0 +1,236 @@
+"""InferenceService.Query: each query of a message goes through the pipeline as a call of its own.
+
+One thread answers them in turn, since a thread each would cost more than most queries do. While
+answers come slowly, the threads double at every tick, and what is ready is sent.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from math import inf
+from queue import Empty, SimpleQueue
+from threading import Lock
+from time import monotonic
+from typing import Any
+
+from google.protobuf.message import Message
+
+from beliefd.errors import BeliefdError, DeadlineExceededError, InvalidQueryError
+from beliefd.v1 import inference_pb2 as pb
+from beliefd_server import limits
+from beliefd_server.pipeline.active import ActiveCall
+from beliefd_server.pipeline.pipeline import Pipeline
+from beliefd_server.rpc import Call, Method, Role
+from beliefd_server.rpc.codecs.messages import check_limit
+from beliefd_server.rpc.errors import CancelledError, query_error
+
+Submit = Callable[[Callable[[], None]], object]
+"""Runs a task on one of the threads for queries."""
+
+_TICK_SECONDS, _IDLE_SECONDS = 0.003, 0.05
+_QUICK_ANSWERS = 8  # in a tick; at that pace, more threads would only contend for the GIL
+_MOST_UNSENT = 256  # answers; the work then waits for the caller to read
+_RESPONSE_BYTES = 2**20
+
+
+class Bundles:
+    """Serves Query, from the methods that answer its queries one at a time."""
+
+    def __init__(self, methods: Iterable[Method], pipeline: Pipeline, submit: Submit) -> None:
+        by_request = {method.request_type.DESCRIPTOR: method for method in methods}
+        fields = pb.BundledQuery.DESCRIPTOR.oneofs_by_name["request"].fields
+        self.methods = {field.name: by_request[field.message_type] for field in fields}
+        self.pipeline, self.submit = pipeline, submit
+        self._running: dict[tuple[str, str], _Bundle] = {}
+
+    def method(self) -> Method:
+        return Method(
+            service=self.methods["posterior"].service,
+            name="Query",
+            request_type=pb.QueryRequest,
+            response_type=pb.QueryResponse,
+            client_streaming=False,
+            server_streaming=True,
+            role=Role.QUERY,
+            handler=self._query,
+            is_bundle=True,
+        )
+
+    def _query(self, request: pb.QueryRequest, call: Call) -> Iterator[pb.QueryResponse]:
+        assert isinstance(call, ActiveCall)
+        check_limit("queries in one message", len(request.queries), limits.MAX_BUNDLED)
+        key = call.caller.name, request.key
+        if not request.queries:
+            if earlier := self._running.get(key):
+                earlier.cancel(request.cancel)
+            return
+        bundle = _Bundle(self, request, call)
+        if request.key:
+            self._running[key] = bundle
+        try:
+            yield from bundle.responses()
+        finally:
+            self._running.pop(key, None)
+            bundle.close()
+
+
+class _Bundle:
+    """The queries of one message. The call's thread sends, and runners answer."""
+
+    def __init__(self, bundles: Bundles, request: pb.QueryRequest, call: ActiveCall) -> None:
+        self.call = call
+        self.is_closed = False
+        self._bundles = bundles
+        self._queries = [_Query(self, *pair) for pair in enumerate(request.queries[:])]
+        self._waiting = deque(self._queries)
+        self._ready: deque[_Query] = deque()
+        self._busy: set[_Query] = set()
+        self._runners = 0
+        self._lock = Lock()
+        self._runner_ends: SimpleQueue[None] = SimpleQueue()
+        self.cancel(request.cancel)
+
+    def responses(self) -> Iterator[pb.QueryResponse]:
+        unanswered, is_slow = len(self._queries), False
+        while unanswered:
+            if not self._runners:
+                self._add_runners(1)
+            elif is_slow and len(self._busy) == self._runners:
+                self._add_runners(self._runners)
+            with suppress(Empty):
+                is_moving = self._waiting or self._ready or not is_slow
+                self._runner_ends.get(timeout=_TICK_SECONDS if is_moving else _IDLE_SECONDS)
+            self.call.job.check()
+            ready = len(self._ready)
+            unanswered, is_slow = unanswered - ready, ready < _QUICK_ANSWERS
+            yield from self._send(ready)
+
+    def cancel(self, indices: Iterable[int]) -> None:
+        for index in indices:
+            if index < len(self._queries):
+                self._queries[index].is_cancelled = True
+
+    def close(self) -> None:
+        """Drop what has not started. The watchdog stops the rest."""
+        self.is_closed = True
+        self._waiting.clear()
+        with self._lock:
+            queries, self._queries = self._queries, []
+            for query in queries:
+                query.release()
+            self._ready.clear()
+
+    def keep_until_sent(self, query: "_Query", release: Callable[[], None]) -> bool:
+        with self._lock:
+            query.on_sent = None if self.is_closed else release
+            return query.on_sent is not None
+
+    def _send(self, count: int) -> Iterator[pb.QueryResponse]:
+        while count:
+            response, size, sent = pb.QueryResponse(), 0, []
+            while count and size < _RESPONSE_BYTES:
+                sent.append(query := self._ready.popleft())
+                answer = response.answers.add()
+                answer.index = query.index
+                getattr(answer, query.field).MergeFromString(query.answer)
+                count, size, query.answer = count - 1, size + len(query.answer), b""
+            yield response
+            for query in sent:
+                query.release()
+
+    def _add_runners(self, most: int) -> None:
+        count = min(most, len(self._waiting))
+        with self._lock:
+            self._runners += count
+        for _ in range(count):
+            self._bundles.submit(self._run)
+
+    def _run(self) -> None:
+        try:
+            while len(self._ready) < _MOST_UNSENT and (query := self._next()):
+                self._busy.add(query)
+                try:
+                    query.answer = self._answer(query)
+                except BeliefdError as error:
+                    query.field, query.answer = "error", query_error(error).SerializeToString()
+                self._busy.remove(query)
+                self._ready.append(query)
+        finally:
+            with self._lock:
+                self._runners -= 1
+            self._runner_ends.put(None)
+
+    def _next(self) -> "_Query | None":
+        try:
+            return self._waiting.popleft()
+        except IndexError:
+            return None
+
+    def _answer(self, query: "_Query") -> bytes:
+        carrier, message, pipeline = self.call, query.message, self._bundles.pipeline
+        if (field := message.WhichOneof("request")) is None:
+            raise InvalidQueryError(f"a query needs one of {', '.join(self._bundles.methods)}")
+        if not (allowed := message.timeout_seconds or inf) > 0:
+            raise InvalidQueryError(f"timeout_seconds must be above zero; got {allowed}")
+        query.field, query.deadline = field, carrier.arrival + allowed
+        if carrier.has_own_deadline:
+            query.deadline = min(query.deadline, carrier.job.deadline)
+        call = pipeline.admit(self._bundles.methods[field], carrier.metadata)
+        timeout = query.deadline - call.arrival if query.deadline < inf else None
+        call.arrival = carrier.arrival
+        answer: bytes = pipeline.answer(call, query, timeout, query, _Query.request, _encode)
+        return answer
+
+
+class _Query:
+    """One query, and the `Peer` of its call."""
+
+    __slots__ = (
+        "answer",
+        "bundle",
+        "deadline",
+        "field",
+        "index",
+        "is_cancelled",
+        "message",
+        "on_sent",
+    )
+
+    def __init__(self, bundle: _Bundle, index: int, message: pb.BundledQuery) -> None:
+        self.bundle, self.index, self.message = bundle, index, message
+        self.field = ""
+        """Which field of a BundledAnswer `answer` is."""
+        self.answer = b""
+        self.deadline = inf
+        self.is_cancelled = False
+        self.on_sent: Callable[[], None] | None = None
+
+    def request(self) -> Any:
+        if self.is_cancelled:
+            raise CancelledError("the query was cancelled")
+        if monotonic() > self.deadline:
+            raise DeadlineExceededError("the query ran out of time before its turn")
+        return getattr(self.message, self.field)
+
+    def release(self) -> None:
+        """A large answer counts against the budget until it is sent or dropped."""
+        if on_sent := self.on_sent:
+            self.on_sent = None
+            on_sent()
+
+    def is_active(self) -> bool:
+        return not (self.is_cancelled or self.bundle.is_closed or self.bundle.call.job.stop[0])
+
+    def cancel(self) -> None:
+        if peer := self.bundle.call.peer:
+            peer.cancel()
+
+    def add_callback(self, callback: Callable[[], None]) -> bool:
+        return self.bundle.keep_until_sent(self, callback)
+
+    def peer(self) -> str:
+        return peer.peer() if (peer := self.bundle.call.peer) else ""
+
+
+def _encode(response: Message) -> bytes:
+    return response.SerializeToString()
