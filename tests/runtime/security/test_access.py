@@ -57,6 +57,7 @@ def test_every_rpc_checks_the_token_and_every_write_its_role(server):
         paths = [method.path for method in rpc.methods(registry)]
     versions = ("v1", "v1alpha")
     paths += [f"/grpc.reflection.{each}.ServerReflection/ServerReflectionInfo" for each in versions]
+    paths.append("/beliefd.v1.InferenceService/Query")
     denials = {StatusCode.UNAUTHENTICATED, StatusCode.PERMISSION_DENIED, StatusCode.UNIMPLEMENTED}
     with helpers.connect(server) as channel:
         for path in paths:
