@@ -26,7 +26,7 @@ class Annotations(TypedDict, total=False):
 
 def as_fields(name: str, annotations: Mapping[str, Any]) -> dict[str, Any]:
     """The annotations as values for the fields of a `Variable` message."""
-    fields = {}
+    fields: dict[str, Any] = {}
     for field, given in annotations.items():
         if field not in Annotations.__annotations__:
             known = ", ".join(Annotations.__annotations__)
@@ -41,7 +41,7 @@ def as_fields(name: str, annotations: Mapping[str, Any]) -> dict[str, Any]:
 
 def put_annotations(variable: network_pb2.Variable, fields: Mapping[str, Any]) -> None:
     for field in fields:
-        variable.ClearField(field)  # type: ignore[arg-type]
+        variable.ClearField(field)
     variable.MergeFrom(network_pb2.Variable(**fields))
 
 

@@ -21,7 +21,7 @@ Numbers = NDArray[np.float64]
 def put_table(variable: Variable, numbers: Numbers) -> None:
     """In place of any other distribution."""
     for field in distributions.KINDS:
-        variable.ClearField(field)  # type: ignore[arg-type]
+        variable.ClearField(field)
     put_doubles(variable, "table" if variable.states else "utilities", numbers)
 
 
@@ -113,6 +113,7 @@ def set_states(variable: Variable, states: Sequence[str]) -> None:
     """What was said of the old states goes with them."""
     if len(states) != len(variable.states):
         variable.ClearField("edges")
+        variable.ClearField("levels")
     variable.states[:] = states
     variable.faults[:] = [each for each in variable.faults if each in states]
 

@@ -72,6 +72,7 @@ class ClassifierCalls(LearningCalls[Mode]):
     @operation
     async def cross_validate(
         self,
+        /,
         data: Rows,
         target: str,
         *,

@@ -55,7 +55,7 @@ def _stretched(centres: _Array, halves: _Array) -> _Array:
         needed = clearing.max(axis=1, where=clearing < np.inf, initial=0)
         scale = needed[needed <= _TOLERATED * np.quantile(needed, _USUAL, method="lower")].max()
         scales.append((scale, scale * aspect))
-    return centres * min(scales, key=lambda each: each[0] * each[1])
+    return np.asarray(centres * min(scales, key=lambda each: each[0] * each[1]))
 
 
 def _push_apart(centres: _Array, halves: _Array) -> None:

@@ -104,9 +104,9 @@ class Difference(Reported):
             largest[is_larger], moved[is_larger] = change[is_larger], at
         largest[[*before.errors, *after.errors]] = 0
         for row in np.argsort(-largest, kind="stable")[: np.count_nonzero(largest)][:top].tolist():
-            labels = columns[moved[row]]
-            old, new = (float(column(batch, *labels)[row]) for batch in (before, after))
-            self.cases.append(Move(row, *labels, old, new))
+            name, state = columns[moved[row]]
+            old, new = (float(column(batch, name, state)[row]) for batch in (before, after))
+            self.cases.append(Move(row, name, state, old, new))
 
     def _changes(self) -> Iterator[tuple[str, str, str]]:
         yield from (("added variable", name, "") for name in self.added_variables)

@@ -22,7 +22,7 @@ class Difference:
     removed_variables: list[str]
     added_edges: list[Edge]
     removed_edges: list[Edge]
-    changed_states: dict[str, tuple[Sequence[str], Sequence[str]]]
+    changed_states: dict[str, tuple[tuple[str, ...], tuple[str, ...]]]
     changed_tables: dict[str, float]
     """The largest absolute change of a number, largest first. NaN where no two can be compared."""
     other_changes: dict[str, list[str]]
@@ -78,6 +78,7 @@ def _details(variable: Variable) -> dict[str, object]:
         "kind": variable.distribution.kind,
         "strongest_first": getattr(variable.distribution, "strongest_first", False),
         "edges": variable.edges,
+        "levels": variable.levels,
         **vars(variable.annotations),
         **variable.provenance._asdict(),
     }

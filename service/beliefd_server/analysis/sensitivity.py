@@ -15,7 +15,7 @@ from beliefd_server.engine.model.compiled import Model
 from beliefd_server.engine.model.elimination import ZeroTotalError
 from beliefd_server.engine.model.findings import Findings, read_findings
 from beliefd_server.engine.queries.impossible_evidence import impossible
-from beliefd_server.engine.queries.sensitivity import sensitivity_curves
+from beliefd_server.engine.queries.sensitivity import select, sensitivity_curves
 from beliefd_server.engine.routing import Purpose
 from beliefd_server.jit.arrays import Floats
 from beliefd_server.limits import MAX_PARAMETERS_LISTED
@@ -73,7 +73,7 @@ class ParameterIndex:
         """For variables whose tables `do` has replaced."""
         owners = np.searchsorted(self.starts, curves.entries, side="right") - 1
         is_kept = np.isin(owners, list(variables), invert=True)
-        return Curves(*(array[is_kept] for array in curves))
+        return select(curves, is_kept)
 
 
 class Sensitivities(NamedTuple):
@@ -82,7 +82,7 @@ class Sensitivities(NamedTuple):
     posterior: float
     curves: Curves
     """The steepest first."""
-    index: ParameterIndex
+    parameters: ParameterIndex
 
 
 _INDEXES: WeakKeyDictionary[Network, ParameterIndex] = WeakKeyDictionary()
@@ -133,9 +133,9 @@ def _steepest(curves: Curves, index: ParameterIndex, top: int, posterior: float)
         chosen = keys.argsort(kind="stable")
     if index.has_constants:
         chosen = chosen[keys[chosen] < np.inf]
-    entries, slopes, ends = [array.take(chosen, axis=0) for array in curves]
+    entries, slopes, ends = steepest = select(curves, chosen)
     if len(chosen) == top:
-        return Curves(entries, slopes, ends)
+        return steepest
     is_left = index.is_parameter.copy()
     is_left[entries] = False
     idle = is_left.nonzero()[0][: top - len(chosen)]

@@ -4,9 +4,10 @@ One pair differentiates P(state, evidence), and the other P(any other state, evi
 """
 
 from contextlib import nullcontext
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from beliefd.errors import InvalidQueryError
 from beliefd_server.engine.dense.curves import Curves, collect_gradients, focus, trace_curves
@@ -62,7 +63,11 @@ def sensitivity_curves(
         shares, gradients = _in_numbers(question, arena, job) or _in_logs(question, arena, job)
         curves = Curves(np.empty(size, np.int64), np.empty(size), np.empty((size, 2, 2)))
         count = trace_curves(graph, variables, model.tables.values, gradients, shares, curves)
-    return float(shares[0]), Curves(*(array[:count] for array in curves))
+    return float(shares[0]), select(curves, slice(count))
+
+
+def select(curves: Curves, which: slice | NDArray[Any]) -> Curves:
+    return Curves(curves.entries[which], curves.slopes[which], curves.ends[which])
 
 
 def _in_numbers(question: _Question, arena: Floats, job: Job) -> tuple[Floats, Floats] | None:

@@ -29,7 +29,7 @@ def supervised_cuts(values: Floats, counts: Floats) -> list[float]:
     A column that tells nothing alone is still cut at its median: it may matter with another.
     """
     if len(values) < 2:
-        return values.tolist()
+        return list(map(float, values))
     before = np.zeros((len(counts), len(values) + 1))
     counts.cumsum(axis=1, out=before[:, 1:])
     waiting, starts = [_best_split(before, 0, len(values))], list[int]()
@@ -58,7 +58,7 @@ def _best_split(before: Floats, start: int, stop: int) -> _Split:
         classes = np.count_nonzero(sides[side, :, cut])
         return float(classes * entropies[side, cut] / (cases[side, cut] or 1))
 
-    classes = max(np.count_nonzero(below[:, -1]), 1)
+    classes = max(int(np.count_nonzero(below[:, -1])), 1)
     price = log(max(cases[0, -1] - 1, 1)) + log(3**classes - 2)
     price += spread(0, best) + spread(1, best) - spread(0, -1)
     return _Split(-gain, start, start + 1 + best, stop, gain > price)

@@ -62,8 +62,8 @@ class Scored:
             for each in (is_true, predicted, np.ones_like(predicted))
         )
         is_used = cases > 0
-        cases = cases[is_used].astype(float)
-        return Calibration(hits[is_used] / cases, expected[is_used] / cases, cases)
+        used = cases[is_used].astype(np.float64)
+        return Calibration(hits[is_used] / used, expected[is_used] / used, used)
 
     def ruled_out(self) -> int:
         """The rows whose true state was given no chance at all."""

@@ -49,8 +49,9 @@ class Predictions:
         is_scored = np.zeros(len(self.truth), np.bool_)
         is_scored[rows] = self.weights[rows] > 0
         is_scored[list(self.errors)] = False
-        arrays = self.probabilities, self.truth, self.weights
-        return Scored(*(array[is_scored] for array in arrays)) if is_scored.any() else None
+        if not is_scored.any():
+            return None
+        return Scored(self.probabilities[is_scored], self.truth[is_scored], self.weights[is_scored])
 
 
 def predict(
@@ -155,7 +156,8 @@ def _joined(parts: list[tuple[NDArray[np.intp], Predictions]], rows: int) -> Pre
         dict.fromkeys(s for each in (fullest, *(p for _, p in parts)) for s in each.states)
     )
     probabilities, truth = np.zeros((rows, len(states))), np.zeros(rows, np.int32)
-    weights, blanked, errors = np.zeros(rows), np.zeros(rows, np.bool_), {}
+    weights, blanked = np.zeros(rows), np.zeros(rows, np.bool_)
+    errors: dict[int, BeliefdError] = {}
     for held_out, part in parts:
         places = np.array([states.index(state) for state in part.states])
         probabilities[np.ix_(held_out, places)] = part.probabilities

@@ -24,11 +24,11 @@ _PARTS: WeakKeyDictionary[ParameterIndex, dict[int, _Parts]] = WeakKeyDictionary
 
 
 def put_parameters(response: pb.SensitivityResponse, found: Sensitivities) -> None:
-    (entries, slopes, ends), starts = found.curves, found.index.starts
-    known, add, values = _PARTS.setdefault(found.index, {}), response.parameters.add, []
+    (entries, slopes, ends), starts = found.curves, found.parameters.starts
+    known, add, values = _PARTS.setdefault(found.parameters, {}), response.parameters.add, []
     for entry in entries.tolist():
         if (table := bisect_right(starts, entry) - 1) not in known:
-            known[table] = _serialise(found.index.tables[table])
+            known[table] = _serialise(found.parameters.tables[table])
         heading, axes, numbers = known[table]
         position, states = entry - starts[table], b""
         values.append(numbers.item(position))
