@@ -17,7 +17,7 @@ from tests.runtime.certificates import Identity
 from tests.servers import Server, wait_until
 
 TOKENS = "# the team\nquery reader-one\nquery reader-two\nadmin keeper-one\n"
-WRITES = ("Register", "Upload", "SetLabel", "Delete", "Learn")
+WRITES = ("Register", "Upload", "SetLabel", "Delete", "Learn", "CrossValidate")
 
 
 @pytest.fixture(scope="module")
