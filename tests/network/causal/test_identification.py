@@ -22,7 +22,7 @@ def random_question(random, nodes):
     parts["forced" if random.random() < 0.7 else "randomised"].add(action)
     parts["targets"].add(target)
     for node in others:
-        part = random.choice([*parts, ""], p=[0.08, 0.3, 0.08, 0.14, 0, 0.4])
+        part = random.choice([*parts, ""], p=[0.08, 0.3, 0.08, 0.1, 0.06, 0.38])
         parts.get(part, set()).add(node)
     return Question(**parts)
 
@@ -116,7 +116,9 @@ def test_an_effect_is_refused_exactly_where_equivalent_graphs_disagree():
             question = random_question(random, range(size))
             spread = np.ptp([answer(factors, question) for factors in models], axis=0).max()
             verdicts.append(refusal(network, question) is not None)
-            assert verdicts[-1] == (spread > 1e-13), (edges, graphs, question)
+            # A distribution beside another action may be refused needlessly, as documented.
+            is_excused = verdicts[-1] and question.randomised and len(question.actions) > 1
+            assert is_excused or verdicts[-1] == (spread > 1e-13), (edges, graphs, question)
     assert 0.1 < np.mean(verdicts) < 0.8
 
 

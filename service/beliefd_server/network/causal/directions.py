@@ -58,7 +58,11 @@ def _without_action(graph: CausalGraph, question: Question, action: int) -> Ques
     have the same d-separations, so the model's own graph answers for all.
     """
     doors = {action, *graph.parents[action], *graph.siblings(action)}
-    reach = bayes_ball(graph, question._replace(randomised=frozenset()))
+    # Another randomised variable keeps its parents if the graphs differ on who they are.
+    cut = {
+        each for each in question.randomised - {action} if graph.siblings(each) <= question.actions
+    }
+    reach = bayes_ball(graph, question._replace(randomised=cut))
     if not doors.isdisjoint(reach.connected):
         return None
     if action in question.randomised:
