@@ -1,7 +1,7 @@
 """The queries that benchmarks ask, and networks of any size to ask them of. All are seeded."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Literal, NamedTuple
 
@@ -79,13 +79,26 @@ def _fresh_subset(
 def diagnosis(diseases: int, findings: int, causes: int = 4, seed: int = 0) -> Network:
     """Rare diseases, and findings that are each a noisy-OR of two to `causes` of them."""
     random = np.random.default_rng(seed)
+    priors = random.uniform(0.01, 0.1, diseases)
+    return _two_layers(priors, (random.integers(2, causes + 1) for _ in range(findings)), random)
+
+
+def noisy_layers(diseases: int, causes: Sequence[int], seed: int = 0) -> Network:
+    """The same with far rarer diseases, and so many causes for each finding."""
+    random = np.random.default_rng(seed)
+    return _two_layers(10 ** random.uniform(-3.5, -1.7, diseases), causes, random)
+
+
+def _two_layers(
+    priors: NDArray[np.float64], causes: Iterable[int], random: np.random.Generator
+) -> Network:
     states = ("absent", "present")
     variables = [
         Variable(f"disease{i}", states, (), Table(np.array([1 - prior, prior])))
-        for i, prior in enumerate(random.uniform(0.01, 0.1, diseases))
+        for i, prior in enumerate(priors)
     ]
-    for i in range(findings):
-        parents = random.choice(diseases, random.integers(2, causes + 1), replace=False)
+    for i, count in enumerate(causes):
+        parents = random.choice(len(priors), count, replace=False)
         strengths = random.uniform(0.2, 0.9, len(parents))
         effects = tuple(np.array([[1, 0], [1 - strength, strength]]) for strength in strengths)
         names = tuple(f"disease{parent}" for parent in parents)

@@ -5,7 +5,8 @@ import pytest
 
 from beliefd.errors import ImpossibleEvidenceError
 from beliefd_server.engine import Engine
-from beliefd_server.engine.search import and_or, conditioning
+from beliefd_server.engine.search import and_or, conditioning, soft_arcs
+from beliefd_server.engine.search.wcsp import solver
 from tests.oracle import full_joint, marginalise, random_evidence, random_network
 
 SEEDS = range(36)
@@ -100,3 +101,25 @@ def test_the_best_of_some_variables(cases):
         found = made.explanations(evidence, over, top)
         assert list(found[0].assignment) == over
         check_ranking(found, np.asarray(marginalise(joint, asked)), top)
+
+
+@pytest.mark.parametrize(
+    ("largest_message", "first_budget"), [(8, 3_000), (1, 3_000), (1, 0.1), (64, 0.1)]
+)
+def test_soft_arc_consistency(routes, largest_message, first_budget):
+    """With messages of one entry little is eliminated, and with a tiny budget it starts anew."""
+    routes.search(soft_arcs.soft_arc_attempts)
+    routes.set(solver, "_LARGEST_MESSAGE", largest_message)
+    routes.set(soft_arcs, "FIRST_NS_PER_AXIS", first_budget)
+    for seed in SEEDS:
+        rng = np.random.default_rng(seed)
+        network = network_for(seed, rng)
+        engine = Engine(network)
+        for top in (1, 1, 4, 200):
+            evidence = random_evidence(rng, network, share=0.25)
+            if (joint := full_joint(network, evidence)).any():
+                check_ranking(engine.explanations(evidence, top=top), joint, top)
+            else:
+                with pytest.raises(ImpossibleEvidenceError):
+                    engine.explanations(evidence, top=top)
+    assert routes.ran["soft arcs"] > 4 * len(SEEDS) - (first_budget > 1)

@@ -14,10 +14,11 @@ from beliefd.errors import (
 )
 from beliefd_server.engine import Engine
 from beliefd_server.engine.routing import explanations as routing
+from beliefd_server.engine.search.soft_arcs import soft_arc_attempts
 from beliefd_server.limits import MAX_TOP
 from beliefd_server.network import Network, NoisyMax, Table, Variable
 from beliefd_server.resources.job import Job, MemoryBudget
-from benchmarks.workload import chain, grid, pedigree, queries
+from benchmarks.workload import chain, diagnosis, grid, pedigree, queries
 from tests.oracle import network_of
 
 TWO = network_of(A=([], [0.4, 0.6]), B=(["A"], [[0.9, 0.05, 0.05], [0.4, 0.35, 0.25]]))
@@ -103,6 +104,19 @@ def test_search_in_little_memory_agrees_with_elimination(network, asked, monkeyp
         assert [each.log_joint for each in found] == pytest.approx(
             [each.log_joint for each in expected], abs=1e-9
         )
+        check_against_likelihood(engine, evidence, found)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("network", [grid(9), pedigree(6, 16), diagnosis(40, 60, causes=6)])
+def test_soft_arc_consistency_agrees_with_elimination(network, routes):
+    engine = Engine(network)
+    cases = [evidence for _, evidence in queries(network, 5, "leaves")]
+    expected = [engine.explanations(evidence, top=5) for evidence in cases]
+    routes.search(soft_arc_attempts)
+    for evidence, ranked in zip(cases, expected, strict=True):
+        found = engine.explanations(evidence, top=5)
+        np.testing.assert_allclose(*([x.log_joint for x in each] for each in (found, ranked)))
         check_against_likelihood(engine, evidence, found)
 
 

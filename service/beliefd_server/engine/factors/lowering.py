@@ -67,7 +67,7 @@ def lower(network: Network, largest_noisy_table: float = 0) -> Factors:
         elif (
             isinstance(distribution, NoisyMax)
             and len(causes) > 1
-            and prod(cardinality[member] for member in (*causes, index)) > largest_noisy_table
+            and prod(map(cardinality.__getitem__, (*causes, index))) > largest_noisy_table
         ):
             # Chains that take their causes in one common order cross each other least.
             positions = sorted(range(len(causes)), key=causes.__getitem__)
@@ -96,7 +96,7 @@ def _links(noisy: NoisyMax, positions: list[int]) -> list[Floats]:
     links: list[Floats] = []
     for _, alike in groupby([noisy.effects[position] for position in positions], key=len):
         links.extend(_stacked_links(np.array(list(alike)), noisy.strongest_first))
-    return [np.tensordot(noisy.leak, links[0], axes=1), *links[1:]]
+    return [np.einsum("b,bca->ca", noisy.leak, links[0]), *links[1:]]
 
 
 def _stacked_links(effects: Floats, strongest_first: bool) -> Floats:

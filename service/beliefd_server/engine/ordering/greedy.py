@@ -57,7 +57,7 @@ def _try_order(
 ) -> tuple[Integers, float]:
     members = np.empty(len(graph.vertices), np.int64)
     order = np.empty(len(graph.vertices), np.int64)
-    if not _add_scopes(problem, graph, attempt % HEURISTICS, members):
+    if not _add_scopes(problem, graph, attempt % HEURISTICS, members, stop):
         return order[:0], _OUT_OF_ROOM
     # A tournament: node i holds the winner of nodes 2i and 2i + 1, and the leaves are the vertices.
     scores = np.full(len(graph.vertices), np.inf)
@@ -100,13 +100,17 @@ def _try_order(
 
 
 @routine
-def _add_scopes(problem: Problem, graph: FillGraph, heuristic: int, members: Integers) -> bool:
+def _add_scopes(
+    problem: Problem, graph: FillGraph, heuristic: int, members: Integers, stop: Stop
+) -> bool:
     for axis in problem.axes:
         vertex = graph.vertices[axis.variable]
         if vertex.weight == 0:
             vertex.log_length = vertex.log_clique = math.log(axis.length)
             vertex.weight = 1 if heuristic == _FILL else axis.length
     for tensor in problem.tensors:
+        if is_stopped(stop):
+            return True
         count = tensor.end_axis - tensor.first_axis
         for at in range(count):
             members[at] = problem.axes[tensor.first_axis + at].variable

@@ -33,6 +33,7 @@ from beliefd_server.resources.job import Job
 
 # Nanoseconds.
 _ANY_ATTEMPT, _ATTEMPT_PER_AXIS = 5_000, 280  # one greedy pass and its plan
+_HOPELESS_PER_PAIR, _FEW_PAIRS = 10_000, 50_000
 _LONGEST_SEARCH = 0.5e9
 _WORTH_SHARING = 1e8  # a plan this slow gets a real search, whose result is cached
 _WORTH_A_SWEEP = 2e7
@@ -69,8 +70,10 @@ def find_plan(
     start = known.whole if known else repeatable_order(problem, job)
     first = best = build_plan(problem, start.variables, False)
     attempt_ns, bound = _ANY_ATTEMPT + _ATTEMPT_PER_AXIS * len(problem.axes), np.inf
+    if first.estimated_ns == np.inf and fallback < _slowest_attempt_ns(problem):
+        return first
     swept = None
-    if known and min(best.estimated_ns, fallback) * runs > _WORTH_A_SWEEP:
+    if known and min(best.estimated_ns, fallback) * runs > _WORTH_A_SWEEP + attempt_ns:
         variables, size = sweep_order(problem, known.arrivals)
         swept = _sized(build_plan(problem, variables, False), size)
         best, bound = _cheaper(best, swept, job), _FAR_BEHIND * size
@@ -143,6 +146,12 @@ def _sized(plan: Plan, size: float) -> Plan:
         return plan
     entries = max(int(size), plan.entries)
     return plan._replace(entries=entries, largest_table=entries, operations=size)
+
+
+def _slowest_attempt_ns(problem: Problem) -> float:
+    """A greedy pass is far slower than usual on a large problem that turns out to be hopeless."""
+    counts = problem.tensors["end_axis"] - problem.tensors["first_axis"]
+    return _HOPELESS_PER_PAIR * float(counts @ (counts - 1) // 2 - _FEW_PAIRS)
 
 
 def _affordable(plan: Plan, fallback: float, runs: int) -> float:

@@ -1,6 +1,7 @@
 """Noisy variables: chains of helpers, or full tables."""
 
 from enum import IntEnum
+from math import prod
 
 import numpy as np
 
@@ -10,10 +11,11 @@ from beliefd_server.engine.ordering.orders import quick_order
 from beliefd_server.engine.planning.problem import (
     whole_problem,
 )
-from beliefd_server.network import Network
+from beliefd_server.network import Network, NoisyMax
 from beliefd_server.network.proposals import with_proposals
 
 LARGEST_NOISY_TABLE = 2**16  # entries; an MPE uses a noisy variable's full table up to this
+_MOST_NOISY_ENTRIES = 2**24  # in all such tables together
 _FEW_VARIABLES, _FEW_ENTRIES = 1_000, 20_000
 
 
@@ -34,7 +36,9 @@ def for_lowering(network: Network, purpose: Purpose) -> Factors:
     """
     if purpose == Purpose.PARAMETERS:
         return for_lowering(with_proposals(network), Purpose.SUMS)
-    largest = (0, LARGEST_NOISY_TABLE, np.inf)[purpose]
+    largest = np.inf if purpose == Purpose.COUNTS else 0
+    if purpose == Purpose.MAXIMA:
+        largest = _largest_for_maxima(network)
     if network.is_dynamic:
         return lower_two_slices(network, largest)
     factors = lower(network, largest)
@@ -44,3 +48,14 @@ def for_lowering(network: Network, purpose: Purpose) -> Factors:
         if quick_order(whole_problem(tabulated.graph)).size < _FEW_ENTRIES:
             return tabulated
     return factors
+
+
+def _largest_for_maxima(network: Network) -> float:
+    sizes = sorted(
+        size
+        for variable in network.variables
+        if isinstance(noisy := variable.distribution, NoisyMax)
+        and (size := prod(map(len, (*noisy.effects, noisy.leak)))) <= LARGEST_NOISY_TABLE
+    )
+    affordable = int(np.searchsorted(np.cumsum(sizes), _MOST_NOISY_ENTRIES, "right"))
+    return LARGEST_NOISY_TABLE if affordable == len(sizes) else sizes[affordable] - 1

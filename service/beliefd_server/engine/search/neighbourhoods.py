@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -32,7 +33,7 @@ _TIME_GROWTH = 3
 _FIRST_FREED = 8
 _MORE, _FEWER = 1.1, 0.8
 _ANY_MOVE, _MOVE_PER_AXIS = 1e6, 300.0  # nanoseconds that a move's plan may take
-_LONG_MOVE = 1e8
+_START_NS, _LONG_MOVE = 1e7, 1e8
 
 Mask = NDArray[np.bool_]
 
@@ -40,7 +41,7 @@ Mask = NDArray[np.bool_]
 def neighbourhood_attempts(query: MapQuery, problem: Problem, best: BestSoFar) -> Iterator[Attempt]:
     """They find good explanations early, and prove one only if it meets a bound."""
     search, budget_ns = _Search(query, problem, best), FIRST_NS_PER_AXIS * (len(problem.axes) + 1)
-    yield Attempt(0, partial(search.start, budget_ns))
+    yield Attempt(0, partial(search.start, _START_NS))
     while True:
         yield Attempt(budget_ns, partial(search.improve, budget_ns))
         budget_ns *= _TIME_GROWTH
@@ -52,30 +53,38 @@ class _Search:
         uses = np.bincount(problem.axes["variable"], minlength=len(problem.stage))[:-1]
         is_maximised = problem.stage[:-1] == MAX_STAGE
         self._sums = bool((uses[~is_maximised] > 0).any())
+        self._may_tighten = True
         self._explained = is_maximised & (query.evidence.observed < 0)
         self._leaves = self._explained & (uses == 1)  # freeing one couples no others
+        whole = query.model.orders.whole
+        leaves_first = whole.variables[np.argsort(~self._leaves[whole.variables], kind="stable")]
+        self._orders = query.model.orders._replace(
+            whole=replace(whole, variables=leaves_first), cache=None
+        )
         self._freed, self._random = float(_FIRST_FREED), np.random.default_rng(0)
         self._move_ns = _ANY_MOVE + _MOVE_PER_AXIS * len(problem.axes)
 
     def start(self, budget_ns: float) -> Ranked | None:
-        """From the best joint state of all variables, the summed ones too."""
-        query = self._query._replace(top=1) if self._sums else self._query
-        status, found, log_bound = minimise_costs(query, self._problem, query.nothing(), budget_ns)
-        if status == EXHAUSTED and not (self._sums and len(found.states)):
+        """From a good joint state of all variables, the summed ones too, but for the leaves."""
+        query = self._query._replace(top=1)
+        model, evidence, roles, _, _ = query
+        problem = prune_and_slice(
+            model.graph, evidence.observed, roles * ~self._leaves, NOTHING_KEPT, 0
+        )
+        status, found, _ = minimise_costs(query, problem, query.nothing(), budget_ns)
+        if len(found.states):
+            self._solve(found.states[0], self._leaves, max(budget_ns, self._move_ns, _LONG_MOVE))
+        elif status == EXHAUSTED:
             return found
-        if not self._sums:
-            self._best.add(found)
-            self._best.bound(max([log_bound, *found.log_joints[:1]]))
-        elif len(found.states):
-            self._solve(found.states[0], self._leaves, max(budget_ns, _LONG_MOVE))
         return None
 
     def improve(self, budget_ns: float) -> Ranked | None:
         end, best = time.monotonic() + budget_ns / 1e9, self._best
         if not len(best.found.states) and (found := self.start(budget_ns)):
             return found
-        if self._sums and len(best.found.states):
-            best.bound(relaxed_bound(self._query, budget_ns))
+        if self._may_tighten and len(best.found.states):
+            log_bound, self._may_tighten = relaxed_bound(self._query, budget_ns)
+            best.bound(log_bound)
         candidates = np.flatnonzero(self._explained & ~self._leaves)
         while len(best.found.states) and not best.is_proved and time.monotonic() < end:
             states, free = best.found.states[0], self._leaves.copy()
@@ -110,7 +119,7 @@ class _Search:
         fixed = np.flatnonzero(self._explained & ~free)
         given = observing(model, evidence, fixed, states[fixed])
         problem = prune_and_slice(model.graph, given.observed, roles, NOTHING_KEPT, 0)
-        plan = find_plan(problem, model.orders._replace(cache=None), job, min(most_ns, _LONG_MOVE))
+        plan = find_plan(problem, self._orders, job, min(most_ns, _LONG_MOVE))
         job.check()
         if plan.estimated_ns > most_ns or not job.fits(cost_of(plan)):
             return False

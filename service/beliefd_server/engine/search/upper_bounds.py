@@ -1,4 +1,4 @@
-"""Bounds on a marginal MAP whose sums are too wide to come first."""
+"""Bounds on an explanation that no search can prove, as when its sums are too wide."""
 
 import numpy as np
 
@@ -20,9 +20,10 @@ _PATIENCE = 4  # times the budget
 _NS_PER_ENTRY = 100  # of the largest mini-bucket, for each axis of the problem
 
 
-def relaxed_bound(query: MapQuery, budget_ns: float) -> float:
-    """ln of a bound, from the evidence's ancestors alone: the other tables can only lower it.
+def relaxed_bound(query: MapQuery, budget_ns: float) -> tuple[float, bool]:
+    """ln of a bound, and whether more time might tighten it.
 
+    It looks at the evidence's ancestors alone, since the other tables can only lower it.
     It takes maxima whenever a good order comes to them, inside sums or not (Park and Darwiche).
     """
     model, evidence, roles, _, job = query
@@ -33,8 +34,8 @@ def relaxed_bound(query: MapQuery, budget_ns: float) -> float:
         plan = recycled(build_plan(problem, order_of(plan, stage), True))
         if job.fits(cost_of(plan)):
             with eliminate(model, maximising(plan, stage == MAX_STAGE), evidence, job) as run:
-                return run.log_total
-    return _mini_bucket_bound(query, problem._replace(stage=stage), budget_ns)
+                return run.log_total, False
+    return _mini_bucket_bound(query, problem._replace(stage=stage), budget_ns), True
 
 
 def _mini_bucket_bound(query: MapQuery, problem: Problem, budget_ns: float) -> float:

@@ -36,7 +36,7 @@ def explore(
                 return OUT_OF_ROOM, _lower_bound(stack, depth)
             depth += 1
         node = nodes[depth]
-        work -= _tighten(stack, node, cost_to_beat(found), scratch, stop)
+        work = _tighten(stack, node, cost_to_beat(found), work, scratch, stop)
         if node.constant < cost_to_beat(found):
             decode(stack, node, found, scratch)
         is_new = node.constant < cost_to_beat(found) and node.end_member > node.first_member
@@ -50,16 +50,18 @@ def explore(
 
 
 @inlined
-def _tighten(stack: Stack, node: Record, limit: float, scratch: Floats, stop: Stop) -> int:
-    """Sweep to and fro while it pays, and return the work."""
-    work, before = 1, node.constant
+def _tighten(
+    stack: Stack, node: Record, limit: float, work: int, scratch: Floats, stop: Stop
+) -> int:
+    """Sweep to and fro while it pays, and return the work that is left."""
+    work, before = work - 1, node.constant
     for turn in range(_MOST_SWEEPS):
         if node.constant >= limit:
             break
-        work += sweep(stack, node, limit, turn % 2 == 1, scratch)
+        work -= sweep(stack, node, limit, turn % 2 == 1, scratch)
         if turn % 2:
             gap = limit - node.constant if limit < np.inf else 0.0
-            if node.constant - before <= _WORTHWHILE * gap or is_stopped(stop):
+            if node.constant - before <= _WORTHWHILE * gap or work < 0 or is_stopped(stop):
                 break
             before = node.constant
     return work
