@@ -60,7 +60,7 @@ def warm_schedules() -> None:
     plan = plan_for(model, model.blank.observed, model.roles([0], TARGET), job)
     schedule = recomputing(plan, job.room(), job.stop)
     assert schedule
-    sum_slices(model, schedule, model.blank, job)
+    sum_slices(model, [schedule], model.blank, job)
 
 
 def _tiny_model() -> Model:

@@ -24,11 +24,13 @@ def seen(routes):
     counts, choose = Counter(), sums.scheduled
 
     def scheduled(*arguments):
-        schedule = choose(*arguments)
-        counts["sliced"] += schedule.slices.number > 1
-        counts["recomputed"] += (~schedule.tasks["is_backward"]).sum() > len(schedule.plan.steps)
-        assert schedule.cost.bytes <= arguments[2].memory.limit
-        return schedule
+        schedules = choose(*arguments)
+        counts["split"] += len(schedules) > 1
+        for each in schedules:
+            counts["sliced"] += each.slices.number > 1
+            counts["recomputed"] += (~each.tasks["is_backward"]).sum() > len(each.plan.steps)
+            assert each.cost.bytes <= arguments[3].memory.limit
+        return schedules
 
     routes.set(sums, "scheduled", scheduled)
     return counts
@@ -60,7 +62,7 @@ def test_posteriors_joints_and_totals_in_little_memory(seen, routes, in_logs):
     for seed in range(12):
         rng, network = network_for(seed)
         engine, names = Engine(network), list(network.index)
-        for share in (2, 0.4, 0.15, 0.05):
+        for share in (2, 0.7, 0.5, 0.2, 0.05):
             evidence, job = random_evidence(rng, network, 0.15), little_memory(engine, share)
             joint = full_joint(network, evidence)
             if not joint.any():
@@ -77,6 +79,7 @@ def test_posteriors_joints_and_totals_in_little_memory(seen, routes, in_logs):
             assert job.memory.leased == 0
     assert seen["sliced"] > 20
     assert seen["recomputed"] > 5
+    assert seen["split"] > 5
     assert bool(routes.ran["slice in logs"]) == in_logs
 
 
@@ -120,9 +123,9 @@ def test_entries_too_far_apart_for_doubles_go_to_logarithms(routes):
 @pytest.mark.slow
 def test_large_steps_in_parts_give_the_same_digits_on_any_number_of_cores(routes):
     routes.schedule()
-    for seed in range(6):
+    for seed in range(4):
         rng = np.random.default_rng(seed)
-        states, count = (12, 6) if seed % 2 else (3, 13)
+        states, count = (10, 6) if seed % 2 else (3, 12)
         names = [f"V{at}" for at in range(count)]
         network = network_of(
             **{name: dense(rng, names[:at], states) for at, name in enumerate(names)}

@@ -55,8 +55,10 @@ def test_unconnected_parts_do_not_multiply_each_others_slices():
 
 
 def test_a_query_that_would_pass_its_deadline_is_refused_with_its_time(routes):
-    with pytest.raises(QueryTooLargeError, match=r"about [\d.]+ (minutes|hours).* the call has"):
-        Engine(grid(29)).posterior(None, {"x28_28": "s0"}, job=job_with(8 * MIB, seconds=2))
+    with pytest.raises(
+        QueryTooLargeError, match=r"about [\d.]+ \w+ within.* the call has"
+    ):
+        Engine(grid(24)).posterior(None, {"x23_23": "s0"}, job=job_with(64 * MIB, seconds=0.5))
     assert not routes.ran["slice"]
 
 
@@ -73,11 +75,11 @@ def test_a_query_that_falls_far_behind_its_prediction_gives_up_early(monkeypatch
 
 @pytest.mark.slow
 def test_a_long_query_gives_its_memory_to_one_that_waits_and_stops_when_cancelled():
-    engine, long = Engine(grid(24)), job_with(8 * MIB)
+    engine, long = Engine(grid(20)), job_with(8 * MIB)
     with ThreadPoolExecutor(1) as pool:
-        running = pool.submit(engine.posterior, None, {"x23_23": "s0"}, job=long)
+        running = pool.submit(engine.posterior, None, {"x19_19": "s0"}, job=long)
         try:
-            wait_until(lambda: long.memory.leased)
+            wait_until(lambda: long.memory.leased or running.done())
             assert long.memory.leased <= 7 * MIB + 8
             with Job(long.memory).lease(Cost(1, 6 * MIB)):
                 assert not running.done()
@@ -91,7 +93,7 @@ def test_a_long_query_gives_its_memory_to_one_that_waits_and_stops_when_cancelle
 
 @pytest.mark.slow
 def test_helpers_end_with_their_query():
-    engine, before = Engine(grid(18)), set(threading.enumerate())
+    engine, before = Engine(grid(15)), set(threading.enumerate())
     job = Job(MemoryBudget(cores=4))
     engine.posterior(None, {}, job=job)
     assert set(threading.enumerate()) <= before

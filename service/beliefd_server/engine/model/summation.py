@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Iterator
+from functools import reduce
 
 import numpy as np
 
@@ -10,8 +11,9 @@ from beliefd.errors import QueryTooLargeError
 from beliefd_server.engine.model.compiled import Model
 from beliefd_server.engine.model.elimination import ZeroTotalError
 from beliefd_server.engine.model.evidence import Evidence
+from beliefd_server.engine.planning.plan import NO_TENSOR
 from beliefd_server.engine.scheduling.helpers import helped
-from beliefd_server.engine.scheduling.running import IMPOSSIBLE, SliceRunner, Sum
+from beliefd_server.engine.scheduling.running import SliceRunner, Sum
 from beliefd_server.engine.scheduling.schedule import Schedule
 from beliefd_server.resources.job import Job, format_bytes, format_seconds
 
@@ -22,13 +24,19 @@ _TRIAL_SECONDS = 1.0
 _SURELY_LATE = 2.0  # times the time that is left
 
 
-def sum_slices(model: Model, schedule: Schedule, evidence: Evidence, job: Job) -> Sum:
-    total = IMPOSSIBLE
-    for part in _run_slices(model, schedule, evidence, job):
-        total = _add(total, part)
-    if total.log_total == -math.inf:
-        raise ZeroTotalError
-    return Sum(total.log_total + evidence.log_scale, total.posterior)
+def sum_slices(model: Model, schedules: list[Schedule], evidence: Evidence, job: Job) -> Sum:
+    """Each schedule is for an unconnected part. If one has a result, it is the first."""
+    log_total, posterior = evidence.log_scale, np.empty(0)
+    for schedule in schedules:
+        part = reduce(_add, _run_slices(model, schedule, evidence, job))
+        if part.log_total == -math.inf:
+            raise ZeroTotalError
+        log_total += part.log_total
+        if schedule is schedules[0]:
+            posterior = part.posterior
+        elif schedules[0].plan.result == NO_TENSOR:
+            posterior += part.posterior
+    return Sum(log_total, posterior)
 
 
 def seconds_allowed(job: Job) -> float:

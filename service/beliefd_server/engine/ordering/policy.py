@@ -98,7 +98,7 @@ def find_plan(
     is_last_resort = fallback == np.inf and not job.fits(cost_of(best))
     if known and (min(best.estimated_ns, fallback) * runs > _WORTH_SHARING or is_last_resort):
         seconds = _affordable(best, fallback, runs) / 1e9
-        best = _cheaper(best, _searched_plan(problem, known.cache, seconds, job), job)
+        best = _cheaper(best, searched_plan(problem, known.cache, seconds, job), job)
     return best
 
 
@@ -126,7 +126,8 @@ def repeatable_order(problem: Problem, job: Job) -> Order:
     return order
 
 
-def _searched_plan(problem: Problem, cache: OrderCache | None, seconds: float, job: Job) -> Plan:
+def searched_plan(problem: Problem, cache: OrderCache | None, seconds: float, job: Job) -> Plan:
+    """By greedy orders and local search alone, or from the cache of an earlier one."""
     shared = SharedOrder(problem, cache)
     order = shared.load()
     if order is None:

@@ -52,8 +52,8 @@ def joint(model: Model, evidence: Evidence, variables: list[int], job: Job) -> J
     return Joint(variables, table, log_evidence)
 
 
-def _sum(model: Model, route: Plan | Schedule, evidence: Evidence, job: Job) -> Sum:
-    if isinstance(route, Schedule):
+def _sum(model: Model, route: Plan | list[Schedule], evidence: Evidence, job: Job) -> Sum:
+    if isinstance(route, list):
         return sum_slices(model, route, evidence, job)
     with eliminate(model, route, evidence, job) as (arena, in_logs, log_total):
         if route.result == NO_TENSOR:

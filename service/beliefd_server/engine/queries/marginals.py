@@ -14,7 +14,6 @@ from beliefd_server.engine.model.elimination import eliminate
 from beliefd_server.engine.model.evidence import Evidence
 from beliefd_server.engine.model.summation import sum_slices
 from beliefd_server.engine.planning.problem import FROM_LIKELIHOODS, NOTHING_KEPT, prune_and_slice
-from beliefd_server.engine.scheduling.schedule import Schedule
 from beliefd_server.jit.arrays import Floats, Integers
 from beliefd_server.resources.job import Job
 
@@ -73,7 +72,7 @@ def marginals(model: Model, evidence: Evidence, roles: Integers, job: Job) -> tu
         posteriors[:] = 0
         problem = prune_and_slice(model.graph, observed, roles, NOTHING_KEPT, 0)
         route = routing.for_sums(model, problem, job)  # too small for plain numbers
-    if isinstance(route, Schedule):
+    if isinstance(route, list):
         log_evidence, posteriors = sum_slices(model, route, evidence, job)
     else:
         with eliminate(model, route, evidence, job) as (arena, in_logs, log_evidence):

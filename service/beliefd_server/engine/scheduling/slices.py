@@ -6,6 +6,7 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from beliefd_server.engine.planning.plan import Plan
 from beliefd_server.engine.planning.problem import KEPT_STAGE, Problem
@@ -44,11 +45,15 @@ def fix(problem: Problem, slices: Slices, variable: int) -> tuple[Problem, Slice
     strides, length = np.zeros(len(tensors), np.int64), int(axes["length"][is_fixed][0])
     strides[owners] = axes["stride"][is_fixed]
     tensors["entries"][owners] //= length
-    left_before = np.append(0, np.cumsum(~is_fixed))
-    for end in ("first_axis", "end_axis"):
-        tensors[end] = left_before[tensors[end]]
-    smaller = problem._replace(tensors=tensors, axes=axes[~is_fixed])
+    smaller = with_axes(problem._replace(tensors=tensors), ~is_fixed)
     return smaller, Slices((*slices.lengths, length), (*slices.strides, strides))
+
+
+def with_axes(problem: Problem, stays: NDArray[np.bool_]) -> Problem:
+    tensors, staying_before = problem.tensors.copy(), np.append(0, np.cumsum(stays))
+    for end in ("first_axis", "end_axis"):
+        tensors[end] = staying_before[tensors[end]]
+    return problem._replace(tensors=tensors, axes=problem.axes[stays])
 
 
 def best_to_fix(problem: Problem, plan: Plan) -> int | None:
