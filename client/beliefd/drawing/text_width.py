@@ -24,11 +24,15 @@ def shorten(text: str, room: float) -> str:
 
 
 def wrap(text: str, room: float, most_lines: int) -> list[str]:
-    """Break between words where that leaves a line at least half full."""
+    """Break between words, or those of a camelCase name, where that leaves a line at least half full."""
     text = printable(text)
     lines: list[str] = []
     while len(lines) < most_lines - 1 and (end := _fitting(text, room)) < len(text):
         word_end = 1 + max(text.rfind(mark, end // 2, end) for mark in _BREAKS_AFTER)
+        humps = (
+            at for at in range(end, end // 2, -1) if text[at - 1].islower() and text[at].isupper()
+        )
+        word_end = word_end or next(humps, 0)
         lines.append(text[: word_end or end].rstrip())
         text = text[word_end or end :]
     return [*lines, shorten(text, room)]

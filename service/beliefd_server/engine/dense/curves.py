@@ -134,7 +134,7 @@ def _trace_row(
         others = curves.slopes[into] + weight
         for side, after in enumerate((asked, rest)):
             ends[into, side, 1] = gradients[side, entry]
-            if others > 0:
+            if others > 0 and width > 2:  # a row of two then gets exactly opposite slopes
                 ends[into, side, 0] = (ends[into, side, 0] + after) / others
             else:
                 ends[into, side, 0] = _mean_of_others(gradients[side], row, width, entry)

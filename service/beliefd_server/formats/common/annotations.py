@@ -32,7 +32,7 @@ def prose(text: str) -> str:
             text = data.decode()
         except UnicodeDecodeError:
             text = data.decode("cp1252", errors="replace")
-    return text.strip()[: limits.MAX_COMMENT_LENGTH]
+    return text.replace("\r\n", "\n").strip()[: limits.MAX_COMMENT_LENGTH]
 
 
 def from_properties(name: str, properties: Iterable[str]) -> Annotations:
