@@ -24,7 +24,7 @@ def shorten(text: str, room: float) -> str:
 
 
 def wrap(text: str, room: float, most_lines: int) -> list[str]:
-    """Break between words, or those of a camelCase name, where that leaves a line at least half full."""
+    """Break between words, also in camelCase, where that leaves a line at least half full."""
     text = printable(text)
     lines: list[str] = []
     while len(lines) < most_lines - 1 and (end := _fitting(text, room)) < len(text):
