@@ -27,13 +27,16 @@ class Proposal(NamedTuple):
 
 
 def proposals_of(network: Network) -> list[Proposal]:
-    """In the order in which `with_proposals` appends them."""
+    """In the order in which `with_proposals` appends them.
+
+    A leak comes last: first in its chain, it would hold up a sweep that takes the roots in turn.
+    """
     proposals = []
     for index, variable in enumerate(network.variables):
         if isinstance(noisy := variable.distribution, NoisyMax):
             effects = dict(zip(network.parents[index], noisy.effects, strict=True))
-            proposals.append(Proposal(index, (), noisy.leak))
             proposals += [Proposal(index, (cause,), effects[cause]) for cause in sorted(effects)]
+            proposals.append(Proposal(index, (), noisy.leak))
     return proposals
 
 

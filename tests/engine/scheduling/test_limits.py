@@ -55,9 +55,7 @@ def test_unconnected_parts_do_not_multiply_each_others_slices():
 
 
 def test_a_query_that_would_pass_its_deadline_is_refused_with_its_time(routes):
-    with pytest.raises(
-        QueryTooLargeError, match=r"about [\d.]+ \w+ within.* the call has"
-    ):
+    with pytest.raises(QueryTooLargeError, match=r"about [\d.]+ \w+ within.* the call has"):
         Engine(grid(24)).posterior(None, {"x23_23": "s0"}, job=job_with(64 * MIB, seconds=0.5))
     assert not routes.ran["slice"]
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from beliefd_server.learning.dataset.dataset import Dataset
 from beliefd_server.learning.knowledge import Edge
 from beliefd_server.learning.progress import Progress, Report
 from beliefd_server.resources.job import Job
+from beliefd_server.resources.threads import in_parallel
 
 MAX_RESAMPLES = 100_000
 
@@ -40,15 +41,12 @@ def bootstrap(
 
     joined: Counter[Edge] = Counter()
     halves: Counter[Edge] = Counter()
-    pool = ThreadPoolExecutor(job.memory.cores, "beliefd-bootstrap")
-    try:
-        for done, (edges, undirected) in enumerate(pool.map(learn, range(count)), 1):
+    with closing(in_parallel(learn, range(count), job.memory.cores)) as graphs:
+        for done, (edges, undirected) in enumerate(graphs, 1):
             for edge in edges:
                 joined[pair := (min(edge), max(edge))] += 1
                 halves[pair] += 1 if edge in undirected else 2 * (edge == pair)
             report(Progress("bootstrap", done, count))
-    finally:
-        pool.shutdown(cancel_futures=True)
     return {
         pair: Strength(times / count, halves[pair] / (2 * times))
         for pair, times in joined.most_common()

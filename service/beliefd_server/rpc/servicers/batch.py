@@ -17,6 +17,7 @@ from beliefd_server.network.names import find_variable
 from beliefd_server.network.static import require_static
 from beliefd_server.network.types import ANY_TYPE, DIAGRAM
 from beliefd_server.registry import LoadedModel
+from beliefd_server.resources.threads import in_parallel
 from beliefd_server.rpc.batch.answers import answer_explanations, answer_posteriors
 from beliefd_server.rpc.batch.diagrams import (
     answer_decided_explanations,
@@ -24,7 +25,6 @@ from beliefd_server.rpc.batch.diagrams import (
     answer_options,
 )
 from beliefd_server.rpc.batch.tasks import split
-from beliefd_server.rpc.batch.threads import in_parallel
 from beliefd_server.rpc.call import Call
 from beliefd_server.rpc.codecs.messages import (
     domains,

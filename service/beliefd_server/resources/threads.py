@@ -1,7 +1,7 @@
 """A batch's threads. The kernels release the GIL, and the budget shares out the cores."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
 from typing import TypeVar
@@ -12,8 +12,8 @@ _Result = TypeVar("_Result")
 
 def in_parallel(
     work: Callable[[_Task], _Result], tasks: Iterable[_Task], cores: int
-) -> Iterator[_Result]:
-    """Results in order. Only a few tasks run ahead, so batches take turns and memory is bounded."""
+) -> Generator[_Result, None, None]:
+    """Results in order. Only a few tasks run ahead, so calls take turns and memory is bounded."""
     tasks = iter(tasks)
     first = list(islice(tasks, 2))
     if len(first) < 2:
