@@ -11,7 +11,7 @@ from beliefd.encoding.arrays import unpack_codes, unpack_doubles
 from beliefd.encoding.states import StateColumn
 from beliefd.encoding.status import from_reason
 from beliefd.errors import BeliefdError
-from beliefd.results.base import RowsOfVariables, side_by_side
+from beliefd.results.base import RowsOfVariables, lines_by_type, side_by_side
 from beliefd.results.moments import Moments
 from beliefd.results.states import find_state
 from beliefd.text.formatting import first_few
@@ -134,11 +134,12 @@ class StateRows(Batch):
     def __init__(self, asked: list[str], first: batch_pb2.BatchProgress, rows: int) -> None:
         super().__init__(asked, first)
         most_states = max(map(len, self.variables.values()))
-        self._codes = np.empty((rows, len(self.variables)), np.min_scalar_type(most_states))
+        self._lines, discrete = lines_by_type(self._states), sum(map(bool, self._states))
+        self._codes = np.empty((rows, discrete), np.min_scalar_type(most_states))
 
     def __getitem__(self, variable: str) -> StateColumn:
         at = self._position(variable)
-        return StateColumn(self._states[at], self._codes[:, at])
+        return StateColumn(self._states[at], self._codes[:, self._lines[at]])
 
     def _add_codes(self, progress: batch_pb2.BatchProgress, data: bytes) -> slice:
         rows = self._record(progress)

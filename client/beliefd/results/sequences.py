@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beliefd.encoding.arrays import unpack_doubles
-from beliefd.encoding.states import StateColumn
 from beliefd.results.base import Tabular, side_by_side
 from beliefd.results.batch import Batch, ProbabilityRows, StateRows
 from beliefd.text.formatting import first_few
@@ -88,8 +87,19 @@ class BestPath(_Steps, StateRows):
 class DrawnSteps(StateRows):
     """The steps of all sampled sequences, concatenated."""
 
+    def __init__(self, asked: list[str], first: batch_pb2.BatchProgress, steps: int) -> None:
+        super().__init__(asked, first, steps)
+        self._values = np.empty((steps, len(self._states) - self._codes.shape[1]))
+
+    def __getitem__(self, variable: str) -> Any:
+        at = self._position(variable)
+        return (
+            super().__getitem__(variable) if self._states[at] else self._values[:, self._lines[at]]
+        )
+
     def _add(self, response: sequences_pb2.SampleSequencesResponse) -> None:
-        self._add_codes(response.progress, response.codes)
+        steps = self._add_codes(response.progress, response.codes)
+        self._values[steps].reshape(-1)[:] = unpack_doubles(response.values)
 
 
 class SampledSequences(Tabular):
@@ -105,13 +115,13 @@ class SampledSequences(Tabular):
     def __len__(self) -> int:
         return self._count
 
-    def __getitem__(self, number: int) -> dict[str, StateColumn]:
+    def __getitem__(self, number: int) -> dict[str, Any]:
         if not hasattr(number, "__index__"):
             raise TypeError(f"choose a sequence first, as in samples[0][{number!r}]")
         start = range(0, self._count * self.steps, self.steps)[number]
         return {name: column[start : start + self.steps] for name, column in self._drawn.items()}
 
-    def __iter__(self) -> Iterator[dict[str, StateColumn]]:
+    def __iter__(self) -> Iterator[dict[str, Any]]:
         return map(self.__getitem__, range(self._count))
 
     def __repr__(self) -> str:

@@ -120,12 +120,14 @@ class SampleSequencesRequest(_message.Message):
     def __init__(self, model: _Optional[str] = ..., count: _Optional[int] = ..., seed: _Optional[int] = ..., do: _Optional[_Iterable[_Union[_evidence_pb2.Finding, _Mapping]]] = ..., rows: _Optional[_Union[_rows_pb2.Rows, _Mapping]] = ..., reading: _Optional[_Union[StepReading, _Mapping]] = ...) -> None: ...
 
 class SampleSequencesResponse(_message.Message):
-    __slots__ = ("progress", "codes")
+    __slots__ = ("progress", "codes", "values")
     PROGRESS_FIELD_NUMBER: _ClassVar[int]
     CODES_FIELD_NUMBER: _ClassVar[int]
+    VALUES_FIELD_NUMBER: _ClassVar[int]
     progress: _batch_pb2.BatchProgress
     codes: bytes
-    def __init__(self, progress: _Optional[_Union[_batch_pb2.BatchProgress, _Mapping]] = ..., codes: _Optional[bytes] = ...) -> None: ...
+    values: bytes
+    def __init__(self, progress: _Optional[_Union[_batch_pb2.BatchProgress, _Mapping]] = ..., codes: _Optional[bytes] = ..., values: _Optional[bytes] = ...) -> None: ...
 
 class LearnSequencesRequest(_message.Message):
     __slots__ = ("destination", "like", "tables", "by", "fixed", "keep_zeros", "restarts", "estimation", "rows", "reading")

@@ -44,4 +44,4 @@ def draw(
         with closing(sample(weighed.static_model(), drawn, findings, count, seed, job)) as parts:
             for states in parts:
                 switches = states[len(discrete) :][: len(drawer.switches)]
-                yield Draws(states[: len(discrete)], drawer.draw(switches, read, job))
+                yield Draws(states[: len(discrete)], drawer.draw(switches, job))

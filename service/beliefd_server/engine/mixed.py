@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from beliefd.errors import ImpossibleEvidenceError, InvalidQueryError, QueryTooLargeError
-from beliefd_server.engine.continuous.case import Case, Conditioner, Readings
+from beliefd_server.engine.continuous.case import Case, Conditioner, Readings, outweighed_error
 from beliefd_server.engine.continuous.conditioning import cost_of_group
 from beliefd_server.engine.continuous.factors import with_factors
 from beliefd_server.engine.continuous.groups import TooManyComponentsError, find_groups
@@ -200,11 +200,7 @@ class MixedEngine(Engine):
                 if not case.outweighed:
                     raise
                 self.discrete.log_evidence(findings, job=job)
-                raise InvalidQueryError(
-                    f"among {listing(list(map(self._name, case.outweighed)))} is a reading that "
-                    "equals an exact value (of variance 0) in a case that the other findings rule "
-                    "out; observe its discrete parents, or give it a small variance"
-                ) from None
+                raise outweighed_error(self.network, case.outweighed) from None
 
     def _impossible(
         self, readings: Readings, findings: Findings, job: Job

@@ -12,6 +12,7 @@ from beliefd_server.engine.sequence.steps import Belief, Steps
 from beliefd_server.jit.arrays import Integers
 from beliefd_server.resources.job import Job
 from beliefd_server.temporal.impossible_evidence import naming_conflicts
+from beliefd_server.temporal.lowering import lower
 from beliefd_server.temporal.reading import Timeline
 
 
@@ -36,7 +37,7 @@ class Checkpoint:
 
 class Filter:
     def __init__(self, engine: Engine, targets: Sequence[int], start: Checkpoint, job: Job) -> None:
-        self._model, self._targets, self._job = engine.dynamic_model(), targets, job
+        self._engine, self._targets, self._job = engine, targets, job
         self._positions = {key: at for at, key in enumerate(start.keys or ())}
         self.checkpoint = start
 
@@ -58,18 +59,17 @@ class Filter:
         """Takes in the steps last placed. The checkpoint moves once all their answers are out."""
         if not len(steps):
             return
-        model, job, before = self._model, self._job, self.checkpoint
+        job, before = self._job, self.checkpoint
         taken, log_evidence = np.array([len(steps)]), 0.0
         if timeline.groups:
             steps = replace(steps, owners=timeline.groups.members)
             taken = np.bincount(steps.owners, minlength=len(before.steps))
-        run = ForwardPass(model, steps, self._targets, job, before.belief)
-        with (
-            job.hold(steps.nbytes + run.nbytes),
-            naming_conflicts(model, steps, job, timeline, before.belief),
-        ):
-            for block in run.filter():
-                log_evidence += float(block.log_evidence.sum())
-                yield block
+        with lower(self._engine, steps, self._targets, job) as lowered:
+            model, steps = lowered.model(), lowered.steps
+            run = ForwardPass(model, steps, lowered.targets, job, before.belief)
+            with job.hold(run.nbytes), naming_conflicts(model, steps, job, timeline, before.belief):
+                for block in lowered.complete(run.filter()):
+                    log_evidence += float(block.log_evidence.sum())
+                    yield block
         log_evidence += before.log_evidence
         self.checkpoint = Checkpoint(before.keys, before.steps + taken, log_evidence, run.belief)

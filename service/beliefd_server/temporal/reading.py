@@ -83,4 +83,5 @@ def steps_of(matrix: EvidenceMatrix, timeline: Timeline) -> Steps:
         log_floor=matrix.log_floor,
         log_scales=matrix.log_scales,
         starts=timeline.starts,
+        readings=matrix.readings,
     )

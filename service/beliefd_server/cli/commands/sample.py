@@ -49,7 +49,12 @@ def sample(
         # Begun this late so that a refusal prints no bracket.
         write = write or opened.enter_context(table.writing(file))
         last, drawn = part, drawn + len(part)
-        write({name: Column(name, each.states, each.codes) for name, each in part.items()})
+        write(
+            {
+                name: Column(name, each.states, each.codes) if part.variables[name] else each
+                for name, each in part.items()
+            }
+        )
         progress(drawn, count)
 
     with (

@@ -7,7 +7,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from beliefd.errors import ImpossibleEvidenceError
+from beliefd.errors import ImpossibleEvidenceError, InvalidQueryError
 from beliefd_server.engine.continuous.conditioning import (
     NO_NOISE,
     entries_per_row,
@@ -20,6 +20,8 @@ from beliefd_server.engine.continuous.mixtures import Mixtures
 from beliefd_server.engine.continuous.regressions import Regressions
 from beliefd_server.engine.continuous.reversal import Cases, Moments
 from beliefd_server.jit.arrays import Floats, Integers
+from beliefd_server.network import Network
+from beliefd_server.network.quoting import listing
 from beliefd_server.resources.job import Job
 
 _PATTERNS_KEPT = 16
@@ -98,6 +100,15 @@ class Conditioner:
             members = [each for each in model.variables if each in read or each not in values]
             return [make_group(model, members, values.keys(), (), read, asked)]
         return self._find_groups(frozenset([*seen, *values]), read, tuple(asked))
+
+
+def outweighed_error(network: Network, readings: Sequence[int]) -> InvalidQueryError:
+    """For evidence that has no mass, though it may have a density."""
+    return InvalidQueryError(
+        f"among {listing([network.variables[index].name for index in readings])} is a reading that "
+        "equals an exact value (of variance 0) in a case that the other findings rule out; observe "
+        "its discrete parents, or give it a small variance"
+    )
 
 
 def _add_factor(case: Case, group: Group, moments: Moments) -> None:

@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from beliefd.errors import QueryTooLargeError
 from beliefd_server.data.evidence import BLANK, UNCERTAIN
 from beliefd_server.engine.continuous.conditioning import (
     NO_NOISE,
@@ -25,7 +26,9 @@ from beliefd_server.jit.arrays import Floats, Integers
 from beliefd_server.resources.job import Job
 
 _LARGEST_JOINT = 2**11  # states of a joint variable, whose table has the square of that
-_COPIES = 4  # of a row's moments: as likelihoods, plain and in logarithms, and their posteriors
+_COPIES = 2  # more of a row's densities: as likelihoods, plain and in logarithms
+_MOST_LIKELIHOODS = 2**31 - 8  # their offsets must fit a code
+_SPENT: Any = np.empty((0, 0))
 
 
 class RowEvidence(NamedTuple):
@@ -109,6 +112,7 @@ class LoweredRows:
         """A lower bound on ln of any non-zero product of those that one row gains here."""
         self.evidence = self._add_likelihoods(rows.evidence)
         """Without readings."""
+        self.moments = [each._replace(log_densities=_SPENT, atoms=_SPENT) for each in self.moments]
 
     def model(self, discrete: Model) -> Model:
         joints = {at: np.array(scope) for scope, at in self._carriers.items() if len(scope) > 1}
@@ -159,7 +163,7 @@ class LoweredRows:
                 densities[group.scope].append(log_densities)
                 self.outweighed += group.counted * has_outweighed
         lines = dict(zip(evidence.variables, evidence.codes, strict=True))
-        parts = [evidence.log_likelihoods]
+        parts = [evidence.log_likelihoods] if len(evidence.log_likelihoods) else []
         for scope, terms in densities.items():
             carrier, logs = self._carriers[scope], sum(terms[1:], terms[0])
             if carrier in lines:
@@ -168,14 +172,19 @@ class LoweredRows:
             is_possible = largest > -np.inf
             self.log_scales += (largest := np.where(is_possible, largest, 0))
             if scope or not is_possible.all():
-                offset = sum(map(len, parts))
+                if (offset := sum(map(len, parts))) + logs.size > _MOST_LIKELIHOODS:
+                    raise QueryTooLargeError("these rows have too many densities; send fewer")
                 parts.append(scaled := np.subtract(logs.T, largest[:, None], order="C").ravel())
                 lines[carrier] = UNCERTAIN - np.arange(
                     offset, offset + logs.size, len(logs), np.int32
                 )
-                self.log_floor += scaled.min(where=scaled > -np.inf, initial=0)
+                least = scaled.min(initial=0)
+                self.log_floor += (
+                    least if least > -np.inf else scaled[scaled > -np.inf].min(initial=0)
+                )
+        logs = parts[0] if len(parts) == 1 else np.concatenate([np.empty(0), *parts])
         codes = np.array(list(lines.values()), np.int32).reshape(len(lines), evidence.rows)
-        return RowEvidence(list(lines), codes, np.concatenate(parts), {})
+        return RowEvidence(list(lines), codes, logs, {})
 
 
 def _as_likelihoods(codes: NDArray[np.int32], length: int, log_likelihoods: Floats) -> Floats:

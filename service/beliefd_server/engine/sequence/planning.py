@@ -94,7 +94,7 @@ def plan_sweep(
         plan=plan,
         tables=model.tables.by_step,
         codes=steps.codes,
-        likelihoods=np.array([np.exp(steps.log_likelihoods), steps.log_likelihoods]),
+        likelihoods=steps.likelihoods,
         starts=steps.starts,
         lines=_list_lines(model, steps, known),
         shifts=shifts,

@@ -1,5 +1,6 @@
 """The evidence of consecutive steps, and the belief that they start from."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -30,6 +31,8 @@ class Steps:
     """For each step, the sequence whose belief it moves on. Empty if there is one belief."""
     weights: Floats = field(default_factory=lambda: np.empty(0))
     """How much each step adds to the counts. Empty if each adds 1."""
+    readings: Mapping[int, Floats] = field(default_factory=dict)
+    """By continuous variable. The passes take none: `temporal/lowering.py` makes codes."""
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -37,7 +40,7 @@ class Steps:
     @property
     def nbytes(self) -> int:
         arrays = self.codes, self.log_scales, self.starts, self.owners, self.weights
-        return sum(array.nbytes for array in arrays)
+        return sum(array.nbytes for array in (*arrays, *self.readings.values()))
 
     def take(self, positions: Integers) -> Self:
         return replace(
@@ -47,6 +50,7 @@ class Steps:
             starts=self.starts[positions],
             owners=self.owners[positions] if len(self.owners) else self.owners,
             weights=self.weights[positions] if len(self.weights) else self.weights,
+            readings={index: line[positions] for index, line in self.readings.items()},
         )
 
     def repeated(self, times: int) -> Self:
@@ -56,6 +60,19 @@ class Steps:
             log_scales=np.tile(self.log_scales, times),
             starts=np.tile(self.starts, times),
         )
+
+    @cached_property
+    def likelihoods(self) -> Floats:
+        """Plain and in logarithms, for all the passes over these steps."""
+        both = np.empty((2, len(self.log_likelihoods)))
+        np.exp(self.log_likelihoods, out=both[0])
+        both[1] = self.log_likelihoods
+        return both
+
+    @property
+    def observed(self) -> list[int]:
+        """The variables of either type that have a column."""
+        return [*self.variables.tolist(), *self.readings]
 
     def codes_of(self, variables: Integers, positions: Integers) -> Integers:
         """(steps, variables): a state, or BLANK where no single one was seen."""

@@ -18,7 +18,7 @@ from beliefd_server.learning.gaussian.expectation import ExpectedMoments
 from beliefd_server.learning.gaussian.m_step import MixedMStep
 from beliefd_server.learning.gaussian.moments import log_density, sum_moments
 from beliefd_server.learning.gaussian.parameters import GaussianParameters
-from beliefd_server.learning.gaussian.starts import gaussian_starts
+from beliefd_server.learning.gaussian.starts import with_gaussians
 from beliefd_server.learning.parameters.em import Estimate, Stopping, maximise
 from beliefd_server.learning.parameters.m_step import MStep, Tables, log_likelihood
 from beliefd_server.learning.progress import Report
@@ -98,8 +98,7 @@ class GaussianFit:
             if not moments.any() and self._is_template:
                 first[at] = gaussians.given[at]
         hidden = set(np.flatnonzero(dataset.is_hidden).tolist())
-        pairs = zip(starts, gaussian_starts(gaussians, first, hidden, seed), strict=False)
-        both = ([*tables, *blocks] for tables, blocks in pairs)
+        both = with_gaussians(starts, gaussians, first, hidden, seed)
         return maximise(expect, both, MixedMStep(m_step, gaussians), stopping, report)
 
     @cached_property

@@ -4,14 +4,14 @@ Random responsibilities would give every case the same mean, which is a saddle p
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
-from itertools import count
+from collections.abc import Collection, Iterable, Iterator
 
 import numpy as np
 
 from beliefd_server.engine.continuous.reversal import INTERCEPT, VARIANCE
 from beliefd_server.jit.arrays import Floats
 from beliefd_server.learning.gaussian.parameters import Blocks, GaussianParameters
+from beliefd_server.learning.parameters.m_step import Tables
 
 _ROWS_CLUSTERED = 2_000
 _MOST_CLUSTERS = 256
@@ -19,17 +19,21 @@ _ROUNDS = 5
 _LEAST_VARIANCE = 1e-3
 
 
-def gaussian_starts(
-    gaussians: GaussianParameters, first: Blocks, hidden: Collection[int], seed: int
+def with_gaussians(
+    starts: Iterable[Tables],
+    gaussians: GaussianParameters,
+    first: Blocks,
+    hidden: Collection[int],
+    seed: int,
 ) -> Iterator[list[Floats]]:
-    """Endless. The first is `first`, unless that treats a hidden variable's states alike."""
+    """Each start with blocks added. The first has `first`, unless that tells no states apart."""
     model, random = gaussians.model, np.random.default_rng(seed)
     children = defaultdict(list)
     for at, index in enumerate(gaussians.variables):
         switches = tuple(sorted(each for each in model.switches[index] if each in hidden))
         if switches and index not in gaussians.fixed:
             children[switches].append(at)
-    for attempt in count():
+    for attempt, tables in enumerate(starts):
         blocks = list(first)
         for switches, places in children.items():
             if not attempt and any(np.ptp(first[at], axis=0).any() for at in places):
@@ -44,7 +48,7 @@ def gaussian_starts(
                 clusters = np.ravel_multi_index([states[switch] for switch in switches], lengths)
                 blocks[at] = np.zeros(first[at].shape)
                 blocks[at][:, INTERCEPT], blocks[at][:, VARIANCE] = own[clusters.ravel()], variance
-        yield blocks
+        yield [*tables, *blocks]
 
 
 def _sample(

@@ -15,6 +15,8 @@ from beliefd_server.data.columns import Column
 from beliefd_server.engine.sequence.forward import Posteriors
 from beliefd_server.engine.sequence.steps import Steps
 from beliefd_server.jit.arrays import Integers
+from beliefd_server.network.static import require_dynamic
+from beliefd_server.network.types import CONTINUOUS
 from beliefd_server.registry import LoadedModel
 from beliefd_server.resources.job import Job
 from beliefd_server.rpc.codecs.messages import (
@@ -42,11 +44,17 @@ class SequenceCall:
         asked: Sequence[str],
         reading: StepReading,
         job: Job,
+        *,
+        only_states: bool = False,
     ) -> None:
+        """With `only_states`, asking for every variable means every discrete one."""
+        require_dynamic(loaded.network, CONTINUOUS)
         self.loaded, self._network, self._job = loaded, loaded.network, job
         self.engine, self._effects = intervene(loaded, do)
-        self.model = self.engine.dynamic_model()
+        self.model = self.engine.discrete_part()
         self.answered = find_targets(loaded.network, read_targets(asked))
+        if only_states and not asked:
+            self.answered = [at for at in self.answered if loaded.network.variables[at].states]
         self.total_rows = 0
         """The steps of the answer, where the caller cannot know them."""
         self._most_states = max(len(self._network.variables[at].states) for at in self.answered)
@@ -140,7 +148,7 @@ class SequenceCall:
         return {"progress": self.progress(len(block)), "codes": codes}
 
     def _require_determined(self, steps: Steps, *others: int) -> None:
-        self._effects.require_together(map(int, [*self.answered, *steps.variables, *others]))
+        self._effects.require_together(map(int, [*self.answered, *steps.observed, *others]))
 
     def _read_steps(self, evidence: dict[int, Column], timeline: Timeline) -> Steps:
         matrix = read_matrix(self._network, evidence, timeline, self._job, lenient=self._lenient)

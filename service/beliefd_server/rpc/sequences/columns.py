@@ -54,7 +54,7 @@ class StepColumns:
             if name not in used:
                 self._is_reported.setdefault(name, False)
         if key:
-            return evidence, group_rows(key, rows_before)
+            return evidence, group_rows(key.coded(), rows_before)
         strangers = (each for each in columns if match_variable(self._network, each.name) is None)
         self._watch.check(strangers)
         return evidence, None

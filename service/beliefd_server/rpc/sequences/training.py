@@ -14,6 +14,7 @@ from beliefd_server.data.matching import Names
 from beliefd_server.data.weights import COUNT_NAMES, read_weights, require_some_weight
 from beliefd_server.jit.arrays import Floats
 from beliefd_server.learning.dataset.dataset import Reading
+from beliefd_server.learning.dataset.domains import remembering_blanks
 from beliefd_server.network import Network
 from beliefd_server.resources.job import Job
 from beliefd_server.rpc.codecs.rows import Block, join_blocks, read_all
@@ -56,10 +57,15 @@ def read_sequences(
         raise InvalidQueryError("there is no step to learn from")
     groups = Groups(keys, np.concatenate(members))
     timeline, order, by_row = Timeline.of(groups), groups.order(), np.concatenate(weights)
+    # Raw numbers have no values to take the blanks out of, so their variables are told of them.
+    marked = [
+        remembering_blanks(each, reading.blanks) for each in network.variables if each.is_continuous
+    ]
+    network = network.replacing(marked) if marked else network
     steps = read_steps(
         network, {network.index[each.name]: each for each in whole.columns}, timeline, job
     )
-    if not len(steps.variables):
+    if not steps.observed:
         raise InvalidQueryError("every step is blank, so there is nothing to learn from")
     if reading.weights is not None:
         _check_weights(by_row[order], timeline.take(order))
@@ -86,7 +92,7 @@ def _read_table(
     block = read_all(pieces, job, network, **reader.file_options)
     columns, weights = list(block.columns), np.empty(0)
     if reading.weights is not None and block.rows:
-        weights = read_weights(columns.pop(Names.of(columns).find(reading.weights)))
+        weights = read_weights(columns.pop(Names.of(columns).find(reading.weights)).coded())
     evidence, groups = reader.divide(Block(block.rows, columns))
     unused = reader.take_ignored()
     suspects = set(unused) - set(reading.ignore)
@@ -94,7 +100,7 @@ def _read_table(
     renamed = []
     for index, column in evidence.items():
         variable = network.variables[index]
-        if reading.blanks:
+        if reading.blanks and variable.states:
             column = without_blanks(column, reading.blanks, variable.states)
         renamed.append(replace(column, name=variable.name))
     return Block(block.rows, renamed), groups, weights, unused

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain
 
+from beliefd.encoding.arrays import pack_doubles
 from beliefd.errors import InvalidQueryError
 from beliefd.v1 import sequences_pb2 as pb
 from beliefd_server import limits
@@ -11,6 +12,7 @@ from beliefd_server.engine.sequence.forward import Posteriors
 from beliefd_server.network import Network
 from beliefd_server.network.names import find_variable
 from beliefd_server.network.static import require_dynamic
+from beliefd_server.network.types import CONTINUOUS
 from beliefd_server.rpc.call import Call
 from beliefd_server.rpc.codecs.messages import check_limit
 from beliefd_server.rpc.progress import stream_progress
@@ -33,7 +35,11 @@ class SequenceServicer(Servicer):
     ) -> Iterator[pb.FilterResponse]:
         query, requests = peek(requests)
         sequence = SequenceCall(
-            self.resolve(query.model, call), query.do, query.targets, query.reading, call.job
+            self.resolve(query.model, call, CONTINUOUS),
+            query.do,
+            query.targets,
+            query.reading,
+            call.job,
         )
         token, requests = _gather_token(requests, call)
         issuer = Issuer(sequence.loaded.id, sequence.loaded.version, sequence.loaded.digest)
@@ -59,7 +65,11 @@ class SequenceServicer(Servicer):
     ) -> Iterator[pb.SmoothResponse]:
         query, requests = peek(requests)
         sequence = SequenceCall(
-            self.resolve(query.model, call), query.do, query.targets, query.reading, call.job
+            self.resolve(query.model, call, CONTINUOUS),
+            query.do,
+            query.targets,
+            query.reading,
+            call.job,
         )
         steps, timeline = sequence.read_whole(request.rows for request in requests)
         blocks, log_evidence = (
@@ -76,7 +86,12 @@ class SequenceServicer(Servicer):
     ) -> Iterator[pb.MostLikelyPathResponse]:
         query, requests = peek(requests)
         sequence = SequenceCall(
-            self.resolve(query.model, call), query.do, query.over, query.reading, call.job
+            self.resolve(query.model, call, CONTINUOUS),
+            query.do,
+            query.over,
+            query.reading,
+            call.job,
+            only_states=True,
         )
         steps, timeline = sequence.read_whole(request.rows for request in requests)
         path = BestPath(sequence.engine, steps, sequence.answered, call.job, timeline)
@@ -91,7 +106,7 @@ class SequenceServicer(Servicer):
     ) -> Iterator[pb.SampleSequencesResponse]:
         query, requests = peek(requests)
         sequence = SequenceCall(
-            self.resolve(query.model, call), query.do, (), query.reading, call.job
+            self.resolve(query.model, call, CONTINUOUS), query.do, (), query.reading, call.job
         )
         if query.reading.HasField("by") or query.reading.blank_unknown:
             raise InvalidQueryError("the evidence for draws is one sequence, of known values")
@@ -101,8 +116,8 @@ class SequenceServicer(Servicer):
         if not sequence.total_rows:
             raise InvalidQueryError("ask for at least one sequence, of at least one step")
         seed = query.seed if query.HasField("seed") else None
-        for states in sample(sequence.engine, steps, query.count, seed, call.job):
-            yield pb.SampleSequencesResponse(**sequence.states(states))
+        for states, values in sample(sequence.engine, steps, query.count, seed, call.job):
+            yield pb.SampleSequencesResponse(**sequence.states(states), values=pack_doubles(values))
 
     def learn_sequences(
         self, requests: Iterable[pb.LearnSequencesRequest], call: Call
@@ -115,8 +130,8 @@ class SequenceServicer(Servicer):
 
         query, requests = peek(requests)
         self.registry.check_registration(query.destination.id, query.destination.label)
-        network = self.resolve(query.like, call).network
-        require_dynamic(network)
+        network = self.resolve(query.like, call, CONTINUOUS).network
+        require_dynamic(network, CONTINUOUS)
         fixed = {find_variable(network, name) for name in query.fixed}
         restarts = query.restarts if query.HasField("restarts") else None
         fitting = read_fitting(query.estimation, restarts)
