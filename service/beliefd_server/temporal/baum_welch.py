@@ -16,10 +16,10 @@ from beliefd_server.engine.sequence.forward import ForwardPass
 from beliefd_server.engine.sequence.steps import Steps
 from beliefd_server.engine.sequence.sweep import BLANK
 from beliefd_server.jit.arrays import Floats
-from beliefd_server.learning.gaussian.m_step import MixedMStep
-from beliefd_server.learning.gaussian.starts import with_gaussians
 from beliefd_server.learning.parameters.em import Expectation, maximise
 from beliefd_server.learning.parameters.fitting import Fit, Fitting, unseen_rows
+from beliefd_server.learning.parameters.gaussian.m_step import MixedMStep
+from beliefd_server.learning.parameters.gaussian.starts import with_gaussians
 from beliefd_server.learning.parameters.m_step import Maximisation, MStep, Tables
 from beliefd_server.learning.parameters.relabelling import relabelled
 from beliefd_server.learning.progress import Report

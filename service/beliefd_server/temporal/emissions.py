@@ -9,8 +9,8 @@ from beliefd_server.engine.continuous.rows import LoweredRows, bytes_per_row
 from beliefd_server.engine.sequence.forward import Posteriors
 from beliefd_server.engine.sequence.steps import Steps
 from beliefd_server.jit.arrays import Floats
-from beliefd_server.learning.gaussian.expectation import expected_moments, with_families
-from beliefd_server.learning.gaussian.parameters import GaussianParameters
+from beliefd_server.learning.parameters.gaussian.expectation import expected_moments, with_families
+from beliefd_server.learning.parameters.gaussian.parameters import GaussianParameters
 from beliefd_server.network import Network
 from beliefd_server.resources.job import Job
 from beliefd_server.temporal.lowering import evidence_of, groups_of

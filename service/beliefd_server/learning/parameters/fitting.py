@@ -12,7 +12,6 @@ from beliefd_server import limits
 from beliefd_server.learning.dataset.dataset import Dataset
 from beliefd_server.learning.dataset.domains import remembering_blanks
 from beliefd_server.learning.dataset.merging import bytes_to_merge
-from beliefd_server.learning.gaussian.fitting import GaussianFit
 from beliefd_server.learning.parameters.em import Estimate, Stopping, maximise
 from beliefd_server.learning.parameters.expectation import (
     ExpectedCounts,
@@ -20,6 +19,7 @@ from beliefd_server.learning.parameters.expectation import (
     impossible_row,
     uniform,
 )
+from beliefd_server.learning.parameters.gaussian.fitting import GaussianFit
 from beliefd_server.learning.parameters.m_step import Array, MStep, Tables, log_likelihood
 from beliefd_server.learning.parameters.relabelling import relabelled
 from beliefd_server.learning.progress import Progress, Report

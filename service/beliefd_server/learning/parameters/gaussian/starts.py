@@ -10,7 +10,7 @@ import numpy as np
 
 from beliefd_server.engine.continuous.reversal import INTERCEPT, VARIANCE
 from beliefd_server.jit.arrays import Floats
-from beliefd_server.learning.gaussian.parameters import Blocks, GaussianParameters
+from beliefd_server.learning.parameters.gaussian.parameters import Blocks, GaussianParameters
 from beliefd_server.learning.parameters.m_step import Tables
 
 _ROWS_CLUSTERED = 2_000

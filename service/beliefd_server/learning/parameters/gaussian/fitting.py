@@ -14,12 +14,12 @@ from beliefd_server.engine.ordering.uncached import NoOrders
 from beliefd_server.engine.routing import Purpose
 from beliefd_server.jit.arrays import Floats
 from beliefd_server.learning.dataset.dataset import Dataset
-from beliefd_server.learning.gaussian.expectation import ExpectedMoments
-from beliefd_server.learning.gaussian.m_step import MixedMStep
-from beliefd_server.learning.gaussian.moments import log_density, sum_moments
-from beliefd_server.learning.gaussian.parameters import GaussianParameters
-from beliefd_server.learning.gaussian.starts import with_gaussians
 from beliefd_server.learning.parameters.em import Estimate, Stopping, maximise
+from beliefd_server.learning.parameters.gaussian.expectation import ExpectedMoments
+from beliefd_server.learning.parameters.gaussian.m_step import MixedMStep
+from beliefd_server.learning.parameters.gaussian.moments import log_density, sum_moments
+from beliefd_server.learning.parameters.gaussian.parameters import GaussianParameters
+from beliefd_server.learning.parameters.gaussian.starts import with_gaussians
 from beliefd_server.learning.parameters.m_step import MStep, Tables, log_likelihood
 from beliefd_server.learning.progress import Report
 from beliefd_server.network import Network

@@ -18,10 +18,10 @@ from beliefd_server.engine.mixed_batch import run_lowered
 from beliefd_server.engine.model.compiled import Model
 from beliefd_server.engine.planning.problem import COUNTED
 from beliefd_server.jit.arrays import Floats, Integers
-from beliefd_server.learning.gaussian.moments import sum_moments
-from beliefd_server.learning.gaussian.parameters import GaussianParameters
 from beliefd_server.learning.parameters.em import Expectation
 from beliefd_server.learning.parameters.expectation import impossible_row, raise_failure
+from beliefd_server.learning.parameters.gaussian.moments import sum_moments
+from beliefd_server.learning.parameters.gaussian.parameters import GaussianParameters
 from beliefd_server.learning.parameters.m_step import Tables
 from beliefd_server.resources.job import Job
 

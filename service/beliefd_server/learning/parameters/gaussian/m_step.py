@@ -5,7 +5,7 @@ from itertools import accumulate
 import numpy as np
 
 from beliefd_server.engine.continuous.reversal import VARIANCE
-from beliefd_server.learning.gaussian.parameters import GaussianParameters
+from beliefd_server.learning.parameters.gaussian.parameters import GaussianParameters
 from beliefd_server.learning.parameters.m_step import Array, MStep, Tables
 
 

@@ -10,8 +10,8 @@ from beliefd_server.engine.continuous.regressions import blocks_of, compile_regr
 from beliefd_server.engine.continuous.reversal import INTERCEPT, VARIANCE, WEIGHTS
 from beliefd_server.jit.arrays import Floats
 from beliefd_server.learning.dataset.scales import Scale, does_not_vary, scale_of
-from beliefd_server.learning.gaussian.moments import log_density, regress, topped_up
 from beliefd_server.learning.parameters.em import Estimate
+from beliefd_server.learning.parameters.gaussian.moments import log_density, regress, topped_up
 from beliefd_server.network import Gaussian, Network, Variable
 
 Blocks = Sequence[Floats]
