@@ -20,7 +20,7 @@ run: .venv/has-server
 
 # ARGS goes to pytest, here and below. The kernels come first, or each process would compile them.
 test: .venv/has-dev
-	$(BIN)/python -m scripts.compile_kernels
+	$(BIN)/python -m beliefd_server.runtime.kernels
 	$(PYTEST) $(ARGS)
 
 test-fast: .venv/has-dev
@@ -29,12 +29,12 @@ test-fast: .venv/has-dev
 # With every array and pointer access checked, and the arenas poisoned.
 test-checked: export NUMBA_BOUNDSCHECK := 1
 test-checked: .venv/has-dev
-	$(BIN)/python -m scripts.compile_kernels
+	$(BIN)/python -m beliefd_server.runtime.kernels
 	$(PYTEST) tests/engine tests/temporal tests/learning $(ARGS)
 
 # The quick tests on the lowest versions that we declare.
 test-floors: .venv-floors/has-floors
-	.venv-floors/bin/python -m scripts.compile_kernels
+	.venv-floors/bin/python -m beliefd_server.runtime.kernels
 	$(subst $(BIN),.venv-floors/bin,$(PYTEST)) -m 'not slow' $(ARGS)
 
 # These compile the kernels anew and use them once, so optimising would not pay.

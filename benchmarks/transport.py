@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Annotated
@@ -159,14 +159,27 @@ def _overrun(server: Server, call_and_stop: Callable[[float], None], after: floa
 def _start() -> Table:
     rows = []
     with TemporaryDirectory() as cache:
-        for kernels, workers, repeats in (("to compile", 1, 1), ("cached", 1, 5), ("cached", 2, 5)):
-            progress(f"starting with kernels {kernels}")
-            starts = [_time_to_ready(cache, workers) for _ in range(repeats)]
+        progress("compiling every kernel")
+        start, most = time.perf_counter(), 0
+        with Server("--examples", "--precompile", env={"BELIEFD_KERNEL_CACHE": cache}) as server:
+            rows.insert(
+                0, {"kernels": "to compile", "workers": 1, "seconds": time.perf_counter() - start}
+            )
+            while "kernels are compiled" not in server.log and "at first use" not in server.log:
+                with suppress(psutil.NoSuchProcess):
+                    most = max(most, sum(each.memory_info().rss for each in server.processes()))
+                time.sleep(0.25)
+            seconds = time.perf_counter() - start
+        rows.insert(
+            1, {"kernels": "all compiled", "workers": 1, "seconds": seconds, "MiB": most / 2**20}
+        )
+        for workers in (1, 2):
+            starts = [_time_to_ready(cache, workers) for _ in range(3)]
             seconds, resident = map(median, zip(*starts, strict=True))
             rows.append(
-                {"kernels": kernels, "workers": workers, "seconds": seconds, "MiB": resident}
+                {"kernels": "cached", "workers": workers, "seconds": seconds, "MiB": resident}
             )
-    notes = ["From `beliefd serve --examples` until /readyz answers. The targets: 30 s and 1.5 s."]
+    notes = ["From `beliefd serve --examples` until /readyz answers, or all kernels are compiled."]
     return Table("transport-start", "Starting", rows, notes)
 
 

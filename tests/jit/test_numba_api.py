@@ -70,3 +70,20 @@ def test_a_loop_sees_the_stop_flag_change():
     assert not spin(stop, 10)
     threading.Timer(0.05, stop.fill, [1]).start()
     assert spin(stop, 10**11)
+
+
+def test_a_step_gets_no_machine_code_of_its_own():
+    step = routine(lambda size: size + 1)
+    assert call(step) == 4
+    (compiled,) = step.overloads.values()
+    assert not compiled.target_context.codegen()._engine.is_symbol_defined(
+        compiled.fndesc.mangled_name
+    )
+
+
+def test_every_compilation_goes_through_the_dispatchers_compile_method():
+    inner, seen = numba.njit(lambda size: size + 1), []
+    compile_it = inner.compile
+    inner.compile = lambda signature: seen.append(signature) or compile_it(signature)
+    assert (call(inner), inner(0.5)) == (4, 1.5)
+    assert len(set(seen)) == 2

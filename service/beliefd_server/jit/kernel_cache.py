@@ -3,6 +3,7 @@
 numba's own cache goes by a file's path, and keeps stale code when a callee in another file changes.
 """
 
+import fcntl
 import hashlib
 import os
 import sys
@@ -55,6 +56,24 @@ def own_cache() -> Iterator[None]:
 
 def is_cached(compiled: Callable[..., Any]) -> bool:
     return any(_folder(compiled.__module__).glob(f"*.{compiled.__name__}-*.nbi"))
+
+
+@contextmanager
+def turn_to_compile(function: Callable[..., Any]) -> Iterator[None]:
+    """Of the processes that want one kernel, the first compiles it and the others load it."""
+    if is_cached(function):
+        yield
+        return
+    with cache_lock(f"{_folder(function.__module__).name}.{function.__name__}"):
+        yield
+
+
+@contextmanager
+def cache_lock(name: str, *, wait: bool = True) -> Iterator[None]:
+    """Among all processes that share the cache. Without `wait`, it may raise `BlockingIOError`."""
+    with (cache_root() / f"{name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        yield
 
 
 def cache_root() -> Path:

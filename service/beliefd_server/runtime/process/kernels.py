@@ -1,54 +1,64 @@
-"""Having the kernels compiled, once for all of a machine's workers."""
+"""Having the kernels compiled, once for all of a machine's workers.
 
-import fcntl
+The compilers are processes of their own: in a worker, one would hold the GIL against queries. A
+call that needs a kernel which they have not begun compiles it at once, at a higher priority.
+"""
+
 import hashlib
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import suppress
 from pathlib import Path
 from threading import Thread
 
 from beliefd_server import warming
-from beliefd_server.jit.kernel_cache import cache_root, platform
+from beliefd_server.jit.kernel_cache import cache_lock, cache_root, platform
 from beliefd_server.runtime.process.spawning import Child
 
 _SOURCES = Path(__file__).parents[2]
+_MOST_COMPILERS = 3  # each takes some hundred MiB
 
 log = logging.getLogger(__name__)
 
 
 def load_query_kernels() -> None:
-    """Of several workers that start together, one compiles, and the others load its work."""
     if not warming.single_queries_are_cached():
-        log.info("compiling the kernels: this takes up to 30 s, on the first start only")
-    with _turn_to_compile("queries"):
-        if not warming.single_queries_are_cached():
-            warming.warm_up("single queries")
+        log.info("compiling the kernels, on the first start only")
     warming.warm_up("single queries")
 
 
-def compile_rest_in_background() -> None:
-    """In a process of its own: in a worker, the compiler would hold the GIL against queries."""
-
+def compile_in_background(cores: int) -> None:
     def see_through() -> None:
-        with _turn_to_compile("rest"):
-            if _receipt().exists():
-                return
-            compiler = Child("beliefd_server.runtime.kernels")
-            status = compiler.process.wait()
-            compiler.end()
-        if status:
-            log.warning("the remaining kernels will compile at first use", extra={"status": status})
-        else:
-            log.info("all kernels are compiled")
+        if not compile_all(cores):
+            log.warning("the remaining kernels will compile at first use")
 
     Thread(target=see_through, name="compiler", daemon=True).start()
 
 
-def compile_all() -> None:
+def compile_all(cores: int) -> bool:
+    """Whether all are in the cache now."""
     receipt = _receipt()
-    warming.warm_up()
-    receipt.touch()
+    with cache_lock(receipt.stem):
+        if receipt.exists():
+            return True
+        count = min(cores, _MOST_COMPILERS)
+        compilers = [Child("beliefd_server.runtime.kernels") for _ in range(count)]
+        statuses = [compiler.process.wait() for compiler in compilers]
+        for compiler in compilers:
+            compiler.end()
+        if any(statuses):
+            return False
+        receipt.touch()
+    log.info("all kernels are compiled")
+    return True
+
+
+def compile_unclaimed() -> None:
+    """One compiler's share: each feature that no other is at."""
+    receipt = _receipt()
+    # Learning needs few of the engine's kernels, and so keeps a core busy while those compile.
+    for feature in sorted(warming.WARM_UPS, key=lambda feature: feature != "learning"):
+        with suppress(BlockingIOError), cache_lock(f"{receipt.stem}.{feature}", wait=False):
+            warming.warm_up(feature)
 
 
 def _receipt() -> Path:
@@ -57,10 +67,3 @@ def _receipt() -> Path:
     for source in sorted(_SOURCES.rglob("*.py")):
         digest.update(source.read_bytes())
     return cache_root() / f"{digest.hexdigest()[:16]}.complete"
-
-
-@contextmanager
-def _turn_to_compile(kernels: str) -> Iterator[None]:
-    with (cache_root() / f"{kernels}.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        yield

@@ -27,7 +27,7 @@ from beliefd_server.runtime.calls.pools import CallPool
 from beliefd_server.runtime.calls.reflection import reflection_methods
 from beliefd_server.runtime.errors import StartupError
 from beliefd_server.runtime.process.heap import share_heaps
-from beliefd_server.runtime.process.kernels import compile_rest_in_background, load_query_kernels
+from beliefd_server.runtime.process.kernels import compile_in_background, load_query_kernels
 from beliefd_server.runtime.process.storage import open_registry
 from beliefd_server.runtime.security.tls import Certificates
 from beliefd_server.runtime.security.tokens import Tokens
@@ -89,6 +89,8 @@ class Worker:
 
     def prepare(self, files: Sequence[Path]) -> None:
         """Do all that takes time, and register the models in the files."""
+        if self._settings.precompile:
+            compile_in_background(self._settings.usable_cores)
         self._file_processes.warm()
         networks = read_networks(files)
         self._registry = open_registry(self._settings, self._budget)
@@ -119,8 +121,6 @@ class Worker:
         if self._http:
             self._http.start()
         _repeat(self._do_chores, _CHORE_SECONDS)
-        if self._settings.precompile:
-            compile_rest_in_background()
 
     def is_progressing(self) -> bool:
         """That this runs at all shows that the process does, and that no thread hogs the GIL."""
