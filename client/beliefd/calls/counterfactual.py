@@ -25,4 +25,4 @@ class CounterfactualQueries(ModelCaller[Mode]):
         request = counterfactual_pb2.CounterfactualRequest(model=self.reference, targets=asked)
         add_findings(request.evidence, evidence)
         add_findings(request.do, do)
-        return Posterior((await self._link.call(request, timeout)).posterior, asked)
+        return Posterior.from_message((await self._link.call(request, timeout)).posterior, asked)

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 
+from beliefd.calls.layouts import LAYOUTS
 from beliefd.calls.operation import Mode, ModelCaller, operation
 from beliefd.encoding.arguments import Names, names, whole_number
-from beliefd.encoding.evidence import Evidence, add_findings
+from beliefd.encoding.evidence import Evidence, add_findings, is_all_text
 from beliefd.errors import DeadlineExceededError, InvalidQueryError, QueryTooLargeError
 from beliefd.results.explanation import Explanation
 from beliefd.results.posterior import Posterior
+from beliefd.transport.tracing import is_tracing
 from beliefd.v1 import inference_pb2
 
 if TYPE_CHECKING:
@@ -22,6 +24,16 @@ _METHODS = {
     "sampling": inference_pb2.METHOD_SAMPLING,
     "auto": inference_pb2.METHOD_AUTO,
 }
+
+
+class Shortcut(Protocol):
+    """An engine in this process, which needs no messages. None means that it does after all."""
+
+    def posterior(
+        self, reference: str, targets: list[str], evidence: Any, timeout: float | None
+    ) -> Posterior | None: ...
+
+    def mpe(self, reference: str, evidence: Any, timeout: float | None) -> Explanation | None: ...
 
 
 class CaseQueries(ModelCaller[Mode]):
@@ -45,7 +57,12 @@ class CaseQueries(ModelCaller[Mode]):
         """
         if method not in _METHODS:
             raise InvalidQueryError(f"method is 'exact', 'sampling' or 'auto'; got {method!r}")
-        asked = names(targets)
+        asked, link = names(targets), self._link
+        is_plain = do is samples is seed is None and method == "exact"
+        if is_plain and (shortcut := _shortcut(link, evidence)):
+            found = shortcut.posterior(link.exact or self.reference, asked, evidence or {}, timeout)
+            if found is not None:
+                return found
         request = inference_pb2.PosteriorRequest(
             model=self.reference, targets=asked, method=_METHODS[method]
         )
@@ -56,7 +73,12 @@ class CaseQueries(ModelCaller[Mode]):
             request.samples = whole_number("samples", samples, 1, bits=64)
         if seed is not None:
             request.seed = whole_number("seed", seed, 0, bits=64)
-        return Posterior(await self._link.call(request, timeout), asked)
+        if asked:
+            return Posterior.from_message(await link.call(request, timeout), asked)
+        request.known_digest, layout = LAYOUTS.known(self.reference)
+        response = await link.call(request, timeout)
+        layout = LAYOUTS.of_answer(self.reference, response, layout)
+        return Posterior.from_message(response, asked, layout)
 
     @operation
     async def joint(
@@ -91,6 +113,12 @@ class CaseQueries(ModelCaller[Mode]):
         "exact" is proved or refused, and "auto" may be the best that is found within the timeout.
         `with_probability` computes P(evidence) in this call, and not when it is first read.
         """
+        link = self._link
+        is_plain = do is None and method == "exact" and type(top) is int and top == 1
+        if is_plain and not with_probability and (shortcut := _shortcut(link, evidence)):
+            found = shortcut.mpe(link.exact or self.reference, evidence or {}, timeout)
+            if found is not None:
+                return found
         return await self._explain([], evidence, top, do, method, with_probability, timeout)
 
     @operation
@@ -131,10 +159,21 @@ class CaseQueries(ModelCaller[Mode]):
         )
         add_findings(request.evidence, evidence)
         add_findings(request.do, do)
+        request.known_digest, layout = LAYOUTS.known(self.reference)
         response = await self._link.call(request, timeout)
-        if not response.evidence_deferred:
-            return Explanation(response)
-        return Explanation(response, partial(_log_evidence, self._link, request, response, timeout))
+        return Explanation.from_message(
+            response,
+            LAYOUTS.of_answer(self.reference, response, layout),
+            partial(_log_evidence, self._link, request, response, timeout),
+        )
+
+
+def _shortcut(link: Link, evidence: Evidence | None) -> Shortcut | None:
+    """A traced call goes the long way, where it gets its span."""
+    shortcut: Shortcut | None = link.transports[0].shortcut
+    if shortcut is None or link.awaits_pin or is_tracing():
+        return None
+    return shortcut if is_all_text(evidence) else None
 
 
 def _log_evidence(

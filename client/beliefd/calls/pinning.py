@@ -23,6 +23,7 @@ class PinnedLink(Link):
         self.digest = digest
         self.exact = f"{reference}:{digest}" if digest else ""
         """The reference with its digest, once that is known."""
+        self.awaits_pin = not digest
 
     def call(self, request: Any, timeout: float | None) -> Awaitable[Any]:
         if not self.exact:
@@ -57,6 +58,7 @@ class PinnedLink(Link):
     def _settle(self, response: Any) -> Any:
         if not self.exact and (digest := _digest_in(response)):
             self.digest, self.exact = digest, f"{self._reference}:{digest}"
+            self.awaits_pin = False
         return response
 
 

@@ -16,6 +16,8 @@ def names(given: Names | None) -> list[str]:
         return []
     if isinstance(given, str):
         return [given]
+    if isinstance(given, list):
+        return [*map(str, given)]
     if isinstance(given, dict):
         raise InvalidQueryError(
             "expected names of variables, as in ['BP'], but got a dict; "

@@ -35,6 +35,17 @@ def add_findings(findings: Any, evidence: Evidence | None) -> None:
             set_value(finding, value)
 
 
+def is_all_text(evidence: Evidence | None) -> bool:
+    """Whether it is a dict of states' names, and so needs no reading."""
+    if type(evidence) is not dict:
+        return evidence is None
+    try:  # by far the quickest test of every type
+        "".join(evidence), "".join(evidence.values())
+    except TypeError:
+        return False
+    return True
+
+
 def set_value(finding: evidence_pb2.Finding, value: Any) -> None:
     if hasattr(value, "items"):
         _set_likelihoods(finding, value)

@@ -1,14 +1,16 @@
 """The answer to `mpe` and `marginal_map`."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
 from itertools import islice
 from math import exp
 from typing import Any
 
-from beliefd.results.base import Tabular, missing, side_by_side
+from beliefd.results.base import Answer, Tabular, missing, side_by_side
+from beliefd.results.layout import Layout, unpacked
 from beliefd.text import html
 from beliefd.text.formatting import first_few
-from beliefd.v1 import inference_pb2
+from beliefd.v1 import inference_pb2, reference_pb2
 
 Fetch = Callable[[float | None], float | None]
 """Asks the server for ln P(evidence), within so many seconds or else the call's own timeout."""
@@ -16,14 +18,17 @@ Fetch = Callable[[float | None], float | None]
 _SECONDS_TO_DISPLAY = 2.0
 
 
-class _LogEvidence:
+class LogEvidence:
     """Known, or fetched on first use. An explanation shares it with its runners-up."""
 
-    def __init__(self, known: float | None, fetch: Fetch | None) -> None:
-        self.known, self._fetch = known, fetch
+    def __init__(self, known: float | None, fetch: Fetch | None, is_quick: bool = False) -> None:
+        self.known, self._fetch, self._is_quick = known, fetch, is_quick
 
     def __reduce__(self) -> tuple[type, tuple[float | None, None]]:
-        return _LogEvidence, (self.get(), None)
+        return LogEvidence, (self.get(), None)
+
+    def at_hand(self) -> float | None:
+        return self.get() if self._is_quick else self.known
 
     def get(self, hurry: float | None = None) -> float | None:
         if fetch := self._fetch:
@@ -36,27 +41,53 @@ class _LogEvidence:
 class Explanation(Tabular):
     """A most probable assignment of states. As a data frame: a row for it and each runner-up."""
 
+    proved = True
+    """False if this is only the best found in time, which `method="auto"` allows."""
+    _probability: float | None = None
+
     def __init__(
-        self, response: inference_pb2.MpeResponse, fetch: Fetch | None = None, rank: int = 0
+        self,
+        model: reference_pb2.ModelVersion,
+        spell_out: Callable[[], dict[str, str]],
+        log_joint: float,
+        log_evidence: LogEvidence,
     ) -> None:
-        super().__init__(response.model)
-        own = response.explanations[rank]
-        self.assignment = dict(zip(response.variables[:], own.states[:], strict=True))
-        """A state for each variable explained, the observed ones too."""
-        self.log_joint = own.log_joint
+        Answer.__init__(self, model)
+        self._spell_out, self._evidence = spell_out, log_evidence
+        self.log_joint = log_joint
         """ln P(assignment, evidence)."""
-        self.proved = response.proved or not response.HasField("proved")
-        """False if this is only the best found in time, which `method="auto"` allows."""
-        self.log_upper_bound = own.log_joint if self.proved else response.log_upper_bound
+        self.log_upper_bound = log_joint
         """The true explanation of this rank has a `log_joint` of at most this."""
-        known = response.HasField("log_evidence")
-        self._evidence = _LogEvidence(response.log_evidence if known else None, fetch)
-        self._probability = own.probability if known else None
-        later = () if rank else range(1, len(response.explanations))
-        self.runners_up = [Explanation(response, rank=each) for each in later]
+        self.runners_up: list[Explanation] = []
         """The next most probable assignments, best first."""
-        for runner_up in self.runners_up:
-            runner_up._evidence = self._evidence
+
+    @classmethod
+    def from_message(
+        cls, response: inference_pb2.MpeResponse, layout: Layout | None, fetch: Fetch
+    ) -> "Explanation":
+        """`layout` is for packed states, and `fetch` for an ln P(evidence) that was deferred."""
+        is_known = response.HasField("log_evidence")
+        evidence = LogEvidence(
+            response.log_evidence if is_known else None,
+            fetch if response.evidence_deferred else None,
+        )
+        ranked = []
+        for each in response.explanations:
+            if layout and each.packed_states:
+                spell_out = partial(layout.assignment, unpacked("H", each.packed_states))
+            else:
+                spell_out = partial(_named, response, each)
+            ranked.append(result := cls(response.model, spell_out, each.log_joint, evidence))
+            result._probability = each.probability if is_known else None
+            if response.HasField("proved") and not response.proved:
+                result.proved, result.log_upper_bound = False, response.log_upper_bound
+        ranked[0].runners_up = ranked[1:]
+        return ranked[0]
+
+    @cached_property
+    def assignment(self) -> dict[str, str]:
+        """A state for each variable explained, the observed ones too."""
+        return self._spell_out()
 
     @property
     def log_evidence(self) -> float | None:
@@ -73,9 +104,9 @@ class Explanation(Tabular):
         return self._probability_if_known()
 
     def _probability_if_known(self) -> float | None:
-        if self._probability is not None or self._evidence.known is None:
+        if self._probability is not None or (log_evidence := self._evidence.at_hand()) is None:
             return self._probability
-        return exp(min(self.log_joint - self._evidence.known, 0.0))
+        return exp(min(self.log_joint - log_evidence, 0.0))
 
     def __getitem__(self, variable: str) -> str:
         if variable not in self.assignment:
@@ -118,3 +149,7 @@ class Explanation(Tabular):
             ],
             [] if self.proved else [(name, [value] * len(ranked)) for name, value in doubts],
         )
+
+
+def _named(response: inference_pb2.MpeResponse, own: inference_pb2.Explanation) -> dict[str, str]:
+    return dict(zip(response.variables[:], own.states[:], strict=True))

@@ -1,17 +1,17 @@
 """The answer to `posterior`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import repeat
 from math import nan
-from typing import Any
+from typing import Any, Self
 
-from beliefd.results.base import Tabular, missing, positions
+from beliefd.results.base import Answer, Tabular, missing, positions
+from beliefd.results.layout import Layout, layout_of, unpacked
 from beliefd.results.mixture import Mixture
 from beliefd.results.states import ByState
 from beliefd.text import html
 from beliefd.text.formatting import first_few, probability
-from beliefd.v1 import inference_pb2
+from beliefd.v1 import inference_pb2, reference_pb2
 
 
 class _ByVariable(dict[str, dict[str, float]]):
@@ -33,53 +33,76 @@ class Posterior(Tabular, Mapping[str, Any]):
     For a continuous variable, `posterior[variable]` is a `Mixture`.
     """
 
-    def __init__(self, response: inference_pb2.PosteriorResponse, asked: list[str]) -> None:
-        super().__init__(response.model)
-        self._response = response
-        self._asked = asked
+    _marginals: Sequence[inference_pb2.Marginal] = ()
+    """As they were sent, unless they were packed."""
+    exact = True
+    """False if the probabilities are estimates from samples."""
+    effective_samples: float | None = None
+    """How many independent samples an estimate is worth."""
 
-    @property
-    def log_evidence(self) -> float:
+    def __init__(
+        self,
+        model: reference_pb2.ModelVersion,
+        layout: Layout,
+        probabilities: Sequence[float],
+        log_evidence: float,
+        targets: Mapping[str, int],
+        asked: list[str],
+    ) -> None:
+        """`targets` has the positions in `layout` of those that were `asked` for."""
+        Answer.__init__(self, model)
+        _, self._states, self._spans = layout
+        self._probabilities, self._targets, self._asked = probabilities, targets, asked
+        self.log_evidence = log_evidence
         """ln P(evidence), in which a reading of a continuous variable counts with its density."""
-        return self._response.log_evidence
 
-    @property
-    def exact(self) -> bool:
-        """False if the probabilities are estimates from samples."""
-        return self._response.exact
-
-    @property
-    def effective_samples(self) -> float | None:
-        """How many independent samples an estimate is worth."""
-        return None if self.exact else self._response.effective_samples
+    @classmethod
+    def from_message(
+        cls,
+        response: inference_pb2.PosteriorResponse,
+        asked: list[str],
+        layout: Layout | None = None,
+    ) -> Self:
+        """A response that has packed probabilities needs the `layout` of its model."""
+        numbers: Sequence[float]
+        if layout and (packed := response.packed_probabilities):
+            marginals, numbers = [], unpacked("d", packed)
+        else:
+            layout = layout_of(marginals := response.marginals[:])
+            numbers = [number for each in marginals for number in each.probabilities[:]]
+        result = cls(
+            response.model, layout, numbers, response.log_evidence, layout.positions, asked
+        )
+        result._marginals = marginals
+        if not response.exact:
+            result.exact, result.effective_samples = False, response.effective_samples
+        return result
 
     @cached_property
     def standard_error(self) -> dict[str, dict[str, float]]:
         """Of each probability, by variable and state; zero in an exact answer."""
         errors: dict[str, Any] = {
-            marginal.variable: ByState(
-                zip(marginal.states, marginal.standard_errors or repeat(0.0), strict=False)
-            )
-            for marginal in self._response.marginals
+            name: ByState(zip(self._states[at], self._errors(at), strict=True))
+            for name, at in self._targets.items()
         }
-        return _ByVariable(errors, self._positions)
+        return _ByVariable(errors, positions(list(self), self._asked))
 
     def __getitem__(self, variable: str) -> Any:
-        marginals = self._response.marginals
-        marginal = marginals[0]
-        if marginal.variable != variable:
-            if variable not in self._positions:
-                raise missing(variable, self)
-            marginal = marginals[self._positions[variable]]
-        if not (states := marginal.states[:]):
-            return Mixture(marginal.mixture)
-        return ByState(zip(states, marginal.probabilities[:], strict=True))
+        try:
+            at = self._targets[variable]
+        except KeyError:
+            if (at := self._spellings.get(variable, -1)) < 0:
+                raise missing(variable, self) from None
+        if states := self._states[at]:
+            # Any keyword, `strict` too, makes `zip` a third slower.
+            return ByState(zip(states, self._probabilities[self._spans[at]]))  # noqa: B905
+        return Mixture(self._marginals[at].mixture)
 
     def __iter__(self) -> Iterator[str]:
-        return (marginal.variable for marginal in self._response.marginals)
+        return iter(self._targets)
 
     def __len__(self) -> int:
-        return len(self._response.marginals)
+        return len(self._targets)
 
     def __repr__(self) -> str:
         shown = first_few(f"{name}: {_in_brief(self[name])}" for name in self)
@@ -87,8 +110,13 @@ class Posterior(Tabular, Mapping[str, Any]):
         return self._represent(shown, f"log_evidence={self.log_evidence:.6g}", *estimated)
 
     @cached_property
-    def _positions(self) -> dict[str, int]:
-        return positions(list(self), self._asked)
+    def _spellings(self) -> dict[str, int]:
+        """Each target's position in the layout, also by the caller's spelling of it."""
+        places = list(self._targets.values())
+        return {name: places[at] for name, at in positions(list(self), self._asked).items()}
+
+    def _errors(self, at: int) -> Sequence[float]:
+        return [0.0] * len(self._states[at]) if self.exact else self._marginals[at].standard_errors
 
     def _html(self) -> str:
         def rows() -> Iterator[tuple[str, ...]]:
@@ -106,20 +134,23 @@ class Posterior(Tabular, Mapping[str, Any]):
 
     def _columns(self) -> dict[str, Any]:
         """A row for each state, and one for each continuous variable."""
-        marginals = self._response.marginals
-        rows = [each for each in marginals for _ in each.states or [None]]
+        states, targets = self._states, self._targets.values()
+        rows = [(name, at) for name, at in self._targets.items() for _ in states[at] or [None]]
         columns: dict[str, Any] = {
-            "variable": [each.variable for each in rows],
-            "state": [state for each in marginals for state in each.states or [None]],
-            "probability": [p for each in marginals for p in each.probabilities or [nan]],
+            "variable": [name for name, _ in rows],
+            "state": [state for at in targets for state in states[at] or [None]],
+            "probability": [
+                p for at in targets for p in self._probabilities[self._spans[at]] or [nan]
+            ],
         }
-        if not all(each.states for each in marginals):
+        if not all(states[at] for at in targets):
             for part in ("mean", "variance"):
                 columns[part] = [
-                    nan if each.states else getattr(each.mixture, part) for each in rows
+                    nan if states[at] else getattr(self._marginals[at].mixture, part)
+                    for _, at in rows
                 ]
         if not self.exact:
-            columns["standard_error"] = [e for each in marginals for e in each.standard_errors]
+            columns["standard_error"] = [error for at in targets for error in self._errors(at)]
         return columns
 
 

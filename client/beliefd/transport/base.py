@@ -32,6 +32,9 @@ def rpc_of(request_type: Any) -> Rpc:
 class Transport(Protocol):
     """Makes single attempts at one address. Raises `NoAnswerError`, or one of `beliefd.errors`."""
 
+    shortcut: Any
+    """Where the engine is in this process, a `calls.inference.Shortcut` to it. Else None."""
+
     def run(self, operation: Coroutine[Any, Any, Any]) -> Any:
         """What the user gets for an operation: its result, or something to await."""
 

@@ -61,6 +61,8 @@ class Connection:
 class GrpcTransport:
     """Connects on first use, and again after a fork, a pickling or a close."""
 
+    shortcut: Any = None
+
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
         self._connection: Connection | None = None

@@ -23,6 +23,11 @@ _LONGEST_TIMEOUT = 1e9  # seconds; gRPC treats a longer timeout as already expir
 class Link:
     """A client's way to its servers. A timeout covers all attempts; None means the default."""
 
+    exact = ""
+    """Where it is pinned, the reference that it sends in place of the handle's."""
+    awaits_pin = False
+    """Whether it must see the next answer, to learn `exact`."""
+
     def __init__(
         self, transports: Sequence[Transport], timeout: float | None, retries: int
     ) -> None:
@@ -92,7 +97,7 @@ class Link:
         A request may be what kills or freezes its server, so none outlives two of them.
         """
         if not timeout > 0:
-            raise DeadlineExceededError(f"a timeout of {timeout} seconds leaves no time")
+            raise no_time(timeout)
         deadline = monotonic() + timeout
         transports = self._answering() if self._missing else self.transports
         self._turn = turn = self._turn + 1
@@ -129,6 +134,10 @@ class Link:
         """Passes over those that gave no answer, until a health check of theirs gets one."""
         self._missing -= {each for each in tuple(self._missing) if each.is_back()}
         return [each for each in self.transports if each not in self._missing] or self.transports
+
+
+def no_time(timeout: float) -> DeadlineExceededError:
+    return DeadlineExceededError(f"a timeout of {timeout} seconds leaves no time")
 
 
 def _whatever_the_cause(_: Cause | None) -> bool:

@@ -64,6 +64,8 @@ class Engine:
 
     actions: Mapping[int, Action] = MappingProxyType({})
     """What `do` has given each of its variables."""
+    is_small = False
+    """Whether its circuit answers any query in microseconds."""
 
     def __init__(self, network: Network, orders: OrderCache | None = None) -> None:
         compiled = without_empty_rows(network) if network.is_diagram else network
@@ -79,9 +81,15 @@ class Engine:
     def _open(self, network: Network, compile_for: Callable[[Purpose], Model]) -> None:
         self.network, self._compile_for = network, compile_for
         self._own = range(len(network.variables))
-        self._models = {_SUMS: compile_for(_SUMS)}
+        self._models: dict[Purpose, Model] = {}
+        self._adopt(compile_for(_SUMS))
+        self._is_static = not (network.other_types or network.is_dynamic)
         self._solver: Solver | None = None
         self._followers: dict[object, Engine] = {}
+
+    def _adopt(self, model: Model) -> None:
+        self._models[_SUMS] = model
+        self.is_small = bool(model.circuit and model.circuit.cost.operations <= _SMALL_CIRCUIT)
 
     @property
     def nbytes(self) -> int:
@@ -95,12 +103,6 @@ class Engine:
         """The entries of all maximal cliques under the best order known."""
         return self._models[_SUMS].orders.whole.size
 
-    @property
-    def is_small(self) -> bool:
-        """Whether its circuit answers any query in microseconds."""
-        circuit = self._models[_SUMS].circuit
-        return bool(circuit and circuit.cost.operations <= _SMALL_CIRCUIT)
-
     def cost(self) -> Cost:
         """Of all marginals without evidence."""
         model = self._models[_SUMS]
@@ -108,7 +110,7 @@ class Engine:
 
     def improve_order(self, seconds: float, *, job: Job = UNSHARED) -> None:
         """Queries in flight keep the model that they started on."""
-        self._models[_SUMS] = self._models[_SUMS].with_better_order(seconds, job)
+        self._adopt(self._models[_SUMS].with_better_order(seconds, job))
 
     def intervened(self, do: Mapping[str, Any] | None) -> "Engine":
         """The engine of the network in which these variables are set, whatever their parents."""
@@ -155,7 +157,7 @@ class Engine:
     def posterior(
         self, targets: Iterable[str] | None, evidence: Findings, *, job: Job = UNSHARED
     ) -> Posterior:
-        model = self.static_model()
+        model = self._models[_SUMS] if self._is_static else self.static_model()
         asked, roles = model.names.targets(targets)
         known = read_findings(model, evidence)
         try:
@@ -179,7 +181,9 @@ class Engine:
         return replace(answer, log_evidence=0.0) if _is_blank(evidence) else answer
 
     def mpe(self, evidence: Findings, *, job: Job = UNSHARED) -> Explanation:
-        model = self.static_model(_MAXIMA)
+        model = self._models[_SUMS]
+        if model.has_helpers or not self._is_static:
+            model = self.static_model(_MAXIMA)
         known = read_findings(model, evidence)
         try:
             states, log_joint = best_states(model, known, model.all_maximised, job)

@@ -37,7 +37,9 @@ class Bundles:
     """Serves Query, from the methods that answer its queries one at a time."""
 
     def __init__(self, methods: Iterable[Method], pipeline: Pipeline, submit: Submit) -> None:
-        by_request = {method.request_type.DESCRIPTOR: method for method in methods}
+        by_request: dict[object, Method] = {
+            method.request_type.DESCRIPTOR: method for method in methods
+        }
         fields = pb.BundledQuery.DESCRIPTOR.oneofs_by_name["request"].fields
         self.methods = {field.name: by_request[field.message_type] for field in fields}
         self.pipeline, self.submit = pipeline, submit

@@ -79,7 +79,8 @@ class Server:
     def local_client(self) -> "Client":
         """A client that answers in this process."""
         self._clients.enter_context(explaining_compilation())
-        return self._clients.enter_context(beliefd_server.local_client(timeout=self.timeout))
+        client = beliefd_server.local_client(timeout=self.timeout, order_search_seconds=0)
+        return self._clients.enter_context(client)
 
     def model(self, reference: str, encoding: str | None = None) -> "Model[Blocking]":
         if is_file_name(reference):

@@ -9,7 +9,7 @@ from beliefd_server.jit.arrays import Integers
 from beliefd_server.network import Network
 from beliefd_server.network.names import find_variable
 
-_FEW_VARIABLES = 64
+_FEW_VARIABLES = 128
 
 
 class Names:

@@ -21,7 +21,7 @@ from beliefd_server.resources.job import Job
 class Posterior(Mapping[str, Floats]):
     """P(variable | evidence) by the target's name, in state order."""
 
-    __slots__ = ("_marginals", "_state_start", "_targets", "log_evidence")
+    __slots__ = ("_state_start", "by_state", "log_evidence", "targets")
 
     def __init__(
         self,
@@ -30,30 +30,34 @@ class Posterior(Mapping[str, Floats]):
         marginals: Floats,
         log_evidence: float,
     ) -> None:
-        self._targets, self._state_start, self._marginals = targets, state_start, marginals
+        self._state_start = state_start
+        self.targets = targets
+        """Each one's index, by its declared name."""
+        self.by_state = marginals
+        """An entry for each state of the model, of which the targets' are set."""
         self.log_evidence = log_evidence
         """ln P(evidence)."""
 
     def __getitem__(self, name: str) -> Floats:
-        index = self._targets[name]
-        return self._marginals[self._state_start[index] : self._state_start[index + 1]]
+        index = self.targets[name]
+        return self.by_state[self._state_start[index] : self._state_start[index + 1]]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._targets)
+        return iter(self.targets)
 
     def __len__(self) -> int:
-        return len(self._targets)
+        return len(self.targets)
 
     @property
     def variables(self) -> list[int]:
-        return list(self._targets.values())
+        return list(self.targets.values())
 
     @property
     def probabilities(self) -> Floats:
         """Every target's, end to end."""
         variables = self.variables
         if variables and variables == list(range(variables[0], variables[-1] + 1)):
-            return self._marginals[
+            return self.by_state[
                 self._state_start[variables[0]] : self._state_start[variables[-1] + 1]
             ]
         return np.concatenate([np.empty(0), *self.values()])

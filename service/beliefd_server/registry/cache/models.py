@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from threading import Lock
+from threading import Event, Lock
 from time import monotonic
 from typing import NamedTuple
 
@@ -30,6 +30,8 @@ class LoadedModel(NamedTuple):
     """The model's labels, as they stood when this one was chosen."""
     followed_policy: tuple[str, ...] = ()
     """Where `network` was made from a diagram, the decisions that follow the best policy in it."""
+    is_derived: bool = False
+    """Whether `network` was made from a diagram."""
 
 
 @dataclass(slots=True)
@@ -56,6 +58,8 @@ class ModelCache:
         self._lock = Lock()
         self._loading = KeyedLocks()
         self._budget = budget
+        self.news = Event()
+        """Set when a model is loaded."""
 
     @property
     def room(self) -> int:
@@ -85,6 +89,7 @@ class ModelCache:
                 self._measure(entry)
                 self._observer.model_loaded()
                 self._evict()
+        self.news.set()
         return engine
 
     def unimproved(self) -> list[Entry]:

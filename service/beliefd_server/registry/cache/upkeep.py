@@ -50,6 +50,7 @@ class Upkeep:
 
     def cancel(self) -> None:
         self._stopped.set()
+        self._models.news.set()
         self._job.cancel()
 
     def stop(self) -> None:
@@ -66,7 +67,9 @@ class Upkeep:
         for _ in range(_COMPILER_PATIENCE_SECONDS):
             if is_cached(refine_order) or self._stopped.wait(1.0):
                 break
-        while not self._stopped.wait(ROUND_SECONDS):
+        while not self._stopped.is_set():
+            self._models.news.wait(ROUND_SECONDS)
+            self._models.news.clear()
             with suppress(UnavailableError):
                 while self._breaker.is_up and not self._stopped.is_set() and self._improve_one():
                     pass

@@ -29,4 +29,6 @@ def decided(
     """Nothing `asked` stands for every variable."""
     do, evidence = read_evidence(request.do), read_evidence(request.evidence)
     engine, followed = follow(model.engine, do, read_targets(asked), evidence, job)
-    return model._replace(network=engine.network, engine=engine, followed_policy=tuple(followed))
+    return model._replace(
+        network=engine.network, engine=engine, followed_policy=tuple(followed), is_derived=True
+    )

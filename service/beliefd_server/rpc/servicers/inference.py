@@ -5,7 +5,7 @@ from time import monotonic
 
 import numpy as np
 
-from beliefd.encoding.arrays import put_doubles
+from beliefd.encoding.arrays import pack_doubles, put_doubles
 from beliefd.errors import (
     DeadlineExceededError,
     InvalidQueryError,
@@ -22,6 +22,7 @@ from beliefd_server.network.quoting import quote
 from beliefd_server.network.types import CONTINUOUS
 from beliefd_server.resources.job import Job
 from beliefd_server.rpc.call import Call
+from beliefd_server.rpc.codecs.layouts import add_domains, may_pack
 from beliefd_server.rpc.codecs.marginals import with_marginals, with_posterior
 from beliefd_server.rpc.codecs.messages import (
     check_limit,
@@ -58,7 +59,12 @@ class InferenceServicer(Servicer):
         if request.method != pb.METHOD_SAMPLING:
             try:
                 exact = engine.posterior(targets, evidence, job=call.job)
-                response = with_posterior(model.network, exact)
+                if targets is None and may_pack(request, model):
+                    response = pb.PosteriorResponse()
+                    response.packed_probabilities = pack_doubles(exact.probabilities)
+                    add_domains(response, request.known_digest, model)
+                else:
+                    response = with_posterior(model.network, exact)
                 response.log_evidence, response.exact = exact.log_evidence, True
             except QueryTooLargeError:
                 if request.method != pb.METHOD_AUTO or targets == [] or model.network.other_types:
@@ -122,12 +128,16 @@ class InferenceServicer(Servicer):
             response.log_evidence = log_evidence
             if engine is model.engine:
                 call.traffic.case(model.id, log_evidence, evidence)
-        variables = [model.network.variables[index] for index in best.variables]
-        response.variables.extend([variable.name for variable in variables])
+        if is_packed := over is None and may_pack(request, model):
+            add_domains(response, request.known_digest, model)
+        else:
+            response.variables.extend([model.network.variables[at].name for at in best.variables])
         for each in explanations:
-            chosen = zip(variables, each.states.tolist(), strict=True)
-            states = [variable.states[state] for variable, state in chosen]
-            added = response.explanations.add(states=states, log_joint=each.log_joint)
+            added = response.explanations.add(log_joint=each.log_joint)
+            if is_packed:
+                added.packed_states = each.states.astype("<u2").tobytes()
+            else:
+                added.states.extend(each.assignment.values())
             if response.HasField("log_evidence"):
                 added.probability = exp(min(each.log_joint - response.log_evidence, 0.0))
         if not is_determined:

@@ -1,4 +1,4 @@
-"""A client that answers in process, through the same pipeline as a server."""
+"""`local_client`, and its transport: the same pipeline and servicers as a server has."""
 
 import os
 from collections.abc import Iterable
@@ -7,42 +7,60 @@ from math import inf
 from typing import Any
 from weakref import finalize
 
+from numba.core.compiler_lock import global_compiler_lock
+
 from beliefd.client import Client
-from beliefd.transport.base import NeverSuspends, Receiver, Rpc
+from beliefd.transport.base import NeverSuspends, Receiver, Rpc, rpc_of
 from beliefd.transport.link import Link
+from beliefd.v1.inference_pb2 import PosteriorRequest
 from beliefd_server import rpc as services
+from beliefd_server.engine.engine import SEARCH_SECONDS
 from beliefd_server.formats.folders import read_networks
+from beliefd_server.local.shortcut import Shortcut
 from beliefd_server.pipeline import Pipeline
 from beliefd_server.registry import Registry, open_store
 from beliefd_server.resources.admission import Admission
 from beliefd_server.resources.job import MemoryBudget
 from beliefd_server.resources.machine import default_budgets
 
+# The search loads its kernel on another thread, and a child forked just then could load none.
+os.register_at_fork(
+    before=global_compiler_lock.acquire,
+    after_in_parent=global_compiler_lock.release,
+    after_in_child=global_compiler_lock.release,
+)
+
 
 def local_client(
     *files: str | os.PathLike[str],
     query_memory: int | None = None,
     timeout: float | None = None,
+    order_search_seconds: float = SEARCH_SECONDS,
 ) -> Client:
     """A `Client` with a store in memory, which holds each file's model under the file's stem.
 
     A folder stands for its model files. Calls have no deadline unless they are given one.
-    `query_memory` is 2 GiB unless given, or less in a small container.
+    `query_memory` is 2 GiB unless given, or less in a small container. A thread of low priority
+    spends up to `order_search_seconds` on each model in use, to make its queries quicker.
     """
     networks = read_networks(files)
     budgets = default_budgets()
     memory = MemoryBudget(budgets.query if query_memory is None else query_memory)
-    registry = Registry(open_store(), model_memory=budgets.model, budget=memory)
+    registry = Registry(
+        open_store(), model_memory=budgets.model, search_seconds=order_search_seconds, budget=memory
+    )
     registry.register_all(networks)
-    transport = LocalTransport(registry, memory)
-    return Client.over(Link([transport], inf if timeout is None else timeout, retries=0))
+    seconds = inf if timeout is None else timeout
+    return Client.over(Link([LocalTransport(registry, memory, seconds)], seconds, retries=0))
 
 
 class LocalTransport(NeverSuspends):
-    def __init__(self, registry: Registry, memory: MemoryBudget) -> None:
+    def __init__(self, registry: Registry, memory: MemoryBudget, timeout: float) -> None:
         finalize(self, registry.close)
         self._pipeline = Pipeline(Admission(memory), hides_faults=False)
         self._methods = {method.path: method for method in services.methods(registry)}
+        posterior = self._methods[rpc_of(PosteriorRequest).path]
+        self.shortcut: Any = Shortcut(registry, self._pipeline, posterior, timeout)
 
     def __repr__(self) -> str:
         return "this process"
