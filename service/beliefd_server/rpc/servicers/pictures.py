@@ -65,7 +65,7 @@ class _Handle:
         add_findings(request.do, do)
         response = self._inference.posterior(request, self._call)
         self.version = response.model
-        return Posterior(response, targets)
+        return Posterior.from_message(response, targets)
 
     def independence(
         self, first: Sequence[str], second: Sequence[str], given: Sequence[str]
