@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import grpc
+import psutil
 import typer
 
 from beliefd.encoding.evidence import add_findings
