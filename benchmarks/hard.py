@@ -1,10 +1,9 @@
 """The UAI 2014 competition's networks beside toulbar2 and pyAgrum; noisy findings; memory; cores.
 
-The corpus's hard/ holds the instances as beliefd JSON, and expected.json their evidence and answers.
+The corpus's hard/ holds the instances as JSON, and expected.json their evidence and answers.
 """
 
 import json
-import time
 from collections.abc import Callable, Iterator
 from enum import StrEnum
 from functools import partial
@@ -14,7 +13,16 @@ import numpy as np
 from typer import Option
 
 import beliefd
-from benchmarks.harness import Outcome, Sandbox, Stopwatch, Table, corpus_path, progress, timed
+from benchmarks.harness import (
+    Outcome,
+    Sandbox,
+    Stopwatch,
+    Table,
+    best_seconds,
+    corpus_path,
+    progress,
+    timed,
+)
 from benchmarks.harness.report import Cell
 from benchmarks.peers import PlainNetwork, plain
 from benchmarks.peers.plain import Job
@@ -121,7 +129,7 @@ def _time_marginals(client: beliefd.Client, file: str, case: Case) -> float:
 
 
 def _noisy() -> Table:
-    from beliefd_server.formats.message import serialise
+    from beliefd_server.formats.message import to_message
     from benchmarks.workload import noisy_layers
     from tests.servers import Server
 
@@ -131,10 +139,8 @@ def _noisy() -> Table:
     with Server() as server, server.client() as client:
         _warm_schedules(client)
         for causes in (10, 40):
-            message = beliefd.v1.network_pb2.Network.FromString(
-                serialise(noisy_layers(600, [120] * 15 + [causes] * 3_985))
-            )
-            network = beliefd.Network.from_message(message)
+            layers = noisy_layers(600, [120] * 15 + [causes] * 3_985)
+            network = beliefd.Network.from_message(to_message(layers))
             registering, model = timed(partial(client.register, f"noisy{causes}", network))
             row: Row = {"causes of the other findings": causes, "register": registering}
             row["posteriors"], _ = timed(partial(model.posterior, diseases, evidence))
@@ -154,23 +160,23 @@ def _resources() -> Table:
     from beliefd_server.resources.job import DEFAULT_QUERY_MEMORY, Job, MemoryBudget
     from benchmarks import workload
 
-    def best_seconds(engine: Engine, memory: float, cores: int) -> float:
+    def quickest(engine: Engine, memory: float, cores: int) -> float:
         job = Job(MemoryBudget(int(memory), cores=cores))
-        return min(timed(partial(engine.posterior, None, {}, job=job))[0] for _ in range(5))
+        return best_seconds(partial(engine.posterior, None, {}, job=job), repeats=7)
 
     rows: list[Row] = []
     for name in _HEAVY:
         progress(name)
         engine = Engine(workload.grid(18) if name == "grid18" else workload.load(name))
         wanted = engine.cost().bytes
-        one, two = (best_seconds(engine, DEFAULT_QUERY_MEMORY, cores) for cores in (1, 2))
+        one, two = (quickest(engine, DEFAULT_QUERY_MEMORY, cores) for cores in (1, 2))
         rows.append(
             {
                 "network": name,
                 "MiB wanted": wanted / _MIB,
                 "one core, ms": 1e3 * one,
                 "× on two": one / two,
-                "time in an eighth": best_seconds(engine, wanted / 8, 2) / two,
+                "time in an eighth": quickest(engine, wanted / 8, 2) / two,
             }
         )
     note = "All marginals without evidence, in the engine. The last column is on two cores."
@@ -186,7 +192,7 @@ def ask_peer(peer: str, network: PlainNetwork, job: Job, evidence: Case) -> tupl
         from benchmarks.peers import agrum
 
         ask = agrum.lazy_propagation(agrum.build(network), network, job)
-    stopwatch = Stopwatch(time.perf_counter)
+    stopwatch = Stopwatch()
     answer = ask(network.query(network.names[0], evidence), stopwatch)
     return stopwatch.seconds, answer
 

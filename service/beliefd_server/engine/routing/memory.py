@@ -30,7 +30,7 @@ _MUCH_REPEATED = 8  # then another kind of order may slice better
 
 # Seconds.
 _SURE_TO_RUN = 1.0  # a shorter plan that fits is run whatever the deadline
-_SHORTEST_SEARCH, _FRESH_SEARCH, _LONGEST_SEARCH = 0.1, 0.5, 20.0
+_SHORTEST_SEARCH, _FRESH_SEARCH, _LONGEST_SEARCH = 0.01, 0.5, 20.0
 
 _SEARCH_SHARE = 0.1  # of the predicted time may go into orders that suit the slices
 _BEYOND_A_SEARCH = 1e6  # times the time allowed
@@ -106,7 +106,7 @@ def _fitted(model: Model, slicing: _Slicing) -> Schedule:
     problem, job = slicing.problem, slicing.job
     rooms = {min(slicing.room, _REUSED_BYTES), slicing.room}
     best, slicing = _best_of(*(replace(slicing, room=room) for room in rooms))
-    is_slow = _SEARCH_SHARE * _seconds(best) > _SHORTEST_SEARCH
+    is_slow = _seconds(best) > 2 * _FRESH_SEARCH
     if is_slow and (not best or best.estimated_ns > _MUCH_REPEATED * slicing.plan.estimated_ns):
         # A sweep is wide everywhere, and a greedy order only in a few places.
         seconds = min(_SEARCH_SHARE * _seconds(best), _FRESH_SEARCH)
@@ -123,14 +123,14 @@ def _fitted(model: Model, slicing: _Slicing) -> Schedule:
 
 def _improved(best: Schedule, slicing: _Slicing) -> Schedule:
     """An order that is refined as the slices are chosen can need a thousand times fewer."""
-    searched, allowed = _SHORTEST_SEARCH / 2, seconds_allowed(slicing.job)
+    searched, allowed = 0.0, seconds_allowed(slicing.job)
     while (seconds := _seconds(best)) < _BEYOND_A_SEARCH * allowed:
-        search = min(
-            _SEARCH_SHARE * min(seconds, allowed),
-            _LONGEST_SEARCH,
-            4 * max(searched, _SHORTEST_SEARCH),
-        )
-        if search < 2 * searched or (seconds > allowed and searched >= _SHORTEST_SEARCH):
+        most = min(max(4 * searched, _FRESH_SEARCH), _LONGEST_SEARCH)
+        search = min(_SEARCH_SHARE * min(seconds, allowed), most)
+        is_lean = best.estimated_ns < _LITTLE_REPEATED * slicing.plan.estimated_ns
+        if search < max(2 * searched, _FRESH_SEARCH if is_lean else _SHORTEST_SEARCH):
+            break
+        if searched and seconds > allowed:
             break
         best = _quickest(best, slicing.search(search / (len(best.slices.lengths) + 1)))
         searched = search

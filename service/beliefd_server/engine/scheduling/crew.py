@@ -32,7 +32,7 @@ NOTICE = record(
     splits_left=np.bool_,  # else its shared entries
 )
 
-_PRODUCTS_PER_PART = 2**14
+_PRODUCTS_PER_PART = 2**13
 _MOST_PARTS, _ENOUGH_PARTS = 32, 8
 _PRODUCTS_PER_COPY = 16  # of an entry of the right operand, for a partial sum to be worth adding
 
@@ -62,13 +62,15 @@ class Crew(NamedTuple):
 
 @kernel
 def work(crew: Crew, member: int, tasks: Records, in_logs: bool) -> bool:
-    """Member 0 leads these tasks, and says if the numbers stayed in range. Others help a while."""
+    """Member 0 leads these tasks, and says if the numbers stayed in range.
+
+    Any other helps for a while, and says if it was kept busy.
+    """
     view = view_arena(crew.arena, crew.stop)
     lanes = pointer(crew.arena, crew.plan.entries + member * crew.lanes)
     view = ArenaView(view.numbers, view.offsets, lanes, view.stop)
     if member:
-        _help(crew, view)
-        return True
+        return _help(crew, view)
     crew.notice[0].in_logs = in_logs
     for task in tasks:  # noqa: SIM110, as numba has no `all` of a generator
         if is_stopped(view.stop) or not _lead(crew, view, task):
@@ -77,11 +79,12 @@ def work(crew: Crew, member: int, tasks: Records, in_logs: bool) -> bool:
 
 
 @inlined
-def _help(crew: Crew, view: ArenaView) -> None:
+def _help(crew: Crew, view: ArenaView) -> bool:
     idle = spent = 0
     while idle < _HELPERS_PATIENCE and spent < _HELPERS_SHIFT:
         products = _claim_parts(crew, view)
         idle, spent = 0 if products else idle + 1, spent + products + 1
+    return idle < _HELPERS_PATIENCE
 
 
 @inlined

@@ -9,7 +9,7 @@ from beliefd_server.engine.scheduling.schedule import MOST_THREADS, Schedule
 from beliefd_server.jit.arrays import Records
 from beliefd_server.resources.job import Job
 
-_REST_SECONDS = 0.02
+_SHORTEST_REST, _REST, _LONGEST_REST = 0.0001, 0.02, 1.0  # seconds
 
 
 @contextmanager
@@ -29,12 +29,14 @@ def helped(crew: Crew, schedule: Schedule, job: Job) -> Iterator[None]:
 
 
 def _help(crew: Crew, member: int, no_tasks: Records, job: Job, over: Event) -> None:
-    stalls = 0
+    """Where other processes have the cores, spinning only takes the leader's time. So back off."""
+    stalls, rest = 0, _SHORTEST_REST
     while not over.is_set():
-        if crew.stalls[0] > stalls:  # another process has the core, and the leader had to wait
+        if crew.stalls[0] > stalls:
             stalls = int(crew.stalls[0])
-            over.wait(_REST_SECONDS * min(stalls, 50))
-        elif job.idle_cores() >= member:
-            work(crew, member, no_tasks, False)
+            over.wait(min(_REST * 2 ** min(stalls, 10), _LONGEST_REST))
+        elif job.idle_cores() >= member and work(crew, member, no_tasks, False):
+            rest = _SHORTEST_REST
         else:
-            over.wait(_REST_SECONDS)
+            over.wait(rest)
+            rest = min(2 * rest, _REST)
