@@ -58,7 +58,10 @@ def _load(name: str) -> tuple[pd.DataFrame, pd.Series]:
     if name in _BUNDLED:
         frame, target = getattr(datasets, f"load_{name}")(as_frame=True).frame, "target"
     else:
-        frame, target = pd.read_csv(corpus_path("data", f"{name}.csv")), _FILES[name]
+        frame, target = (
+            pd.read_csv(corpus_path("data", f"{name}.csv"), skipinitialspace=True),
+            _FILES[name],
+        )
     labels = pd.Series(pd.factorize(frame.pop(target), sort=True)[0], name=_TARGET)
     return frame, labels
 

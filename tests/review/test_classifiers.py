@@ -8,6 +8,8 @@ import beliefd
 from beliefd_server.examples import FLU
 from beliefd_server.learning.classifiers.cuts import supervised_cuts
 
+COUNTED = {"Y": list("aabb"), "X": list("uvuv"), "Freq": [120, 7, 33, 90]}
+
 
 def customers(rows=600, classes=2, seed=0):
     rng = np.random.default_rng(seed)
@@ -126,6 +128,7 @@ def test_any_learner_cross_validates_and_registers_nothing(local, options):
         (lambda c: c.learn_classifier("m", customers()[["Y"]], "Y"), "no column to predict"),
         (lambda c: c.learn_classifier("m", customers()[:0], "Y"), "no rows"),
         (lambda c: c.learn_classifier("m", customers(), "Y", method="svm"), "method is"),
+        (lambda c: c.learn_classifier("m", COUNTED, "Y"), "weights="),
         (lambda c: c.cross_validate(customers(4), "Y"), "no more than rows"),
         (lambda c: c.cross_validate(customers(), "Y", learner="forest"), "learner is"),
     ],

@@ -1,4 +1,4 @@
-"""A batch's threads. The kernels release the GIL, and the budget shares out the cores."""
+"""One call's threads. The kernels release the GIL, and the budget shares out the cores."""
 
 from collections import deque
 from collections.abc import Callable, Generator, Iterable

@@ -25,6 +25,7 @@ from beliefd_server.rpc.servicer import Servicer
 
 _Found = TypeVar("_Found", covariant=True)
 
+_CLASSIFIER_TOLERANCE = 1e-5  # of EM, whose later steps move no prediction that matters
 _CLASSIFIER_METHODS = {
     classifiers_pb2.CLASSIFIER_METHOD_UNSPECIFIED: None,
     classifiers_pb2.CLASSIFIER_METHOD_NAIVE: "naive",
@@ -98,7 +99,9 @@ def classifier_learner(
             "a classifier cuts measurements into bins; for continuous variables, call "
             "learn_parameters or learn_structure"
         )
-    fitting = messages.read_fitting(request.estimation)
+    estimation = pb.Estimation(tolerance=_CLASSIFIER_TOLERANCE)
+    estimation.MergeFrom(request.estimation)
+    fitting = messages.read_fitting(estimation)
     return Learner(
         reading,
         lambda data, report: learn_classifier(

@@ -74,7 +74,8 @@ def read_table(data: Data, reading: Reading, target: str, job: Job) -> Iterator[
     columns, _ = reading.divide(data)
     target = Names.of(columns).spelling(target)
     told = Names([target, *reading.states, *reading.bins])
-    measurements, unusable = {}, {}
+    replace(reading, variables=[target]).refuse_counts(columns, columns)
+    measurements, unusable, read = {}, {}, {}
     for column in columns:
         job.check()
         if told.match(column.name) is not None or not len(column.codes):
@@ -84,6 +85,8 @@ def read_table(data: Data, reading: Reading, target: str, job: Job) -> Iterator[
             unusable[column.name] = reason
         elif not reading.default_bins and _is_measurement(values):
             measurements[column.name] = _measurement(values.column, values.numbers)
+            if not np.isnan(values.numbers).any():  # so its many values need no second reading
+                read[column.name] = Column(column.name, _ANY_CUT, np.sign(values.column.codes))
     if len(columns) - len(unusable) < 2:
         left_out = f"; {listing(unusable)} cannot be used" if unusable else ""
         raise InvalidQueryError(f"there is no column to predict {quote(target)} from{left_out}")
@@ -94,7 +97,7 @@ def read_table(data: Data, reading: Reading, target: str, job: Job) -> Iterator[
         variables=[target],
     )
     with (
-        read_dataset(data, reading, job) as dataset,
+        read_dataset([read.get(each.name, each) for each in data], reading, job) as dataset,
         job.hold(3 * dataset.codes.nbytes + 8 * dataset.rows * len(measurements)),
     ):
         yield LabelledTable(
