@@ -63,4 +63,4 @@ def draw_density(density: Density, left: float, top: float, width: float, fill: 
         svg.text(left, base, first, small),
         svg.text(left + width, base, last, f"{svg.RIGHT} {small}"),
     ]
-    return svg.group(f"density from {first} to {last}", parts, 'data-density=""')
+    return svg.group(f"density from {first} to {last}", parts, f'data-density="{low!r} {high!r}"')

@@ -1,0 +1,46 @@
+// The case: what is observed and what is set, as the user changes it and as requests carry it.
+
+import { currentView, go } from "./address.js";
+
+/** Chooses a state, or takes it back. With `isAdded` it joins the states that are still possible. */
+export function toggleState(name, state, { isAction = false, isAdded = false } = {}) {
+  const finding = currentView().findings.get(name);
+  const chosen = (finding?.isAction === isAction && finding.states) || [];
+  const others = chosen.filter((each) => each !== state);
+  let states = others.length < chosen.length && !others.length ? [] : [state];
+  if (isAdded && !isAction) states = others.length < chosen.length ? others : [...chosen, state];
+  setFinding(name, states.length ? { isAction, states } : null);
+}
+
+/** `null` takes it back. */
+export function setFinding(name, finding) {
+  const { findings } = currentView();
+  if (finding) findings.set(name, finding);
+  else findings.delete(name);
+  go({ findings });
+}
+
+export const clearFindings = () => go({ findings: new Map() });
+
+/** Whether it leaves its variable one value. */
+export const isDefinite = (finding) => Boolean(finding) && !(finding.states?.length > 1);
+
+export const valueOf = (finding) => finding.states?.join(" or ") ?? String(finding.number);
+
+export const describe = (model, name, finding) => `${model.titleOf(name)} = ${valueOf(finding)}`;
+
+/** The `evidence` and `do` of a request. */
+export function conditions(view) {
+  const messages = (areActions) =>
+    [...view.findings].filter(([, finding]) => finding.isAction === areActions).map(toMessage);
+  return { evidence: messages(false), do: messages(true) };
+}
+
+/** What every question about the case starts from. */
+export const caseRequest = (model, view) => ({ model: model.exact, ...conditions(view) });
+
+function toMessage([variable, { states, number }]) {
+  // JSON would write NaN as null, which means that nothing was observed.
+  if (!states) return { variable, number: Number.isFinite(number) ? number : String(number) };
+  return states.length > 1 ? { variable, oneOf: { states } } : { variable, state: states[0] };
+}

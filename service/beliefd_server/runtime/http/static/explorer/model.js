@@ -1,0 +1,44 @@
+// One version of a model, as Describe gives it.
+
+import { call } from "./rpc.js";
+
+let latest = null;
+
+export async function loadModel(reference, signal) {
+  if (latest?.reference !== reference) {
+    latest = new Model(await call("GraphService/Describe", { model: reference }, signal));
+  }
+  return latest;
+}
+
+class Model {
+  constructor({ model, families, freeParameters = 0 }) {
+    Object.assign(this, model, { freeParameters });
+    this.reference = `${model.id}@${model.version}`;
+    /** With the digest, so that all answers on the page come from one content. */
+    this.exact = `${this.reference}:${model.digest}`;
+    this.variables = new Map(families.map((family) => [family.variable, toVariable(family)]));
+    const all = [...this.variables.values()];
+    for (const { name, parents } of all) {
+      for (const parent of parents) this.variables.get(parent).children.push(name);
+    }
+    this.isDynamic = all.some((each) => each.previous.length);
+    this.isDiagram = all.some((each) => each.type === "decision" || each.type === "utility");
+    this.isMixed = all.some((each) => each.type === "continuous");
+    this.faults = all.filter((each) => each.role === "fault");
+  }
+
+  titleOf(name) {
+    return this.variables.get(name)?.title ?? name;
+  }
+
+  statesOf(name) {
+    return this.variables.get(name).states;
+  }
+}
+
+function toVariable(family) {
+  const unset = { states: [], parents: [], previous: [], faults: [], type: "", children: [] };
+  const title = family.title?.trim() || family.variable;
+  return { ...unset, ...family, name: family.variable, title };
+}

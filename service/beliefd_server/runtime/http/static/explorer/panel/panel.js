@@ -1,0 +1,104 @@
+// The side panel: the case, and the sections of the chosen tab.
+//
+// A section is `{title, answer}`, where `answer({model, view, variable, signal})` gives its
+// content. With `isOpen` it can be folded, and asks nothing of the server while it is.
+
+import { adjust } from "../address.js";
+import { byId, fill, h, loading } from "../dom.js";
+import { problem } from "../problems.js";
+import { belief } from "./belief.js";
+import { showCase } from "./case.js";
+import { decision } from "./decision.js";
+import { dependence } from "./dependence.js";
+import { explanation } from "./explanation.js";
+import { nextTest } from "./next-test.js";
+import { faults, guide, moves, nothingChosen } from "./overview.js";
+import { reasons } from "./reasons.js";
+import { sensitivity } from "./sensitivity.js";
+import { table } from "./table.js";
+
+const TABS = {
+  overview: [moves, faults, guide],
+  variable: [nothingChosen, belief, reasons, nextTest, table, sensitivity, dependence],
+  explanation: [explanation],
+  decision: [decision],
+};
+
+const opened = new Map(); // by section, as the user left it
+let slots = [];
+let subject = "";
+let context = null;
+
+/** At once, before any answer. Old answers are dimmed, or dropped if they are about another thing. */
+export function showPanel(model, view) {
+  showCase(model, view);
+  const tab = showTabs(model, view);
+  context = { model, view, variable: model.variables.get(view.variable) };
+  const about = JSON.stringify([model.exact, tab, view.variable]);
+  if (about !== subject) {
+    slots = TABS[tab].filter((section) => section.suits?.(context) ?? true).map(makeSlot);
+    fill(byId("answers"), slots.map((slot) => slot.element));
+    subject = about;
+  }
+  for (const slot of slots) slot.body.ariaBusy = slot.asked !== questionOf(slot);
+}
+
+export function showAnswers(signal) {
+  context.signal = signal;
+  return Promise.all(slots.map(update));
+}
+
+function showTabs(model, view) {
+  const isOffered = (tab) =>
+    ({ decision: model.isDiagram, explanation: !model.isDynamic && !model.isDiagram })[tab] ?? true;
+  const usual = view.variable ? "variable" : "overview";
+  const chosen = Object.hasOwn(TABS, view.tab) && isOffered(view.tab) ? view.tab : usual;
+  for (const button of byId("tabs").children) {
+    const { tab } = button.dataset;
+    button.hidden = !isOffered(tab);
+    button.ariaPressed = tab === chosen;
+    button.onclick = () => adjust({ tab });
+  }
+  return chosen;
+}
+
+function makeSlot(section) {
+  const body = h("div.answer", loading("Working it out…"));
+  const slot = { section, body, asked: null };
+  if (!section.isOpen) {
+    slot.element = h("section", section.title && h("h3", section.title), body);
+    return slot;
+  }
+  const open = opened.get(section) ?? section.isOpen(context);
+  const summary = h("summary", h("h3", section.title));
+  summary.onclick = () => opened.set(section, !slot.element.open);
+  slot.element = h("details", { open, ontoggle: () => context.signal && update(slot) }, summary, body);
+  return slot;
+}
+
+/** All that a section's answer depends on, apart from the panel's subject. */
+function questionOf({ section }) {
+  const { findings, ...fields } = context.view;
+  return JSON.stringify([[...findings], (section.reads ?? []).map((field) => fields[field])]);
+}
+
+async function update(slot) {
+  const [asked, { signal }] = [questionOf(slot), context];
+  const isUnderWay = slot.asking === signal;
+  if (slot.element.open === false || slot.asked === asked || isUnderWay) return;
+  [slot.asked, slot.asking] = [null, signal];
+  let content;
+  try {
+    content = await slot.section.answer(context);
+    if (signal.aborted) return;
+    slot.asked = asked;
+  } catch (error) {
+    if (signal.aborted) return;
+    content = error.isImpossible
+      ? h("p.soft", "There is no answer while the evidence is impossible.")
+      : problem(error);
+  }
+  fill(slot.body, content);
+  slot.element.hidden = !content;
+  slot.body.ariaBusy = false;
+}

@@ -1,0 +1,53 @@
+// The model's numbers on which an answer depends most, each with a slider to try other values.
+
+import { fill, h } from "../dom.js";
+import { caseRequest } from "../findings.js";
+import { number, percentage } from "../format.js";
+import { call } from "../rpc.js";
+import { marginalOf } from "./belief.js";
+import { alreadyKnown, stateOfInterest, variableLink } from "./parts.js";
+
+const TOP = 8;
+
+export const sensitivity = {
+  title: "Numbers that matter most",
+  suits: ({ model, variable }) => !model.isDynamic && !model.isMixed && variable?.type === "",
+  isOpen: () => false,
+  reads: ["state"],
+  answer: (context) => alreadyKnown(context) || rank(context),
+};
+
+async function rank(context) {
+  const { model, view, variable, signal } = context;
+  const { probabilities } = await marginalOf(context);
+  const state = variable.states[stateOfInterest(variable, view, probabilities)];
+  const request = { ...caseRequest(model, view), target: variable.name, state, top: TOP };
+  const { parameters = [], posterior } = await call("ReviewService/Sensitivity", request, signal);
+  const steep = parameters.filter((parameter) => parameter.derivative);
+  if (!steep.length) return h("p.soft", "No single number moves this answer.");
+  const advice = `“${state}” is now ${percentage(posterior)}. Slide a number to see what it would be.`;
+  return [h("p.soft", `${advice} The model is not changed.`), steep.map((each) => row(model, each))];
+}
+
+function row(model, { variable, kind, parents = [], states, value = 0, derivative, curve }) {
+  const given = parents.map((parent, at) => `${model.titleOf(parent)} = ${states[at]}`).join(", ");
+  const condition = { leak: "from outside causes", strength: `from ${given} alone` }[kind];
+  const label = `${model.titleOf(variable)} = ${states.at(-1)}`;
+  const outcome = h("output");
+  const slider = h("input", { type: "range", max: 1, step: "any", value, "aria-label": label });
+  const show = (tried) => fill(outcome, `${number(tried, 3)} gives `, h("b", posteriorAt(curve, tried)));
+  slider.oninput = () => show(slider.valueAsNumber);
+  show(value);
+  return h(
+    "div.parameter",
+    h("p", variableLink(model, variable), ` = ${states.at(-1)} `, h("span.soft", condition ?? (given && `if ${given}`))),
+    h("div.field", slider, outcome),
+    h("p.aside", `In the model: ${number(value)} · slope ${number(derivative, 3)}`),
+  );
+}
+
+/** The curve is as review.proto defines it. */
+function posteriorAt([a, b, c, d], x) {
+  const [own, others] = [a * (1 - x) + b * x, c * (1 - x) + d * x];
+  return own + others > 0 ? percentage(own / (own + others)) : "impossible evidence";
+}
