@@ -50,7 +50,7 @@ class Gate:
 
     def check(self) -> None:
         """Refuse a new call, unless it can run, or the queue is short and moving."""
-        excess = len(self) - self.limit
+        excess = len(self.running) + len(self.queued) - self.limit
         if excess >= 0 and (excess >= self._max_queued or self.longest_wait() > MAX_QUEUE_SECONDS):
             raise OverloadedError(
                 "the server is serving as many calls as it can; try again shortly"

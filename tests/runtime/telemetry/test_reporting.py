@@ -10,6 +10,7 @@ import pytest
 from beliefd_server import examples
 from beliefd_server.runtime.telemetry import metrics
 from beliefd_server.runtime.telemetry.logs import JsonFormatter, TextFormatter
+from beliefd_server.runtime.telemetry.timings import CallTimings
 
 
 def record(name, message, error=None, **fields):
@@ -46,9 +47,10 @@ def test_a_server_logs_json_and_records_its_writes(shared_server):
 
 
 def test_models_past_the_limit_share_one_label():
+    timings = CallTimings()
     for number in range(metrics.MAX_MODEL_LABELS + 50):
-        metrics.count_call("Posterior", f"model-{number}", "OK", 0.1, 0.0, 0.1)
-    (family,) = metrics.REQUESTS.collect()
+        timings.count("Posterior", f"model-{number}", "OK", 0.1, 0.0, 0.1)
+    family, *_ = timings.collect()
     counts = {each.labels["model"]: each.value for each in family.samples if "total" in each.name}
     assert len(counts) == metrics.MAX_MODEL_LABELS + 1
     assert counts[metrics.OTHER_MODELS] == 50

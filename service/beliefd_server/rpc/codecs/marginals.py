@@ -21,11 +21,15 @@ _leads: WeakKeyDictionary[Network, dict[int, _Lead]] = WeakKeyDictionary()
 
 
 def with_posterior(network: Network, posterior: Posterior) -> PosteriorResponse:
-    if not isinstance(posterior, MixedPosterior):
+    bodies: dict[int, bytes] = {}
+    if network.other_types and isinstance(posterior, MixedPosterior):
+        bodies.update(chain.from_iterable(map(write_mixtures, posterior.mixtures)))
+    elif len(posterior.targets) == len(network.variables):
         return with_marginals(network, posterior.variables, posterior.probabilities)
-    leads, parts = _leads.setdefault(network, {}), []
-    bodies = dict(chain.from_iterable(map(write_mixtures, posterior.mixtures)))
-    for name, index in zip(posterior, posterior.variables, strict=True):
+    if (leads := _leads.get(network)) is None:
+        leads = _leads[network] = {}
+    parts: list[bytes] = []
+    for name, index in posterior.targets.items():
         body = bodies.get(index) or pack_doubles(posterior[name])
         lead, size = leads.get(index) or leads.setdefault(index, _lead(network.variables[index]))
         if len(body) != size:

@@ -67,6 +67,8 @@ def intervene(model: LoadedModel, do: Sequence[evidence_pb2.Finding]) -> tuple[E
 
 def read_targets(names: Sequence[str]) -> list[str] | None:
     """Each name once; None stands for every variable."""
+    if len(names) == 1:
+        return [names[0]]
     check_limit("targets", len(names), limits.MAX_TARGETS)
     return list(dict.fromkeys(names[:])) or None
 

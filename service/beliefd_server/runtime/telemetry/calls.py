@@ -8,6 +8,7 @@ from beliefd_server.pipeline import ActiveCall, Observer
 from beliefd_server.rpc import Caller, Method, Role
 from beliefd_server.rpc.errors import UnauthenticatedError, code_of
 from beliefd_server.runtime.telemetry import metrics
+from beliefd_server.runtime.telemetry.timings import TIMINGS
 from beliefd_server.runtime.telemetry.traffic import TRAFFIC
 
 _REFUSALS: dict[type, str] = {
@@ -23,7 +24,8 @@ log = logging.getLogger(__name__)
 
 class CallMetrics(Observer):
     def refused(self, method: Method, caller: Caller | None, error: errors.BeliefdError) -> None:
-        metrics.count_refusal(method.name, _code(error), _REFUSALS[type(error)])
+        TIMINGS.count_untimed(method.name, _code(error))
+        metrics.count_refusal(_REFUSALS[type(error)])
         if caller:
             TRAFFIC.called(caller.name, _code(error))
 
@@ -32,14 +34,14 @@ class CallMetrics(Observer):
 
     def ended(self, call: ActiveCall, error: errors.BeliefdError | None, seconds: float) -> None:
         if error and (reason := _REFUSALS.get(type(error))):
-            metrics.REFUSALS.labels(reason).inc()
+            metrics.count_refusal(reason)
         if call.method.is_bundle:  # its queries have counted their own time and caller
-            metrics.count_bundle(call.method.name, _code(error))
+            TIMINGS.count_untimed(call.method.name, _code(error))
             return
         queued = call.queued
         computed = max(0.0, seconds - queued - call.idle)
         code = _code(error)
-        metrics.count_call(call.method.name, call.model, code, seconds, queued, computed)
+        TIMINGS.count(call.method.name, call.model, code, seconds, queued, computed)
         TRAFFIC.called(call.caller.name, code)
 
 

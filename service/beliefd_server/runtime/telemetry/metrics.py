@@ -1,19 +1,14 @@
 """A worker's Prometheus metrics. No label holds anything that a caller can make up."""
 
-from functools import cache
 from threading import Lock
-from typing import NamedTuple
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, disable_created_metrics
+from prometheus_client import CollectorRegistry, Counter, Gauge, disable_created_metrics
 
 MAX_MODEL_LABELS = 100
 OTHER_MODELS = "(other)"
 
 REGISTRY = CollectorRegistry()
 disable_created_metrics()  # type: ignore[no-untyped-call]
-
-_BUCKETS = (0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5)
-_BUCKETS_WITH_SLOW = (*_BUCKETS, 5, 10, 30, 60, 300)
 
 
 def _counter(name: str, meaning: str, *labels: str) -> Counter:
@@ -24,26 +19,6 @@ def _gauge(name: str, meaning: str, *labels: str) -> Gauge:
     return Gauge(name, meaning, labels, registry=REGISTRY)
 
 
-REQUESTS = _counter("beliefd_requests_total", "Finished calls.", "method", "model", "code")
-REQUEST_SECONDS = Histogram(
-    "beliefd_request_seconds",
-    "Time from a call's arrival to its end.",
-    ["method"],
-    buckets=_BUCKETS_WITH_SLOW,
-    registry=REGISTRY,
-)
-QUEUE_SECONDS = Histogram(
-    "beliefd_queue_seconds",
-    "Time that a call waited for a thread, a core, memory or a turn to read a file.",
-    buckets=_BUCKETS,
-    registry=REGISTRY,
-)
-COMPUTE_SECONDS = _counter(
-    "beliefd_compute_seconds_total",
-    "Time spent answering, without waits in queues or for the caller.",
-    "method",
-    "model",
-)
 REFUSALS = _counter("beliefd_refusals_total", "Calls refused by a limit or for access.", "reason")
 
 CALLS_IN_FLIGHT = _gauge("beliefd_calls_in_flight", "Calls that have a thread.")
@@ -81,35 +56,11 @@ for _family, _values in (
         _family.labels(_value)
 
 
-class _Series(NamedTuple):
-    requests: Counter
-    seconds: Histogram
-    compute_seconds: Counter
-
-
 _labelled_models = {""}
 _labelling = Lock()
 
 
-def count_call(
-    method: str, model: str, code: str, seconds: float, queued: float, computed: float
-) -> None:
-    if model not in _labelled_models:
-        model = model_label(model)
-    series = _series(method, model, code)
-    series.requests.inc()
-    series.seconds.observe(seconds)
-    series.compute_seconds.inc(computed)
-    QUEUE_SECONDS.observe(queued)
-
-
-def count_bundle(method: str, code: str) -> None:
-    _series(method, "", code).requests.inc()
-
-
-def count_refusal(method: str, code: str, reason: str) -> None:
-    """Count a call refused on arrival. Its latency is left out, as it would lower the figures."""
-    _series(method, "", code).requests.inc()
+def count_refusal(reason: str) -> None:
     _REFUSALS_BY_REASON[reason].inc()
 
 
@@ -119,13 +70,3 @@ def model_label(model: str) -> str:
             return OTHER_MODELS
         _labelled_models.add(model)
     return model
-
-
-@cache
-def _series(method: str, model: str, code: str) -> _Series:
-    """Looking up labels costs more than counting."""
-    return _Series(
-        REQUESTS.labels(method, model, code),
-        REQUEST_SECONDS.labels(method),
-        COMPUTE_SECONDS.labels(method, model),
-    )
