@@ -217,3 +217,12 @@ def test_a_picture_shows_the_density_of_what_is_not_observed(local):
     heights = -np.array(re.findall(r"[-\d.]+", curve), float)[1::2]
     assert 0.2 < heights.argmax() / len(heights) < 0.25  # 36.6, on an axis from 35.5 to 40.9
     assert "density from 35.49 to 40.87" in picture.svg
+
+
+def test_a_small_normal_needs_no_messages_to_give_the_same_answer(local):
+    model = local.register("m", Reference(1, discrete=0).network())
+    for targets, evidence in [(None, None), (["X3", "X1"], {"X1": 0.5, "X4": np.float64(-2)})]:
+        direct, sent = (model.posterior(targets, evidence, timeout=each) for each in (None, 60))
+        assert not direct._marginals and sent._marginals
+        assert direct.to_pandas().equals(sent.to_pandas())
+        assert direct.log_evidence == sent.log_evidence

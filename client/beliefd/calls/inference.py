@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
+from types import NoneType
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from beliefd.calls.layouts import LAYOUTS
@@ -33,6 +34,10 @@ class Shortcut(Protocol):
         self, reference: str, targets: list[str], evidence: Any, timeout: float | None
     ) -> Posterior | None: ...
 
+    def normal(
+        self, reference: str, targets: list[str], evidence: Any, timeout: float | None
+    ) -> Posterior | None: ...
+
     def mpe(self, reference: str, evidence: Any, timeout: float | None) -> Explanation | None: ...
 
 
@@ -59,8 +64,9 @@ class CaseQueries(ModelCaller[Mode]):
             raise InvalidQueryError(f"method is 'exact', 'sampling' or 'auto'; got {method!r}")
         asked, link = names(targets), self._link
         is_plain = do is samples is seed is None and method == "exact"
-        if is_plain and (shortcut := _shortcut(link, evidence)):
-            found = shortcut.posterior(link.exact or self.reference, asked, evidence or {}, timeout)
+        if is_plain and type(evidence) in (dict, NoneType) and (shortcut := _shortcut(link)):
+            ask = shortcut.posterior if is_all_text(evidence) else shortcut.normal
+            found = ask(link.exact or self.reference, asked, evidence or {}, timeout)
             if found is not None:
                 return found
         request = inference_pb2.PosteriorRequest(
@@ -168,7 +174,7 @@ class CaseQueries(ModelCaller[Mode]):
         )
 
 
-def _shortcut(link: Link, evidence: Evidence | None) -> Shortcut | None:
+def _shortcut(link: Link, evidence: Evidence | None = None) -> Shortcut | None:
     """A traced call goes the long way, where it gets its span."""
     shortcut: Shortcut | None = link.transports[0].shortcut
     if shortcut is None or link.awaits_pin or is_tracing():

@@ -31,6 +31,8 @@ def add_findings(findings: Any, evidence: Evidence | None) -> None:
         finding.variable = str(name)
         if type(value) is str:
             finding.state = value
+        elif type(value) is float and value == value:
+            finding.number = value
         else:
             set_value(finding, value)
 

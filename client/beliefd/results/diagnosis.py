@@ -196,14 +196,14 @@ class EvidenceAccount(Reported):
         super().__init__(response.model)
         self.target = response.posterior.variable
         target = response.posterior
-        self.posterior: Any = _distribution(target) or Mixture(target.mixture)
+        self.posterior: Any = _distribution(target) or Mixture.from_message(target.mixture)
         """P(target | evidence): by state, or for a continuous target a `Mixture`."""
         self.impacts = [
             Impact(
                 each.variable,
                 each.bits,
                 dict(zip(target.states, each.without, strict=True))
-                or Mixture(each.mixture_without),
+                or Mixture.from_message(each.mixture_without),
                 each.weight if each.HasField("weight") else None,
             )
             for each in response.impacts

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from functools import cached_property
 from statistics import NormalDist
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from beliefd.errors import InvalidQueryError
 from beliefd.text.formatting import in_scale
@@ -22,10 +22,18 @@ class Mixture:
     `cdf`, `pdf` and `quantile` take a number, or an array of them.
     """
 
-    def __init__(self, message: inference_pb2.Mixture) -> None:
-        self._message = message
-        self.mean = message.mean
-        self.variance = message.variance
+    _message = inference_pb2.Mixture()
+    """It lists the components, if there are several."""
+
+    def __init__(self, mean: float, variance: float) -> None:
+        self.mean = mean
+        self.variance = variance
+
+    @classmethod
+    def from_message(cls, message: inference_pb2.Mixture) -> Self:
+        mixture = cls(message.mean, message.variance)
+        mixture._message = message
+        return mixture
 
     @property
     def std(self) -> float:
@@ -60,7 +68,7 @@ class Mixture:
         return {"mean": self.mean, "variance": self.variance, "components": components}
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Mixture) and self._message == other._message
+        return isinstance(other, Mixture) and self.components == other.components
 
     def __str__(self) -> str:
         if not self.variance:

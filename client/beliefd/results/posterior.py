@@ -49,7 +49,10 @@ class Posterior(Tabular, Mapping[str, Any]):
         targets: Mapping[str, int],
         asked: list[str],
     ) -> None:
-        """`targets` has the positions in `layout` of those that were `asked` for."""
+        """`targets` has the positions in `layout` of those that were `asked` for.
+
+        A layout without any states has every mean and then every variance as its `probabilities`.
+        """
         Answer.__init__(self, model)
         _, self._states, self._spans = layout
         self._probabilities, self._targets, self._asked = probabilities, targets, asked
@@ -96,7 +99,9 @@ class Posterior(Tabular, Mapping[str, Any]):
         if states := self._states[at]:
             # Any keyword, `strict` too, makes `zip` a third slower.
             return ByState(zip(states, self._probabilities[self._spans[at]]))  # noqa: B905
-        return Mixture(self._marginals[at].mixture)
+        if self._marginals:
+            return Mixture.from_message(self._marginals[at].mixture)
+        return Mixture(self._probabilities[at], self._probabilities[at + len(self._states)])
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._targets)
@@ -146,8 +151,7 @@ class Posterior(Tabular, Mapping[str, Any]):
         if not all(states[at] for at in targets):
             for part in ("mean", "variance"):
                 columns[part] = [
-                    nan if states[at] else getattr(self._marginals[at].mixture, part)
-                    for _, at in rows
+                    nan if states[at] else getattr(self[name], part) for name, at in rows
                 ]
         if not self.exact:
             columns["standard_error"] = [error for at in targets for error in self._errors(at)]

@@ -22,6 +22,7 @@ from beliefd_server.engine.continuous.regressions import (
     compile_regressions,
     discrete_network,
 )
+from beliefd_server.engine.continuous.small import SmallNormal
 from beliefd_server.engine.engine import UNSHARED, DerivedEngine, Engine
 from beliefd_server.engine.model.findings import Findings, read_findings
 from beliefd_server.engine.ordering.orders import OrderCache
@@ -65,6 +66,7 @@ class MixedEngine(Engine):
         self.forced: Readings = {}
         """The value that `do` gives each of its continuous variables."""
         self._conditioner = Conditioner(self.regressions)
+        self.small_normal = SmallNormal.of(self.regressions)
         self._continuous = {network.variables[at].name: at for at in self.regressions.variables}
 
     @property
@@ -96,6 +98,7 @@ class MixedEngine(Engine):
         engine._open(self.network, discrete.discrete_part)
         # A continuous variable's placeholder has one state.
         engine.actions = {**self.actions, **discrete.actions, **dict.fromkeys(forced, 0)}
+        engine.small_normal = None
         engine.forced = {**self.forced, **forced}
         return engine
 
@@ -113,10 +116,10 @@ class MixedEngine(Engine):
             weigher = _Weigher(engine, findings, wanted, scopes, job)
             if wanted or findings:
                 log_evidence += weigher.posterior.log_evidence
-                for index, name in zip(weigher.posterior.variables, weigher.posterior, strict=True):
-                    marginals[slice(*model.state_start[index : index + 2])] = weigher.posterior[
-                        name
-                    ]
+                for index, found in zip(
+                    weigher.posterior.variables, weigher.posterior.values(), strict=True
+                ):
+                    marginals[slice(*model.state_start[index : index + 2])] = found
             mixtures = case.mixtures(continuous, weigher)
         return MixedPosterior(asked, model.state_start, marginals, log_evidence, mixtures)
 

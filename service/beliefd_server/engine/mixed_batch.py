@@ -55,7 +55,9 @@ def _mixed_rows(engine: MixedEngine, targets: list[int], evidence: RowEvidence, 
         with job.hold(len(positions) * bytes_per_row(groups)):
             lowered = LoweredRows(regressions, groups, rows, job)
             batch = run_lowered(lowered, model, list(lowered.discrete_targets(targets)), job)
-            answers[positions] = lowered.complete(targets, batch.probabilities)
+            is_stretch = positions[-1] - positions[0] == len(positions) - 1  # far quicker to fill
+            place = slice(positions[0], positions[-1] + 1) if is_stretch else positions
+            answers[place] = lowered.complete(targets, batch.probabilities)
         log_evidence[positions] = batch.log_evidence + lowered.log_scales
         # A single query names the readings in a clash, and may settle what an atom ruled out.
         for at, error in batch.errors.items():

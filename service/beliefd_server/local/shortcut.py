@@ -13,7 +13,7 @@ from beliefd.results.posterior import Posterior
 from beliefd.transport.link import no_time
 from beliefd.v1.reference_pb2 import ModelVersion
 from beliefd_server import limits
-from beliefd_server.engine import Engine
+from beliefd_server.engine import Engine, MixedEngine
 from beliefd_server.pipeline import Pipeline
 from beliefd_server.registry import Registry
 from beliefd_server.resources.job import Job
@@ -24,7 +24,7 @@ Result = TypeVar("Result")
 
 
 class Shortcut:
-    """Exact answers from a discrete model, for evidence that is all text.
+    """Exact answers from a discrete model given text, and from a small Gaussian one given numbers.
 
     It gives None for anything else, a mistake included, and the servicer then deals with that.
     """
@@ -43,7 +43,7 @@ class Shortcut:
         model = self._resolve(reference)
         engine, network = model.engine, model.network
         if network.other_types or len(targets) > limits.MAX_TARGETS:
-            return None
+            return None if evidence else self.normal(reference, targets, evidence, timeout)
         try:
             if engine.is_small and timeout is None and self._timeout == inf:
                 found = engine.posterior(targets or None, evidence, job=self._unwatched)
@@ -59,6 +59,22 @@ class Shortcut:
             found.targets,
             targets,
         )
+
+    def normal(
+        self, reference: str, targets: list[str], evidence: dict[str, Any], timeout: float | None
+    ) -> Posterior | None:
+        model = self._resolve(reference)
+        engine, index = model.engine, model.network.index
+        if not isinstance(engine, MixedEngine) or timeout is not None or self._timeout < inf:
+            return None
+        try:
+            asked = {name: index[name] for name in targets} or index
+        except KeyError:
+            return None
+        if not (found := engine.small_normal and engine.small_normal.answer(evidence)):
+            return None
+        version = _version(model.id, model.version, model.digest)
+        return Posterior(version, layout_for(model.network), *found, asked, targets)
 
     def mpe(
         self, reference: str, evidence: dict[str, str], timeout: float | None

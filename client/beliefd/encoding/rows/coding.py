@@ -105,14 +105,17 @@ def _as_measurement(array: NDArray[Any]) -> Encoded | None:
     """Numbers that seldom repeat go as they are: finding the distinct ones would gain nothing."""
     if array.dtype.kind != "f":
         return None
-    if len(np.unique(array[:: len(array) // _ROWS_SAMPLED or 1])) <= _ROWS_SAMPLED // 2:
+    filled = np.flatnonzero(array == array)
+    sample = array[filled[:: len(filled) // _ROWS_SAMPLED or 1]]
+    if len(set(sample.tolist())) <= _ROWS_SAMPLED // 2:
         return None
+    codes = np.arange(1, len(filled) + 1, dtype=np.min_scalar_type(len(filled)))
+    if has_nan := len(filled) < len(array):
+        positions, codes = codes, np.zeros(len(array), codes.dtype)
+        codes[filled], array = positions, array[filled]
     if array.itemsize < 8:
         array = array.astype(str).astype(np.float64)  # as `scalar` reads them
-    is_filled = ~np.isnan(array)
-    if is_filled.all():
-        return Encoded(array, np.arange(1, len(array) + 1, dtype=np.uint32))
-    return Encoded(array[is_filled], is_filled.cumsum(dtype=np.uint32) * is_filled, has_nan=True)
+    return Encoded(array, codes, has_nan=has_nan)
 
 
 def _as_list(values: NDArray[Any]) -> list[Any]:
@@ -130,10 +133,8 @@ def _pandas_encoder(array: Any) -> Encoder:
         return lambda rows: encode_cells(np.asarray(array[rows]).tolist())
 
     def code(rows: slice) -> Encoded:
-        if array.dtype.kind == "f":
-            numbers = array[rows].to_numpy(f"f{array.dtype.itemsize}", na_value=np.nan)
-            if measurement := _as_measurement(numbers):
-                return measurement
+        if array.dtype.kind == "f" and (measurement := _as_measurement(np.asarray(array[rows]))):
+            return measurement
         positions, values = array[rows].factorize()
         return _from_positions(_as_list(np.asarray(values)), positions, declared=False)
 

@@ -20,9 +20,9 @@ from beliefd_server.network.quoting import listing
 from beliefd_server.resources.job import Cost, Job
 
 NO_NOISE = np.empty((0, 0))
+ONE_ROW = Runs(np.zeros(1, np.int64), np.arange(2), 1)
 
 _MOST_LANES = 256
-_ONE_ROW = Runs(np.zeros(1, np.int64), np.arange(2), 1)
 _PER_MEMBER = 20  # nanoseconds
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -42,7 +42,7 @@ def cost_of_group(group: Group, rows: int = 1) -> Cost:
 
 def moments_of(model: Regressions, group: Group, cases: Cases, job: Job) -> Moments:
     rows, task, components = cases.readings.shape[1], group.task, group.components
-    runs = _ONE_ROW if rows == 1 else _find_runs(model, group, cases)
+    runs = ONE_ROW if rows == 1 else _find_runs(model, group, cases)
     cost = cost_of_group(group, rows)
     is_free = is_slight(cost) and job.fits(cost)
     entries = workspace_entries(task.unknowns, runs.lanes)
@@ -91,5 +91,7 @@ def _find_runs(model: Regressions, group: Group, cases: Cases) -> Runs:
     for line in lines:  # not the keys, of which two may be equal by chance
         in_order = line[order]
         is_new |= in_order[1:] != in_order[:-1]
+    if np.count_nonzero(is_new) > rows // 2:  # too little to share to be worth jumping about
+        return Runs(np.arange(rows), np.arange(rows + 1), 1)
     bounds = np.concatenate([[0], np.flatnonzero(is_new) + 1, [rows]])
     return Runs(order, bounds, min(int(np.diff(bounds).max()), _MOST_LANES))

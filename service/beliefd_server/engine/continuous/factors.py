@@ -85,7 +85,8 @@ def _spliced(
     starts: Integers, flat: NDArray[Any], parts: Mapping[int, NDArray[Any]]
 ) -> tuple[Integers, NDArray[Any]]:
     """Parts that lie end to end, with some replaced."""
-    sizes, pieces, done = np.diff(starts, prepend=0), [], 0
+    sizes, done = np.diff(starts, prepend=0), 0
+    pieces: list[NDArray[Any]] = []
     for at, part in sorted(parts.items()):
         pieces += flat[starts[done] : starts[at]], part
         sizes[done := at + 1] = len(part)

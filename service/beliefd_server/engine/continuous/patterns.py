@@ -20,6 +20,7 @@ _BLOCK_BYTES = 2**25
 _SHARE_OF_MEMORY = 8
 
 _Mask = NDArray[np.bool_]
+_Extend = Callable[[Regressions, Group], Group]
 
 
 class Block(NamedTuple):
@@ -34,22 +35,14 @@ def blocks_of_rows(
     rows: Forced,
     targets: Sequence[int],
     job: Job,
-    extend: Callable[[Regressions, Group], Group] = lambda _, group: group,
+    extend: _Extend = lambda _, group: group,
 ) -> Iterator[Block]:
     """`extend` may ask more of each group than its targets' means and variances."""
     pending = [(np.arange(rows.evidence.rows), rows)] if rows.evidence.rows else []
     while pending:
         job.check()
         positions, rows = pending.pop()
-        try:
-            groups = [extend(model, group) for group in rows.groups(model, targets)]
-        except TooManyComponentsError as error:
-            groups, is_seen = None, _any_divider(model, rows, error.scope)
-        else:
-            if too_large := next((group for group in groups if not fits_rows(group)), None):
-                groups, is_seen = None, _any_divider(model, rows, too_large.scope)
-            else:
-                is_seen = _worthwhile_divider(model, rows, groups)
+        groups, is_seen = _consider(model, rows, targets, extend)
         if is_seen is not None:
             pending += [
                 _taken(positions, rows, np.flatnonzero(each)) for each in (~is_seen, is_seen)
@@ -59,6 +52,19 @@ def blocks_of_rows(
         size = room // (bytes_per_row(groups or ()) + 1) + 1
         for start in range(0, len(positions), size):
             yield Block(*_taken(positions, rows, slice(start, start + size)), groups)
+
+
+def _consider(
+    model: Regressions, rows: Forced, targets: Sequence[int], extend: _Extend
+) -> tuple[list[Group] | None, _Mask | None]:
+    """The groups, if the rows can share any; and the rows to part from the rest, if that helps."""
+    try:
+        groups = [extend(model, group) for group in rows.groups(model, targets)]
+    except TooManyComponentsError as error:
+        return None, _any_divider(model, rows, error.scope)
+    if too_large := next((group for group in groups if not fits_rows(group)), None):
+        return None, _any_divider(model, rows, too_large.scope)
+    return groups, _worthwhile_divider(model, rows, groups)
 
 
 def _taken(positions: Integers, rows: Forced, some: Integers | slice) -> tuple[Integers, Forced]:

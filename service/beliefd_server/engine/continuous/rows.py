@@ -75,9 +75,10 @@ class Forced(NamedTuple):
             line_of[indices] = np.arange(len(indices))
         states = np.empty((len(discrete) + len(self.states), rows), np.int32)
         values = np.empty((len(readings) + len(self.values), rows))
-        for line, given in zip(states, (*codes, *self.states.values()), strict=True):
-            line[:] = given
-        for line, given in zip(values, (*readings.values(), *self.values.values()), strict=True):
+        states[: len(discrete)] = codes
+        states[len(discrete) :].T[:] = list(self.states.values())
+        values[len(readings) :].T[:] = list(self.values.values())
+        for line, given in zip(values, readings.values(), strict=False):
             line[:] = given
         return Cases(line_of, values, states, NO_NOISE)
 
@@ -176,7 +177,7 @@ class LoweredRows:
                     raise QueryTooLargeError("these rows have too many densities; send fewer")
                 parts.append(scaled := np.subtract(logs.T, largest[:, None], order="C").ravel())
                 lines[carrier] = UNCERTAIN - np.arange(
-                    offset, offset + logs.size, len(logs), np.int32
+                    offset, offset + logs.size, len(logs), dtype=np.int32
                 )
                 least = scaled.min(initial=0)
                 self.log_floor += (

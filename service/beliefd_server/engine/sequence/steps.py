@@ -40,7 +40,7 @@ class Steps:
     @property
     def nbytes(self) -> int:
         arrays = self.codes, self.log_scales, self.starts, self.owners, self.weights
-        return sum(array.nbytes for array in (*arrays, *self.readings.values()))
+        return sum(array.nbytes for array in arrays) + 8 * len(self) * len(self.readings)
 
     def take(self, positions: Integers) -> Self:
         return replace(

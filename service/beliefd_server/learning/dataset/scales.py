@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from beliefd.errors import InvalidQueryError
-from beliefd_server.jit.arrays import Floats
+from beliefd_server.jit.arrays import Floats, Integers
 from beliefd_server.network.quoting import quote
 
 LEAST_FLOOR, _GREATEST_FLOOR = 1e-12, 1e-4
@@ -43,7 +43,7 @@ def does_not_vary(name: str) -> InvalidQueryError:
     )
 
 
-def _resolution(values: Floats, counts: Floats) -> float:
+def _resolution(values: Floats, counts: Integers) -> float:
     """Equal values invite a variance of zero, but are only equal to within the gap to the next."""
     gaps, is_tied = np.diff(values, prepend=-np.inf, append=np.inf), counts > 1
     nearest = np.minimum(gaps[:-1], gaps[1:])[is_tied]

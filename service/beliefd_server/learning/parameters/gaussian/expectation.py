@@ -50,7 +50,7 @@ def expected_moments(
         lowered.discrete_targets(model.variables),
         slice(first, first + len(probabilities)),
     )
-    moments = {}
+    moments: dict[int, Floats] = {}
     for group, found in zip(lowered.groups, lowered.moments, strict=True):
         chances = lowered.weights(group, places, probabilities)
         chances = np.ascontiguousarray(chances if weights is None else chances * weights)

@@ -1,6 +1,7 @@
 """EM's M-step for tables and regressions together."""
 
 from itertools import accumulate
+from math import prod
 
 import numpy as np
 
@@ -46,6 +47,6 @@ class MixedMStep:
         return [*self._tables.split(counts), *moments]
 
     def _parts(self, vector: Array, shapes: list[tuple[int, ...]]) -> tuple[Array, list[Array]]:
-        ends = list(accumulate(map(np.prod, shapes), initial=self._tables.size))
+        ends = list(accumulate(map(prod, shapes), initial=self._tables.size))
         first, *rest = np.split(vector, ends[:-1])
         return first, [part.reshape(shape) for part, shape in zip(rest, shapes, strict=True)]
