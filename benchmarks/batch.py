@@ -83,7 +83,7 @@ def main(
                 cases = Cases.draw(loaded, *size, seed)
                 race = track.run(Heat(name, plain(loaded), "target", cases.queries(_PEER_ROWS)))
                 races[f"{name}, {setting}"] = {"target": race}
-                cells = _compare(model, cases, race)
+                cells = compare(model, cases, race)
                 table[-1] |= {f"{setting}: {heading}": cell for heading, cell in cells.items()}
                 progress(f"{name}, {setting}: {cells['rows/s']:,.0f} rows/s")
     method = (
@@ -99,7 +99,7 @@ def main(
     )
 
 
-def _compare(model: beliefd.Model, cases: Cases, race: Result) -> dict[str, Cell]:
+def compare(model: beliefd.Model, cases: Cases, race: Result) -> dict[str, Cell]:
     frame, target = cases.frame(), cases.target_name
     _check(model.posterior_batch([target], frame), target, race.ours)
     rate = len(frame) / best_seconds(lambda: model.posterior_batch([target], frame))

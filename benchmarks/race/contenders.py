@@ -27,6 +27,8 @@ class Contender:
 
 
 ENGINE = Contender("beliefd", "beliefd", "benchmarks.race.engine", "queries_of")
+LOCAL = Contender("local_client", "beliefd", "benchmarks.race.local", "as_given")
+LOCAL_READ_OUT = Contender("local_client, read", "beliefd", "benchmarks.race.local", "read_out")
 PEERS = (
     # pyAgrum goes first: its times are reported even where it loses, so it is never cut short.
     Contender(

@@ -26,6 +26,7 @@ class Rules:
     entrants: Sequence[str] = ()
     """The libraries or contenders that take part; all do if it is empty."""
     clock: Clock = time.perf_counter
+    ours: Contender = ENGINE
 
     def admits(self, contender: Contender) -> bool:
         return not self.entrants or bool({contender.library, contender.name} & {*self.entrants})
@@ -60,19 +61,20 @@ class Track:
         if heat.name != self._last_name:
             self._last_name = heat.name
             self._sandboxes[ENGINE.library].close()  # so that its peak memory is this network's
-        ours = self._turn(ENGINE, heat, heat.queries) if self._rules.admits(ENGINE) else None
+        rules = self._rules
+        ours = self.turn(rules.ours, heat, heat.queries) if rules.admits(rules.ours) else None
         checkable = heat.queries[: len(ours.answers)] if ours and ours.counts else heat.queries
         result = Result(ours)
         for peer in PEERS:
             if heat.job in peer.jobs and self._rules.admits(peer):
-                run = self._turn(peer, heat, checkable, leader=result.best_peer())
+                run = self.turn(peer, heat, checkable, leader=result.best_peer())
                 difference = largest_difference(heat.network, heat.job, run, ours) if ours else 0
                 if difference > TOLERANCE[heat.job]:
                     run.failure, run.is_faulty = f"differs by {difference:.2g}", True
                 result.peers.append(run)
         return result
 
-    def _turn(
+    def turn(
         self,
         contender: Contender,
         heat: Heat,
@@ -101,8 +103,9 @@ class Track:
     def _prepare(self, contender: Contender, heat: Heat) -> str | None:
         """Why the contender cannot start, if it cannot. A step that failed is not tried again."""
         library, name, job = contender.library, heat.name, heat.job
-        cap = _IMPORT_SECONDS if contender is ENGINE else self._rules.setup_seconds
-        source = name if contender is ENGINE else heat.network
+        is_ours = library == ENGINE.library
+        cap = _IMPORT_SECONDS if is_ours else self._rules.setup_seconds
+        source = name if is_ours else heat.network
         steps = {
             (library,): (lane.load, (), _IMPORT_SECONDS),
             (library, name): (lane.build, (name, source), cap / 3),
