@@ -60,6 +60,15 @@ def test_a_query_that_would_pass_its_deadline_is_refused_with_its_time(routes):
     assert not routes.ran["slice"]
 
 
+@pytest.mark.slow
+def test_rows_that_together_would_pass_the_deadline_are_refused(routes):
+    engine, states = Engine(grid(18)), np.zeros((1, 5_000))
+    batch = engine.posterior_batch(["x0_0"], [18 * 18 - 1], states, job=job_with(2 * MIB, 20))
+    assert len(batch.errors) == 5_000
+    assert "would take about" in str(batch.errors[0])
+    assert not routes.ran["slice"]
+
+
 def test_a_query_that_falls_far_behind_its_prediction_gives_up_early(monkeypatch, routes):
     clock = iter(range(0, 10**6, 100))
     engine, job = Engine(grid(15)), job_with(MIB // 4)

@@ -80,10 +80,9 @@ def lower(network: Network, largest_noisy_table: float = 0) -> Factors:
             parents[index] = (*previous, causes[positions[-1]])
             helper_tables += links
             tables.append(last_link)
-            owners += [index] * (len(causes) - 1)
-            absent += [cardinality[index] - 1 if distribution.strongest_first else 0] * (
-                len(causes) - 1
-            )
+            weakest = cardinality[index] - 1 if distribution.strongest_first else 0
+            owners += [index] * len(links)
+            absent += [weakest] * len(links)
         else:
             tables.append(full_table(network, index))
     helpers = Helpers(np.array(owners, np.int64), np.array(absent, np.int64))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from beliefd_server.engine.factors.graph import FactorGraph
-from beliefd_server.engine.ordering.greedy import HEURISTICS, greedy_order
+from beliefd_server.engine.ordering.greedy import greedy_order
 from beliefd_server.engine.ordering.orders import (
     HOPELESS_SIZE,
     NEVER_STOP,
@@ -69,32 +69,29 @@ def find_plan(
     """
     start = known.whole if known else repeatable_order(problem, job)
     first = best = build_plan(problem, start.variables, False)
-    attempt_ns, bound = _ANY_ATTEMPT + _ATTEMPT_PER_AXIS * len(problem.axes), np.inf
     if first.estimated_ns == np.inf and fallback < _slowest_attempt_ns(problem):
         return first
-    swept = None
+    attempt_ns = _ANY_ATTEMPT + _ATTEMPT_PER_AXIS * len(problem.axes)
+    bound, rivals = np.inf, 0  # greedy orders within the bound
     if known and min(best.estimated_ns, fallback) * runs > _WORTH_A_SWEEP + attempt_ns:
         variables, size = sweep_order(problem, known.arrivals)
         swept = _sized(build_plan(problem, variables, False), size)
         best, bound = _cheaper(best, swept, job), _FAR_BEHIND * size
-    is_contested = False
     for attempt in range(_MOST_ATTEMPTS):
         gave_up = best.estimated_ns == np.inf
         is_spent = (attempt + 1) * attempt_ns > _affordable(best, fallback, runs)
         if is_spent and (attempt or not gave_up or fallback < np.inf):
             break
+        if attempt >= 2 and not rivals and best.estimated_ns < np.inf:
+            return best  # every greedy order is far behind the sweep
         if known and attempt >= 2 and best is first:
             break  # the model's order came from a long search, and still suits
-        if attempt >= HEURISTICS and best is swept and not is_contested:
-            break
         variables, size = greedy_order(problem, attempt, bound, job.stop)
         if _FAR_TOO_LARGE < size < np.inf and gave_up:
             return _sized(best, min(size, best.operations))
         if size < bound:
-            bound, is_contested = size, True
+            bound, rivals = size, rivals + 1
             best = _cheaper(best, build_plan(problem, variables, False), job)
-    if best is swept and not is_contested:
-        return best
     is_last_resort = fallback == np.inf and not job.fits(cost_of(best))
     if known and (min(best.estimated_ns, fallback) * runs > _WORTH_SHARING or is_last_resort):
         seconds = _affordable(best, fallback, runs) / 1e9

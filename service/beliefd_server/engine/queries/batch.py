@@ -1,6 +1,7 @@
 """Many rows of evidence at once: their posteriors, explanations or expected counts."""
 
 from dataclasses import dataclass
+from time import monotonic
 
 import numpy as np
 from numpy.typing import NDArray
@@ -126,8 +127,10 @@ class BatchRun:
             if row in self._errors:
                 continue
             evidence = self._evidence(row)
+            share = (self._job.deadline - monotonic()) / (len(pending) - position)
             try:
-                self._answers.log_totals[row] = self._answer_one(row, evidence)
+                with self._job.hurried(share):
+                    self._answers.log_totals[row] = self._answer_one(row, evidence)
             except QueryTooLargeError as error:
                 self._refuse_alike(error, pending[position:])
             except ZeroTotalError:

@@ -36,11 +36,11 @@ def recomputing(plan: Plan, most_bytes: float, stop: Stop) -> Schedule | None:
     repeats = np.bincount(tasks["step"][~tasks["is_backward"]], minlength=len(steps)) - 1
     needs_gradient = plan.tensors["needs_gradient"].astype(float)
     passes = 1 + needs_gradient[steps["left"]] + needs_gradient[steps["right"]]
+    repeated = float((repeats * work).sum() / max((passes * work).sum(), 1))
     placed = placed._replace(
         entries=int(pool.bounds["highest"][0]),
         operations=plan.operations + float((repeats * products).sum()),
-        estimated_ns=plan.estimated_ns
-        * (1 + (repeats * work).sum() / max((passes * work).sum(), 1)),
+        estimated_ns=plan.estimated_ns * (1 + repeated),
     )
     return Schedule(placed, tasks, forward_tasks)
 

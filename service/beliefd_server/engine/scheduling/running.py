@@ -28,16 +28,19 @@ IMPOSSIBLE = Sum(-math.inf, np.empty(0))
 class SliceRunner:
     def __init__(self, schedule: Schedule, arena: Floats, stop: Stop) -> None:
         plan, self._schedule = schedule.plan, schedule
-        lanes, counters = lane_entries(plan), np.zeros((3, _APART), np.int64)
+        lanes = lane_entries(plan)
+        unclaimed, unfinished, stalls = np.zeros((3, _APART), np.int64)
         self.crew = Crew(
-            plan._replace(tensors=plan.tensors.copy()),
-            np.empty(len(plan.tensors), RANGE),
-            arena[: schedule.entries],
-            lanes,
-            plan.entries + MOST_THREADS * lanes,
-            np.zeros(1, NOTICE),
-            *counters,
-            stop,
+            plan=plan._replace(tensors=plan.tensors.copy()),
+            ranges=np.empty(len(plan.tensors), RANGE),
+            arena=arena[: schedule.entries],
+            lanes=lanes,
+            spare=plan.entries + MOST_THREADS * lanes,
+            notice=np.zeros(1, NOTICE),
+            unclaimed=unclaimed,
+            unfinished=unfinished,
+            stalls=stalls,
+            stop=stop,
         )
         inputs = plan.tensors[plan.tensors["source"] != FROM_STEP]
         self._inputs = plan._replace(tensors=inputs, steps=plan.steps[:0], roots=plan.roots[:0])

@@ -61,7 +61,7 @@ def in_order(plan: Plan) -> Schedule:
 
 def lane_entries(plan: Plan) -> int:
     """One thread's scratch space, in whole cache lines."""
-    return 8 * math.ceil(plan.tensors["inner"][plan.steps["product"]].max(initial=1) / 8)
+    return 8 * math.ceil(int(plan.tensors["inner"][plan.steps["product"]].max(initial=1)) / 8)
 
 
 def scratch_entries(plan: Plan, entries: int) -> int:

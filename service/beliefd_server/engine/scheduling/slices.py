@@ -81,7 +81,7 @@ def best_to_fix(problem: Problem, plan: Plan) -> int | None:
 def order_of(plan: Plan, stage: Integers) -> Integers:
     """The variables as its steps eliminate them, and within a step by their stage."""
     steps, axes = _spans(plan.tensors["end_axis"][plan.steps["product"]], plan.steps["end_summed"])
-    variables = plan.axes["variable"][axes]
+    variables: Integers = plan.axes["variable"][axes]
     return variables[np.lexsort((stage[variables], steps))]
 
 

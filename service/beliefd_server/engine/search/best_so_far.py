@@ -22,7 +22,8 @@ class BestSoFar:
     def add(self, ranked: Ranked) -> None:
         states = np.concatenate([self.found.states, ranked.states])
         log_joints = np.concatenate([self.found.log_joints, ranked.log_joints])
-        explained, distinct = self._query.roles != 0, {}
+        explained = self._query.roles != 0
+        distinct: dict[bytes, int] = {}
         for at in np.argsort(-log_joints, kind="stable").tolist():
             distinct.setdefault(states[at, explained].tobytes(), at)
         best = list(distinct.values())[: self._query.top]

@@ -32,7 +32,9 @@ from beliefd_server.jit.arrays import Floats, Integers
 _TIME_GROWTH = 3
 _FIRST_FREED = 8
 _MORE, _FEWER = 1.1, 0.8
-_ANY_MOVE, _MOVE_PER_AXIS = 1e6, 300.0  # nanoseconds that a move's plan may take
+
+# Nanoseconds.
+_ANY_MOVE, _MOVE_PER_AXIS = 1e6, 300.0  # that a move's plan may take
 _START_NS, _LONG_MOVE = 1e7, 1e8
 
 Mask = NDArray[np.bool_]
@@ -67,10 +69,8 @@ class _Search:
     def start(self, budget_ns: float) -> Ranked | None:
         """From a good joint state of all variables, the summed ones too, but for the leaves."""
         query = self._query._replace(top=1)
-        model, evidence, roles, _, _ = query
-        problem = prune_and_slice(
-            model.graph, evidence.observed, roles * ~self._leaves, NOTHING_KEPT, 0
-        )
+        graph, observed, roles = query.model.graph, query.evidence.observed, query.roles
+        problem = prune_and_slice(graph, observed, roles * ~self._leaves, NOTHING_KEPT, 0)
         status, found, _ = minimise_costs(query, problem, query.nothing(), budget_ns)
         if len(found.states):
             self._solve(found.states[0], self._leaves, max(budget_ns, self._move_ns, _LONG_MOVE))
@@ -88,9 +88,8 @@ class _Search:
         candidates = np.flatnonzero(self._explained & ~self._leaves)
         while len(best.found.states) and not best.is_proved and time.monotonic() < end:
             states, free = best.found.states[0], self._leaves.copy()
-            waits = self._random.exponential(size=len(candidates)) / self._weights(
-                states, candidates
-            )
+            weights = self._weights(states, candidates)
+            waits = self._random.exponential(size=len(weights)) / weights
             free[candidates[np.argsort(waits)[: math.ceil(self._freed)]]] = True
             is_solved = self._solve(states, free, self._move_ns)
             self._freed = min(self._freed * (_MORE if is_solved else _FEWER), len(candidates))
@@ -102,15 +101,16 @@ class _Search:
         is_summed = self._problem.stage[axes["variable"]] != MAX_STAGE
 
         def per_tensor(terms: Integers | Mask) -> Integers:
-            sums: Integers = np.append(0, np.cumsum(terms))
-            return sums[tensors["end_axis"]] - sums[tensors["first_axis"]]
+            before = np.append(0, np.cumsum(terms))
+            sums: Integers = before[tensors["end_axis"]] - before[tensors["first_axis"]]
+            return sums
 
         is_known = (per_tensor(is_summed) == 0) & (tensors["entries"] > 1)
         is_known &= tensors["source"] == FROM_TABLES
         entries = tensors["source_start"] + per_tensor(axes["stride"] * states[axes["variable"]])
         owners = axes["variable"][tensors["end_axis"][is_known] - 1]
         logs = self._query.model.tables.logs[entries[is_known]]
-        surprises: Floats = np.bincount(owners, -logs, len(states))[candidates]
+        surprises = np.bincount(owners, -logs, len(states))[candidates].astype(np.float64)
         return surprises + (float(surprises.sum()) + 1) / (len(candidates) + 1)
 
     def _solve(self, states: Integers, free: Mask, most_ns: float) -> bool:
