@@ -132,6 +132,6 @@ FEATURES = {
     "sensitivity": (rank_parameters, ["alarm"], ["diabetes"]),
     "classifier": (classifier, ["asia", 1_000], ["alarm", 100_000]),
     "evaluate": (evaluate, ["alarm", 100], ["alarm", 1_000_000]),
-    "cross-validate": (cross_validate, ["asia", 1_000], ["alarm", 200_000]),
-    "bootstrap": (bootstrap, ["asia", 1_000], ["alarm", 20_000]),
+    "cross-validate": (cross_validate, ["asia", 1_000], ["alarm", 100_000]),
+    "bootstrap": (bootstrap, ["asia", 1_000], ["alarm", 5_000]),
 }
