@@ -81,6 +81,11 @@ class Batch(RowsOfVariables):
     def _columns(self) -> dict[str, Any]:
         return side_by_side(self._answers(), self._remarks())
 
+    def _fixed_columns(self, remarks: Iterable[str]) -> dict[str, Any]:
+        """With these remarks even if no row has one, so that all parts of a table are alike."""
+        found, none = dict(self._remarks()), self._sparse_column({})
+        return side_by_side(self._answers(), ((name, found.get(name, none)) for name in remarks))
+
     def _remarks(self) -> list[tuple[str, StateColumn]]:
         """The columns `blanked` and `error`, each only if some row has one."""
         remarks = {

@@ -16,6 +16,10 @@ _FORMULA_START = re.compile(r"[\t\r]|\s*+[-+=@＝＋－＠]")
 _ONLY_SIGNS = re.compile(r"[-+][-+/]*+")
 _TEXT_MARK = "'"  # spreadsheets show what follows it as text
 
+MAY_BE_FORMULA = r"^[\s\x1c-\x1f]*[-+=@＝＋－＠]|^[\t\r]"
+PLAIN_NUMBER = r"^[-+]?[0-9]+\.?[0-9]*$"
+"""For sifting a long column in polars: `defuse` changes only what matches the first alone."""
+
 
 def is_number(text: str) -> bool:
     return bool(_NUMBER.fullmatch(text))
@@ -81,6 +85,20 @@ def with_decimal_points(name: str, values: Sequence[Cell], states: Set[str]) -> 
             "use one decimal mark, and none between thousands"
         )
     return [points.get(value, value) if isinstance(value, str) else value for value in values]
+
+
+def number_spellings(values: Iterable[Cell], states: Set[str]) -> list[Cell]:
+    """One text of each kind that the two functions above tell apart."""
+    texts = (value for value in values if isinstance(value, str))
+    kinds = {
+        (is_number(text), "," in text, "." in text, _has_thousands(text), text in states): text
+        for text in texts
+    }
+    return list(kinds.values())
+
+
+def _has_thousands(text: str) -> bool:
+    return bool(_THOUSANDS.fullmatch(text))
 
 
 def with_numbers(values: Sequence[Cell], states: Container[str]) -> Sequence[Cell]:

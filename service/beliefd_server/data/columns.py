@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,12 @@ from numpy.typing import NDArray
 from beliefd_server.network.blanks import as_number
 from beliefd_server.network.quoting import quote
 
+if TYPE_CHECKING:
+    import polars as pl
+
 Codes = NDArray[np.unsignedinteger[Any]]
+Cells: TypeAlias = "Column | NDArray[Any] | pl.Series"
+"""A column on its way into a file."""
 
 MAX_NUMERIC_STATES = 32
 """More distinct numbers than this are a measurement."""

@@ -12,7 +12,7 @@ from beliefd.errors import InvalidQueryError
 from beliefd_server.data.columns import Column, Value, is_uncertain
 from beliefd_server.network.quoting import listing, quote
 
-_FIRST_ROWS = 1_000
+FIRST_ROWS = 1_000
 _WHOLE_DECIMAL = re.compile(r"(-?\d+)\.0+")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _TIME_WORDS = {"time", "timestamp", "ts", "date", "datetime", "at", "second", "minute", "hour"}
@@ -89,7 +89,7 @@ class _Tally:
 
     def add(self, column: Column) -> bool:
         """Returns whether the rows so far are divided."""
-        first = column.codes[: _FIRST_ROWS - len(self._first)].tolist()
+        first = column.codes[: FIRST_ROWS - len(self._first)].tolist()
         self._first += [column.values[code - 1] if code else None for code in first]
         watched, counts = set(self._first), column.counts()
         found = [at for at, value in enumerate(column.values) if value in watched and counts[at]]
@@ -110,7 +110,7 @@ def _key(value: Value) -> str | None:
 def _is_time_or_measurement(column: Column) -> bool:
     if not _TIME_WORDS.isdisjoint(map(str.lower, _WORD.findall(column.name))):
         return True
-    sample = Column("", column.values[:_FIRST_ROWS], column.codes)
+    sample = Column("", column.values[:FIRST_ROWS], column.codes)
     if all(_TIME.match(str(value)) for value in sample.values):
         return True
     numbers = sample.numbers()

@@ -81,7 +81,7 @@ def test_a_file_with_no_usable_column_is_an_error_and_writes_nothing(score, tmp_
 
 
 def test_csv_is_never_written_under_another_formats_name(score, tmp_path):
-    assert "the output is CSV" in score("T,B\ny,n\n", "-o", tmp_path / "out.parquet").err
+    assert "the output is CSV" in score("T,B\ny,n\n", "-o", tmp_path / "out.xlsx").err
 
 
 def test_a_header_alone_gives_a_header(score):

@@ -109,6 +109,11 @@ def _as_measurement(array: NDArray[Any]) -> Encoded | None:
     sample = array[filled[:: len(filled) // _ROWS_SAMPLED or 1]]
     if len(set(sample.tolist())) <= _ROWS_SAMPLED // 2:
         return None
+    return encode_numbers(array, filled)
+
+
+def encode_numbers(array: NDArray[Any], filled: NDArray[np.intp]) -> Encoded:
+    """`filled` are the positions that hold no NaN."""
     codes = np.arange(1, len(filled) + 1, dtype=np.min_scalar_type(len(filled)))
     if has_nan := len(filled) < len(array):
         positions, codes = codes, np.zeros(len(array), codes.dtype)

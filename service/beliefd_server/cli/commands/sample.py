@@ -1,6 +1,5 @@
 """`beliefd sample`"""
 
-from contextlib import ExitStack
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -32,35 +31,26 @@ def sample(
         bool, typer.Option("--json", help="Print JSON: the draws, or with -o a summary.")
     ] = False,
 ) -> None:
-    """Draw random cases, given evidence, as CSV."""
-    from beliefd_server.cli.common.tables import TableOutput, Write
-    from beliefd_server.data.columns import Column
+    """Draw random cases, given evidence, as CSV or Parquet."""
+    from beliefd_server.cli.common.tables import TableOutput, as_cells
 
     table = TableOutput(output, json)
     handle = server.model(model)
     names = read_names(handle, variables)
     findings, actions = read_findings(handle, evidence), read_findings(handle, do)
     last: Samples
-    write: Write | None = None
     drawn = 0
 
     def receive(part: "Samples") -> None:
-        nonlocal last, write, drawn
-        # Begun this late so that a refusal prints no bracket.
-        write = write or opened.enter_context(table.writing(file))
+        nonlocal last, drawn
         last, drawn = part, drawn + len(part)
-        write(
-            {
-                name: Column(name, each.states, each.codes) if part.variables[name] else each
-                for name, each in part.items()
-            }
-        )
+        write(as_cells(dict(part.items()), declared=part.variables))
         progress(drawn, count)
 
     with (
         replacing(output) as file,
         progress_bar("Drawing", table.shows_progress) as progress,
-        ExitStack() as opened,
+        table.writing(file) as write,
     ):
         handle.stream_samples(count, receive, findings, variables=names, do=actions, seed=seed)
     if table.to_file and json:

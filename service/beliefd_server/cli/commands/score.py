@@ -1,12 +1,11 @@
 """`beliefd score`"""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from beliefd_server.cli.common.files import is_standard_stream, replacing
+from beliefd_server.cli.common.files import replacing
 from beliefd_server.cli.common.findings import read_findings, read_names
 from beliefd_server.cli.common.learning import UnknownOption
 from beliefd_server.cli.common.options import DoOption, EncodingOption, ModelArgument, OutputOption
@@ -20,7 +19,10 @@ def score(
     server: Server,
     model: ModelArgument,
     rows: Annotated[
-        Path, typer.Argument(metavar="ROWS", help="A CSV or Parquet file, or - for standard input.")
+        Path,
+        typer.Argument(
+            metavar="ROWS", help="A CSV or Parquet file, a folder of them, or - for standard input."
+        ),
     ],
     targets: Annotated[
         list[str] | None,
@@ -45,21 +47,19 @@ def score(
         bool, typer.Option("--json", help="Print JSON: the rows, or with -o a summary.")
     ] = False,
 ) -> None:
-    """Add probabilities to each row of a table, as CSV."""
+    """Add probabilities to each row of a table of any size, as CSV or Parquet."""
     from beliefd_server.cli.common.scoring import Scoring, note_blanked, note_ignored
-    from beliefd_server.cli.common.tables import TableOutput
-    from beliefd_server.data.files import read_rows
+    from beliefd_server.cli.common.tables import TableOutput, reading
 
     table = TableOutput(output, json)
     handle = server.model(model).pinned()
     names, actions = read_names(handle, targets), read_findings(handle, do)
-    with replacing(output) as file, progress_bar("Scoring", table.shows_progress) as progress:
-        data = read_rows(
-            sys.stdin.buffer.read() if is_standard_stream(rows) else rows,
-            handle.variables,
-            encoding=encoding,
-        )
-        scoring = Scoring(handle, data, names, do=actions, conflict=conflict, unknown=unknown)
+    with (
+        reading(rows, handle.variables, encoding=encoding, left_out=output) as files,
+        replacing(output) as file,
+        progress_bar("Scoring", table.shows_progress) as progress,
+    ):
+        scoring = Scoring(handle, files, names, do=actions, conflict=conflict, unknown=unknown)
         with table.writing(file) as write:
             scoring.run(write, progress)
 
@@ -72,18 +72,18 @@ def score(
                 "version": handle.version,
                 "digest": handle.digest,
                 "output": str(output),
-                "rows": data.count,
+                "rows": scoring.rows,
                 "failed": scoring.failed,
                 "blanked": scoring.blanked,
                 "ignored": scoring.ignored,
             }
         )
     elif table.to_file:
-        say(f"wrote {data.count:,} rows to {output}, scored by {handle.reference}")
+        say(f"wrote {scoring.rows:,} rows to {output}, scored by {handle.reference}")
     if scoring.failed:
-        for message, row in scoring.first_failures.items():
-            complain(f"row {row + 1:,}: {message}")
-        summary = f"{scoring.failed:,} of {data.count:,} rows failed; their error column says why"
+        for message, place in scoring.first_failures.items():
+            complain(f"{place}: {message}")
+        summary = f"{scoring.failed:,} of {scoring.rows:,} rows failed; their error column says why"
         if allow_errors:
             complain(f"warning: {summary}")
         else:

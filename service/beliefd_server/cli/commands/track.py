@@ -1,6 +1,5 @@
 """`beliefd track`"""
 
-import sys
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
@@ -25,7 +24,7 @@ def track(
         Path | None,
         typer.Argument(
             metavar="STEPS",
-            help="A CSV or Parquet file with a row a step, or - for standard input.",
+            help="CSV or Parquet with a row a step: a file, a folder, or - for standard input.",
         ),
     ] = None,
     targets: Annotated[
@@ -59,11 +58,10 @@ def track(
         bool, typer.Option("--json", help="Print JSON: the steps, or with -o a summary.")
     ] = False,
 ) -> None:
-    """Follow a dynamic model through time, and add its beliefs to each step, as CSV."""
+    """Follow a dynamic model through time, and add its beliefs to each step."""
     from beliefd_server.cli.common.scoring import note_blanked, note_ignored
-    from beliefd_server.cli.common.tables import TableOutput
-    from beliefd_server.cli.common.tracking import Tracking
-    from beliefd_server.data.files import read_rows
+    from beliefd_server.cli.common.tables import TableOutput, reading
+    from beliefd_server.cli.common.tracking import NO_STEPS, Tracking, read_steps
 
     table = TableOutput(output, json)
     if smooth + path + bool(resume or save) > 1:
@@ -76,12 +74,11 @@ def track(
         _require_own_file(save, steps, output)
     handle = server.model(model).pinned()
     names, actions = read_names(handle, targets), read_findings(handle, do)
-    source = sys.stdin.buffer.read() if steps and is_standard_stream(steps) else steps
-    data = (
-        None
-        if source is None
-        else read_rows(source, handle.variables, keep_gaps=by is None, encoding=encoding)
-    )
+    data = NO_STEPS
+    if steps:
+        states, gaps = handle.variables, by is None
+        with reading(steps, states, keep_gaps=gaps, encoding=encoding, left_out=output) as files:
+            data = read_steps(files, states, by, read_lists(ignore))
     # The saved belief moves on only once the steps that led to it are safely written.
     with replacing(save) if save else nullcontext() as belief, replacing(output) as file:
         with progress_bar("Tracking", table.shows_progress) as progress:

@@ -1,83 +1,79 @@
-"""Joining a data file's own columns with the answers for its rows, a part at a time."""
+"""Joining a table's own columns with the answers for its rows, a piece at a time."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from beliefd import Model, PosteriorBatch, StateColumn
+from beliefd import Model, PosteriorBatch
 from beliefd.calls.operation import Blocking
 from beliefd.calls.streaming import blanks_unknown
+from beliefd.encoding.rows.coding import Encoded, encode_numbers
+from beliefd.encoding.rows.tables import Table
 from beliefd.results.base import side_by_side
 from beliefd.results.batch import Batch
 from beliefd_server.cli.common.output import complain
-from beliefd_server.cli.common.tables import Write
-from beliefd_server.data.columns import Column
-from beliefd_server.data.files import DataFile
+from beliefd_server.cli.common.tables import Write, as_cells, read_ahead
+from beliefd_server.data.columns import Cells, Column
+from beliefd_server.data.pieces import Piece, TableFiles
 
 _NAMES_SHOWN = 20
 _FAILURES_SHOWN = 5
-_MOST_VALUES_REPEATED = 1_000  # in every message; beyond it, each lists just the values it holds
+_ANSWERS_AT_ONCE = 2**22
 
 
 class Scoring:
+    """Each piece is a call of its own, so no limit or deadline of a call bounds the table."""
+
     def __init__(
-        self,
-        model: Model[Blocking],
-        data: DataFile,
-        targets: list[str],
-        **options: Any,
+        self, model: Model[Blocking], files: TableFiles, targets: list[str], **options: Any
     ) -> None:
-        self._model, self._data, self._targets = model, data, targets
-        self._options = options
+        self._ask = partial(model.posterior_batch, targets, **options)
+        self._files, self._unknown = files, options["unknown"]
         # Asking about no rows finds the columns that the server has no use for. They stay here.
-        no_rows: dict[str, list[str]] = {column.name: [] for column in data.columns}
-        self.ignored = model.posterior_batch(targets, no_rows, **self._options).ignored
-        self.failed = self.blanked = 0
-        self.first_failures: dict[str, int] = {}
+        empty = self._ask({name: [] for name in files.names})
+        self.ignored = empty.ignored
+        self._rows_at_once = _ANSWERS_AT_ONCE // len(empty._columns()) + 1
+        self.rows = self.failed = self.blanked = 0
+        self.first_failures: dict[str, str] = {}
         """A few distinct messages, each with the first row that it is about."""
+        self._rows_of: Counter[Path | None] = Counter()
 
     def run(self, write: Write, progress: Callable[[int, int], object]) -> None:
-        def receive(part: PosteriorBatch) -> None:
-            self._count_failures(part)
-            write(self._join(part))
-
         unused = set(self.ignored)
-        rows = {
-            each.name: cells_to_send(each) for each in self._data.columns if each.name not in unused
-        }
-        self._model.stream_posteriors(
-            self._targets, rows, receive, progress=progress, **self._options
-        )
+        pieces = self._files.pieces([name for name in self._files.names if name not in unused])
+        with closing(read_ahead(pieces)) as coming:
+            for piece in coming:
+                for start in range(0, piece.rows or 1, self._rows_at_once):
+                    write(self._score(piece, slice(start, start + self._rows_at_once)))
+                    progress(self.rows, self._files.count)
 
-    def _count_failures(self, part: PosteriorBatch) -> None:
-        self.failed += len(part.errors)
-        self.blanked += len(part.blanked)
-        for row, error in part.errors.items():
+    def _score(self, piece: Piece, rows: slice) -> dict[str, Cells]:
+        columns = [column.take(rows) for column in piece.columns]
+        answer = self._ask(table_to_send(columns, len(range(piece.rows)[rows])))
+        self._count(answer, piece.path)
+        given = ((name, rows_of(cells, rows)) for name, cells in piece.cells.items())
+        return side_by_side(given, answer_columns(answer, self._unknown, can_fail=True).items())
+
+    def _count(self, answer: PosteriorBatch, path: Path | None) -> None:
+        for row, error in answer.errors.items():
             if len(self.first_failures) == _FAILURES_SHOWN:
                 break
-            self.first_failures.setdefault(str(error), part.start + row)
-
-    def _join(self, part: PosteriorBatch) -> dict[str, Any]:
-        rows = slice(part.start, part.start + len(part))
-        answers = answer_columns(part, self._options["unknown"], can_fail=True)
-        return side_by_side(
-            ((column.name, part_of(column, rows)) for column in self._data.originals),
-            answers.items(),
-        )
+            place = f"row {self._rows_of[path] + row + 1:,}"
+            self.first_failures.setdefault(str(error), f"{path}: {place}" if path else place)
+        self._rows_of[path] += len(answer)
+        self.rows += len(answer)
+        self.failed += len(answer.errors)
+        self.blanked += len(answer.blanked)
 
 
 def answer_columns(answer: Batch, unknown: str, *, can_fail: bool) -> dict[str, Any]:
-    """With every remark that a row may get, since the header is written before any row has one."""
-    remarks = [*["blanked"] * blanks_unknown(unknown), *["error"] * can_fail]
-    found = dict(answer._remarks())
-    none = StateColumn((), np.zeros(len(answer), np.uint8))
-    columns = side_by_side(answer._answers(), ((name, found.get(name, none)) for name in remarks))
-    return {
-        name: Column(name, cells.states, cells.codes) if isinstance(cells, StateColumn) else cells
-        for name, cells in columns.items()
-    }
+    remarks = ["blanked"] * blanks_unknown(unknown) + ["error"] * can_fail
+    return as_cells(answer._fixed_columns(remarks))
 
 
 def note_blanked(rows: int) -> None:
@@ -91,18 +87,27 @@ def note_ignored(columns: list[str]) -> None:
         complain(f"note: not used as evidence: {', '.join(columns[:_NAMES_SHOWN])}{more}")
 
 
-def cells_to_send(column: Column) -> object:
-    values: Any = column.values
-    if len(values) <= _MOST_VALUES_REPEATED:
-        return StateColumn(values, column.codes)
-    return np.array([None, *values], object).take(column.codes)
+def table_to_send(columns: Iterable[Column], rows: int) -> Table:
+    return Table({column.name: partial(_encode, column) for column in columns}, rows)
 
 
-def part_of(column: Column, rows: slice) -> Column:
-    """With only the values of these rows: a column of IDs has far more than a part has rows."""
-    codes = column.codes[rows]
-    if len(column.values) <= len(codes):
-        return replace(column, codes=codes)
-    used, positions = np.unique(np.append(codes, 0), return_inverse=True)
+def rows_of(cells: Cells, rows: slice) -> Cells:
+    return _part_of(cells, rows) if isinstance(cells, Column) else cells[rows]
+
+
+def _encode(column: Column, rows: slice) -> Encoded:
+    if column.raw is not None:
+        filled = np.flatnonzero(column.codes[rows])
+        return encode_numbers(column.raw[rows], filled)._replace(has_nan=False)
+    part = _part_of(column, rows)
+    return Encoded(part.values, part.codes, declared=True)
+
+
+def _part_of(column: Column, rows: slice) -> Column:
+    """With only the values of these rows, where the whole has far more."""
+    part = column.take(rows)
+    if len(column.values) <= max(len(part.codes) // 16, 256):
+        return part
+    used, positions = np.unique(np.append(part.codes, 0), return_inverse=True)
     values = tuple([column.values[code - 1] for code in used[1:].tolist()])
-    return replace(column, values=values, codes=positions[:-1].astype(np.uint32))
+    return Column(column.name, values, positions[:-1].astype(np.uint32), column.declared)

@@ -1,23 +1,74 @@
 """Joining a file of steps with the beliefs about them."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import polars as pl
 
 from beliefd import Beliefs, BestPath, Model
 from beliefd.calls.operation import Blocking
-from beliefd.encoding.rows.coding import encoder_for
 from beliefd.encoding.rows.tables import Table
 from beliefd.results.base import side_by_side
-from beliefd_server.cli.common.scoring import answer_columns, cells_to_send, part_of
-from beliefd_server.cli.common.tables import Write
-from beliefd_server.data.columns import Column
-from beliefd_server.data.files import DataFile
-from beliefd_server.data.groups import group_rows
+from beliefd_server.cli.common.scoring import answer_columns, rows_of, table_to_send
+from beliefd_server.cli.common.tables import Write, read_ahead
+from beliefd_server.data.columns import Cells, Column, concatenate
+from beliefd_server.data.frames import Coder, as_series, as_text_or_numbers
+from beliefd_server.data.groups import FIRST_ROWS, group_rows
 from beliefd_server.data.matching import Names
+from beliefd_server.data.pieces import TableFiles
+from beliefd_server.data.selection import Selection
+from beliefd_server.data.tidying import States
 
-_CELLS_AT_ONCE = 2**20
+_CELLS_AT_ONCE = 2**21
+
+
+class Steps(NamedTuple):
+    cells: dict[str, Cells]
+    """Every column as the file has it."""
+    columns: list[Column]
+    """What the server needs of each."""
+    rows: int
+
+
+NO_STEPS = Steps({}, [], 0)
+
+
+def read_steps(
+    files: TableFiles, states: States, by: str | None, ignore: Collection[str] | None
+) -> Steps:
+    names = files.names
+    chosen = [names[at] for at in Selection([*states, *filter(None, [by])]).positions(names)]
+    pieces = list(read_ahead(files.pieces(chosen)))
+    cells = {name: _joined([piece.cells[name] for piece in pieces]) for name in pieces[0].cells}
+    parts = zip(*(piece.columns for piece in pieces), strict=True)
+    columns = dict(zip(chosen, map(concatenate, parts), strict=True))
+    rows = sum(piece.rows for piece in pieces)
+    for name in set(names) - set(chosen):
+        if by is None and name not in (ignore or ()):
+            columns[name] = files.tidied(_for_finding_groups(name, as_series(cells[name])))
+        else:
+            columns[name] = Column(name, (), np.zeros(rows, np.uint8))
+    return Steps(cells, [columns[name] for name in names], rows)
+
+
+def _joined(parts: Sequence[Cells]) -> Cells:
+    if len(coded := [part for part in parts if isinstance(part, Column)]) == len(parts):
+        return concatenate(coded)
+    return pl.concat(map(as_series, parts))
+
+
+def _for_finding_groups(name: str, series: pl.Series) -> Column:
+    """The server counts the first rows' values only, so one value can stand for all the others."""
+    if series.dtype.is_nested() or series.dtype == pl.Null:
+        series = as_text_or_numbers(series)
+    is_kept = series.is_in(series.head(FIRST_ROWS).implode()).fill_null(True)
+    kept = series.filter(is_kept).append(series.filter(~is_kept).head(1))
+    (column,) = Coder([name]).columns(kept.to_frame())
+    codes = np.full(len(series), column.codes[-1] if len(kept) else 0, column.codes.dtype)
+    codes[is_kept.to_numpy()] = column.codes[: int(is_kept.sum())]
+    return replace(column, codes=codes)
 
 
 class Tracking:
@@ -26,13 +77,13 @@ class Tracking:
     def __init__(
         self,
         model: Model[Blocking],
-        data: DataFile | None,
+        data: Steps,
         targets: list[str],
         by: str | None,
         ignore: list[str] | None,
         options: dict[str, Any],
     ) -> None:
-        self._model, self._data, self._targets = model, data or DataFile([], {}), targets
+        self._model, self._data, self._targets = model, data, targets
         self._options: dict[str, Any] = options | {"by": by, "ignore": ignore}
         self._key = None if by is None else Names.of(self._data.columns).spelling(by)
         self._predicted = np.empty(0, np.intp)
@@ -54,7 +105,7 @@ class Tracking:
 
     def filter(self, resume: str | None, predicted: int) -> str:
         """Returns the token from before the prediction."""
-        ask, options, count = self._model.filter, self._options, self._data.count
+        ask, options, count = self._model.filter, self._options, self._data.rows
         seen = ask(self._targets, self._steps(slice(count)), resume=resume, **options)
         self._answers, self.totals = [seen], {"log_evidence": seen.log_evidence}
         if predicted:
@@ -76,15 +127,16 @@ class Tracking:
 
     def write(self, write: Write) -> None:
         """The file's own columns, and then the answers; a name that is taken gains underscores."""
-        originals, done = list(map(self._extended, self._data.originals)), 0
+        originals = {name: self._extended(name, each) for name, each in self._data.cells.items()}
+        done = 0
         for answer in self._answers:
             columns = answer_columns(answer, self._options["unknown"], can_fail=False)
             most, numbers = _CELLS_AT_ONCE // (len(columns) + len(originals)) + 1, answer.steps
             for start in range(0, len(answer) or 1, most):
                 own = slice(start, min(start + most, len(answer)))
                 rows = slice(done + own.start, done + own.stop)
-                given = ((column.name, part_of(column, rows)) for column in originals)
-                found = ((name, _part(cells, own)) for name, cells in columns.items())
+                given = ((name, rows_of(cells, rows)) for name, cells in originals.items())
+                found = ((name, rows_of(cells, own)) for name, cells in columns.items())
                 write(side_by_side(given, [("step", numbers[own])], found))
             done += len(answer)
 
@@ -92,20 +144,20 @@ class Tracking:
         firsts = np.zeros(1, np.intp)
         for column in self._data.columns:
             if column.name == self._key and steps:
-                firsts = np.flatnonzero(group_rows(column).ranks() == 0)
+                firsts = np.flatnonzero(group_rows(column.coded()).ranks() == 0)
         self._predicted = np.repeat(firsts, steps)
 
     def _steps(self, rows: slice) -> Table:
-        columns = [self._extended(each).take(rows) for each in self._data.columns]
-        count = len(range(self._data.count + len(self._predicted))[rows])
-        return Table({each.name: encoder_for(cells_to_send(each)) for each in columns}, count)
+        columns = [self._extended(each.name, each).take(rows) for each in self._data.columns]
+        return table_to_send(columns, len(range(self._data.rows + len(self._predicted))[rows]))
 
-    def _extended(self, column: Column) -> Column:
+    def _extended(self, name: str, cells: Any) -> Any:
         """With the predicted steps, which are blank but for their key."""
-        if column.name == self._key:
-            return replace(column, codes=np.append(column.codes, column.codes[self._predicted]))
-        return replace(column, codes=np.pad(column.codes, (0, len(self._predicted))))
-
-
-def _part(cells: Any, rows: slice) -> Any:
-    return cells.take(rows) if isinstance(cells, Column) else cells[rows]
+        if not (count := len(self._predicted)):
+            return cells
+        if isinstance(cells, pl.Series):
+            added = cells.gather(self._predicted) if name == self._key else cells.clear(count)
+            return pl.concat([cells, added])
+        if name == self._key:
+            return concatenate([cells, cells.take(self._predicted)])
+        return concatenate([cells, Column(name, (), np.zeros(count, np.uint8))])

@@ -1,93 +1,141 @@
 """The rows of a CSV file, a block of lines at a time, parsed by polars."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import chain
 from typing import IO
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from beliefd.errors import InvalidQueryError
 from beliefd_server import limits
 from beliefd_server.data.cells import loosely, tidy
-from beliefd_server.data.columns import Column
 from beliefd_server.data.csv.dialect import QuoteError, standard_separator, standardise
 from beliefd_server.data.csv.layout import find_layout
 from beliefd_server.data.csv.shape import Shape
-from beliefd_server.data.frames import coded_columns
-from beliefd_server.data.selection import EVERY_COLUMN, Selection
+from beliefd_server.data.frames import check_size
 from beliefd_server.network.quoting import quote
 
-_BLOCK_CHARACTERS = 2**22
+_BLOCK_CHARACTERS = 2**23
+_GAPS_AT_ONCE = 2**16
 _SAMPLE_CHARACTERS = 2**16
 _SAMPLE_LINES = 30
 _TOTAL = re.compile(r"\s*(?:grand )?(?:totals?|sum):?\s*", re.IGNORECASE)
 
 
 class CsvFile:
-    def __init__(self, text: IO[str], expected: Collection[str]) -> None:
-        self._text = text
-        self.layout = find_layout(self._read_sample(), expected)
-        self.names = [tidy(cell, expected) for cell in self.layout.header.cells]
+    def __init__(
+        self, text: IO[str], states: Mapping[str, Collection[str]], *, keep_gaps: bool = False
+    ) -> None:
+        self._text, self._states, self._keep_gaps = text, states, keep_gaps
+        self.layout = find_layout(self._read_sample(), states)
+        self._header = [tidy(cell, states) for cell in self.layout.header.cells]
         self._separator = standard_separator(self.layout.separator)
         self._lines_read = 0
-        self._is_filled = np.empty(0, np.bool_)
-        self._last_label = ""
-        """The first cell of the last row that holds anything."""
+        check_size(0, len(self._header), 0)
+        self._refuse_repeated_names()
+        empty = self._empty_among({at for at, name in enumerate(self._header) if not name})
+        self._positions = [at for at in range(len(self._header)) if at not in empty]
+        self.names = [self._header[at] for at in self._positions]
+        """Without the columns that have neither a name nor a value."""
+        if not self.layout.recognised and not all(self.names[1:]):
+            raise InvalidQueryError("a column has values, but no name in the header")
 
-    def pieces(
-        self, used: Sequence[int], selection: Selection = EVERY_COLUMN
-    ) -> Iterator[list[Column]]:
-        """These columns in consecutive rows, empty rows too. There is always one piece."""
-        schema = {str(position): pl.String for position in range(len(self.names))}
+    @property
+    def types(self) -> list[pl.DataType]:
+        return [pl.String()] * len(self.names)
+
+    def frames(self, used: Sequence[int]) -> Iterator[tuple[int, pl.DataFrame]]:
+        """These columns in consecutive rows, and how many rows those are. There is always one.
+
+        Each waits until the next is read, so the faults of a short file come before any of it.
+        """
+        frames = self._frames([self._positions[at] for at in used] or [0])
+        waiting = next(frames)
+        for frame in chain(frames, [None]):
+            yield waiting.height, waiting if used else pl.DataFrame()
+            waiting = waiting if frame is None else frame
+
+    def _frames(self, positions: list[int]) -> Iterator[pl.DataFrame]:
+        gaps = rows = 0  # the empty rows since the last that holds anything; and all rows
+        last = None
+        for data, shape in self._blocks():
+            frame = self._parse(data, positions)
+            is_row = shape.is_filled | (shape.widths == len(self._header))
+            rows += int(is_row.sum())
+            if not shape.is_filled.any():
+                gaps += int(is_row.sum())
+                yield frame.clear()
+                continue
+            last = data, shape
+            end = len(is_row) - int(shape.is_filled[::-1].argmax())
+            has_gaps = gaps or (is_row[:end] != shape.is_filled[:end]).any()
+            is_kept = shape.is_filled.copy()
+            if has_gaps and self._are_gaps_cases:
+                is_kept[:end] = is_row[:end]
+                for start in range(0, gaps, _GAPS_AT_ONCE):
+                    yield frame.clear(min(_GAPS_AT_ONCE, gaps - start))
+            gaps = int(is_row[end:].sum())
+            yield frame if is_kept.all() else frame.filter(pl.Series(is_kept))
+        if last and rows > 1:
+            self._refuse_totals(*last)
+
+    def _parse(self, data: bytes, positions: list[int]) -> pl.DataFrame:
+        schema = {str(position): pl.String for position in range(len(self._header))}
         # The header of our own keeps polars from taking the first bytes for a gzip signature.
         header = (self._separator.join(schema) + "\n").encode()
-        is_filled, last = [], None
-        for data, shape in self._blocks():
-            is_row = shape.is_filled | (shape.widths == len(self.names))
-            is_filled.append(shape.is_filled[is_row])
-            last = (data, shape) if shape.is_filled.any() else last
-            frame = pl.read_csv(
-                header + data,
-                separator=self._separator,
-                schema=schema,
-                columns=used or [0],
-                truncate_ragged_lines=True,
-            )
-            frame = frame if is_row.all() else frame.filter(pl.Series(is_row))
-            yield coded_columns(frame, [self.names[at] for at in used], selection) if used else []
-        self._is_filled = np.concatenate(is_filled)
-        if last:
-            start, end = last[1].span(int(np.flatnonzero(last[1].is_filled)[-1]))
-            self._last_label = last[0][start:end].decode().partition(self._separator)[0].strip('"')
+        return pl.read_csv(
+            header + data,
+            separator=self._separator,
+            schema=schema,
+            columns=positions,
+            truncate_ragged_lines=True,
+        )
 
-    def rows_to_keep(self, keep_gaps: bool) -> NDArray[np.bool_]:
+    @cached_property
+    def _are_gaps_cases(self) -> bool:
         """Bare separators are a spreadsheet's empty row, or a case in which nothing was observed.
 
         They are taken for a case if they come before the end, and every column has other blanks.
         """
-        filled = self._is_filled
-        with_gaps = np.logical_or.accumulate(filled[::-1])[::-1]
-        if keep_gaps or np.array_equal(filled, with_gaps):
-            return with_gaps
-        counts = np.sum([shape.count_filled() for _, shape in self._blocks()], axis=0)
-        return with_gaps if counts.max() < filled.sum() else filled
+        if self._keep_gaps:
+            return True
+        place = self._text.tell(), self._lines_read
+        has_blanks = np.zeros(len(self._header), np.bool_)
+        for _, shape in self._blocks():
+            has_blanks |= shape.count_filled() < shape.is_filled.sum()
+            if has_blanks.all():
+                break
+        self._text.seek(place[0])
+        self._lines_read = place[1]
+        return bool(has_blanks.all())
 
-    def empty_among(self, positions: set[int]) -> set[int]:
+    def _empty_among(self, positions: set[int]) -> set[int]:
         """Those of the columns in which no cell holds anything."""
         blocks = self._blocks()
         while positions and (block := next(blocks, None)):
             positions = positions - set(np.flatnonzero(block[1].count_filled()).tolist())
         return positions
 
-    def refuse_totals(self, first_states: Collection[str]) -> None:
-        label = self._last_label
+    def _refuse_repeated_names(self) -> None:
+        for name, count in Counter(self._header).items():
+            if name and count > 1:
+                raise InvalidQueryError(
+                    f"line {self.layout.header.line}: the header names {quote(name)} {count} times"
+                )
+
+    def _refuse_totals(self, data: bytes, shape: Shape) -> None:
+        """Given the last block that holds anything."""
+        start, end = shape.span(int(np.flatnonzero(shape.is_filled)[-1]))
+        label = data[start:end].decode().partition(self._separator)[0].strip('"')
+        first_states = self._states.get(self._header[0], ())
         if not _TOTAL.fullmatch(label) or loosely(label) in map(loosely, first_states):
             return
-        firsts = (first for (first,) in self.pieces([0]) if label in first.values)
-        times = sum(first.counts()[first.values.index(label)] for first in firsts)
-        if times == 1 < len(self._is_filled):
+        firsts = (self._parse(block, [0]).to_series() for block, _ in self._blocks())
+        if sum((first == label).sum() for first in firsts) == 1:
             raise InvalidQueryError(
                 f"the last row starts with {quote(label)}, so it seems to hold totals; delete it"
             )
@@ -101,7 +149,7 @@ class CsvFile:
         block = self._read_block()
         while True:
             data = self._standardise(block)
-            shape = Shape(data, self._separator, len(self.names))
+            shape = Shape(data, self._separator, len(self._header))
             self._refuse_ragged(data, shape)
             yield data, shape
             if not (block := self._read_block()):
@@ -147,7 +195,9 @@ class CsvFile:
 
     def _refuse_ragged(self, data: bytes, shape: Shape) -> None:
         """A row may differ in length from the header only by empty cells under no name."""
-        named = len(self.names) - next((at for at, name in enumerate(self.names[::-1]) if name), 0)
+        named = len(self._header) - next(
+            (at for at, name in enumerate(self._header[::-1]) if name), 0
+        )
         is_ragged = shape.is_overfilled() | (shape.is_filled & (shape.widths < named))
         if is_ragged.any():
             record = int(is_ragged.argmax())
@@ -156,5 +206,5 @@ class CsvFile:
             text = data[start:end].decode().replace(self._separator, self.layout.separator)
             raise InvalidQueryError(
                 f"line {line} has {shape.widths[record]:,} cells, but the header on line "
-                f"{self.layout.header.line} has {len(self.names):,}: {quote(text)}"
+                f"{self.layout.header.line} has {len(self._header):,}: {quote(text)}"
             )

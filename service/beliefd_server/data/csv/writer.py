@@ -8,15 +8,16 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from io import BytesIO
 from itertools import groupby
-from typing import IO, Any, NamedTuple
+from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from beliefd_server.data.cells import defuse
-from beliefd_server.data.columns import Column
+from beliefd_server.data.cells import MAY_BE_FORMULA, PLAIN_NUMBER, defuse
+from beliefd_server.data.columns import Cells, Column
 
-Cells = Column | NDArray[Any]
+if TYPE_CHECKING:
+    import polars as pl  # slow to import, and a table of states does without it
 
 _CELLS_AT_ONCE = 2**20
 _ROWS_PER_COMBINATION = 16  # fewer would not repay spelling the combination out
@@ -52,9 +53,11 @@ def write_csv(
         file.write(_lines(sources, slice(start, start + step), blank))
 
 
-def _source(cells: Cells, blank: str) -> _Texts | NDArray[Any]:
+def _source(cells: Cells, blank: str) -> Any:
     if isinstance(cells, Column):
         values, codes = [None, *cells.values], cells.codes
+    elif not isinstance(cells, np.ndarray):
+        return _spell_series(cells)
     elif cells.dtype.kind in "fiu":
         return cells
     else:
@@ -69,13 +72,35 @@ def _spell(value: object, blank: str) -> str:
     return text or blank
 
 
+def _spell_series(series: "pl.Series") -> "pl.Series":
+    """For a column with too many values to spell each in Python."""
+    import polars as pl
+
+    from beliefd_server.data.frames import as_text_or_numbers
+
+    if (plain := as_text_or_numbers(series)).dtype.is_numeric():
+        return plain
+    texts = plain.cast(pl.String)
+    if series.dtype.is_temporal() and series.dtype != pl.Duration:
+        return texts
+    if (is_suspect := texts.str.contains(MAY_BE_FORMULA)).any():
+        suspects = texts.filter(is_suspect)
+        suspects = suspects.filter(~suspects.str.contains(PLAIN_NUMBER)).unique()
+        if len(suspects):
+            texts = texts.replace(suspects, list(map(defuse, suspects)))
+    if (needs_quotes := texts.str.contains(_NEEDS_QUOTES.pattern)).any():
+        quoted = '"' + texts.str.replace_all('"', '""', literal=True) + '"'
+        texts = quoted.zip_with(needs_quotes.fill_null(False), texts)
+    return texts
+
+
 def _lines(sources: list[Any], rows: slice, blank: str) -> bytes:
     fields: list[Any] = []
     for are_texts, run in groupby(sources, lambda source: isinstance(source, _Texts)):
         if are_texts:
             fields += _combined(_part(each, rows) for each in run)
         else:
-            fields += (np.ascontiguousarray(each[rows]) for each in run)
+            fields += (each[rows] for each in run)
     if not all(isinstance(field, _Texts) for field in fields):
         return _lines_with_numbers(fields, blank)
     texts = [field.spellings.take(field.codes).tolist() for field in fields]
@@ -104,13 +129,15 @@ def _combined(columns: Iterator[_Texts]) -> Iterator[_Texts]:
     yield left
 
 
-def _lines_with_numbers(fields: list[_Texts | NDArray[Any]], blank: str) -> bytes:
-    import polars as pl  # slow to import, and a table of states does without it
+def _lines_with_numbers(fields: list[Any], blank: str) -> bytes:
+    import polars as pl
 
-    def series(field: _Texts | NDArray[Any]) -> pl.Series:
+    from beliefd_server.data.frames import as_series
+
+    def series(field: Any) -> pl.Series:
         if isinstance(field, _Texts):
             return pl.Series(field.spellings.tolist(), dtype=pl.String).gather(field.codes)
-        return pl.Series(field, nan_to_null=True)
+        return as_series(field)
 
     lines = BytesIO()
     frame = pl.DataFrame({str(at): series(field) for at, field in enumerate(fields)})

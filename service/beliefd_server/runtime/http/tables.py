@@ -9,8 +9,8 @@ from beliefd import MpeBatch, PosteriorBatch, StateColumn
 from beliefd.results.base import side_by_side
 from beliefd.results.batch import Batch
 from beliefd.v1.batch_pb2 import BatchProgress, MpeBatchResponse
-from beliefd_server.data.columns import Column
-from beliefd_server.data.csv.writer import Cells, write_csv
+from beliefd_server.data.columns import Cells, Column
+from beliefd_server.data.csv.writer import write_csv
 from beliefd_server.pipeline import ActiveCall
 from beliefd_server.runtime.http.connect import JSON
 from beliefd_server.runtime.http.exchange import Exchange, Reply
