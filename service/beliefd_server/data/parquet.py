@@ -37,4 +37,7 @@ def write_parquet(file: IO[bytes], parts: Iterable[Mapping[str, Cells]]) -> None
     frames = (pl.DataFrame({name: as_series(part[name]) for name in part}) for part in parts)
     if (first := next(frames, None)) is not None:
         schema, every = first.schema, chain([first], frames)
-        register_io_source(lambda *_: every, schema=schema).sink_parquet(file)
+        try:
+            register_io_source(lambda *_: every, schema=schema).sink_parquet(file)
+        except pl.exceptions.PolarsError as error:  # as which it reports a full disk
+            raise OSError(f"the Parquet file cannot be written: {str(error)[:200]}") from None

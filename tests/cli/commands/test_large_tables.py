@@ -55,7 +55,7 @@ def scored(source, output, *options):
 def assert_answers_fit_their_rows(table, count):
     assert table["id"].cast(int).to_list() == list(range(count))
     expected = [TOP_GIVEN[case] for case in table.select("T", "B").rows()]
-    np.testing.assert_allclose(table["X=t"], expected, atol=1e-12)
+    np.testing.assert_allclose(table["X=t"].cast(float), expected, atol=1e-12)
 
 
 @pytest.mark.parametrize("source", ["in.csv", "in.parquet"])
@@ -96,7 +96,7 @@ def test_a_folder_is_one_table_in_the_order_of_its_names(tmp_path):
         (folder / name).write_text(text)
     for _ in range(2):  # the second time, the first one's output is in the folder
         assert_answers_fit_their_rows(scored(folder, folder / "out.parquet"), 910)
-    assert "not CSV or Parquet: " in run("score", ROBOT, folder / ".", "-t", "X").err
+    assert "README.md" in run("score", ROBOT, folder, "-t", "X", "-o", folder / "out.parquet").err
 
 
 def test_a_partition_is_evidence(tmp_path):
@@ -197,10 +197,8 @@ def test_parquet_through_a_pipe():
 
 def test_draws_are_the_same_in_either_format(tmp_path):
     paths = [tmp_path / "out.csv", tmp_path / "out.parquet"]
-    assert [run("sample", ROBOT, "-n", 500, "--seed=1", "-o", each).code for each in paths] == [
-        0,
-        0,
-    ]
+    for path in paths:
+        assert run("sample", ROBOT, "-n", 500, "--seed=1", "-o", path).code == 0
     assert_frame_equal(load(paths[0]), load(paths[1]).cast(pl.String))
 
 

@@ -32,7 +32,7 @@ class Scoring:
     def __init__(
         self, model: Model[Blocking], files: TableFiles, targets: list[str], **options: Any
     ) -> None:
-        self._ask = partial(model.posterior_batch, targets, **options)
+        self._ask = lambda rows: model.posterior_batch(targets, rows, **options)
         self._files, self._unknown = files, options["unknown"]
         # Asking about no rows finds the columns that the server has no use for. They stay here.
         empty = self._ask({name: [] for name in files.names})

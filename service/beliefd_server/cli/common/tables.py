@@ -28,8 +28,8 @@ Write = Callable[[Part], None]
 _Item = TypeVar("_Item")
 
 _PARQUET = (".parquet", ".parq", ".pq")
-_OTHER_FORMATS = (".xlsx", ".xls", ".ods", ".tsv", ".json", ".jsonl", ".gz", ".zip")
-_OTHER_FORMATS += (".arrow", ".feather", ".orc", ".avro", ".zst", ".bz2", ".xz")
+_OTHER_FORMATS = {".xlsx", ".xls", ".ods", ".tsv", ".json", ".jsonl", ".gz", ".zip"}
+_OTHER_FORMATS |= {".arrow", ".feather", ".orc", ".avro", ".zst", ".bz2", ".xz"}
 _SECONDS_BETWEEN_CHECKS = 0.05
 
 
