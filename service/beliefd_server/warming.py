@@ -8,6 +8,7 @@ import numpy as np
 from beliefd_server.data.columns import Column
 from beliefd_server.engine import Engine, engine_of
 from beliefd_server.engine.circuits.circuit import count_work
+from beliefd_server.engine.continuous.scaling import scale_by_row
 from beliefd_server.engine.ordering.orders import NEVER_STOP
 from beliefd_server.engine.ordering.refinement import refine_order
 from beliefd_server.engine.planning.problem import whole_problem
@@ -32,6 +33,7 @@ def _warm_batches() -> None:
 def _warm_continuous() -> None:
     normal = Gaussian(np.zeros(()), np.zeros(0), np.ones(()))
     engine_of(Network([Variable("X", (), (), normal)])).posterior(None, {})
+    scale_by_row(np.zeros((1, 1)), np.zeros(1))
 
 
 def _warm_order_search() -> None:

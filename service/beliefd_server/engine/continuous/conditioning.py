@@ -20,7 +20,7 @@ from beliefd_server.network.quoting import listing
 from beliefd_server.resources.job import Cost, Job
 
 NO_NOISE = np.empty((0, 0))
-ONE_ROW = Runs(np.zeros(1, np.int64), np.arange(2), 1)
+ONE_ROW = Runs(np.zeros(1, np.int64), np.arange(2), 1, True)
 
 _MOST_LANES = 256
 _PER_MEMBER = 20  # nanoseconds
@@ -49,7 +49,7 @@ def moments_of(model: Regressions, group: Group, cases: Cases, job: Job) -> Mome
     with nullcontext(np.empty(entries)) if is_free else job.lease(cost) as arena:
         moments = Moments(
             log_densities=np.empty((components, rows)),
-            atoms=np.empty((components, rows), np.int32),
+            atoms=np.zeros((components, rows), np.int32),
             means=np.empty((components, len(task.targets), rows)),
             covariances=np.empty((components, len(task.pairs), rows)),
         )
@@ -77,11 +77,12 @@ def _find_runs(model: Regressions, group: Group, cases: Cases) -> Runs:
     terms = {term for member in members for term in (member, *model.parents[member])}
     switches = {switch for member in members for switch in model.switches[member]}
     read = line_of[list(terms)]
-    lines = [*np.packbits(np.isnan(cases.readings)[read[read >= 0]], axis=0)]
+    blanks = np.isnan(cases.readings)[read[read >= 0]]
+    lines = [*np.packbits(blanks[blanks.any(axis=1)], axis=0)]
     lines += [cases.states[line] for line in line_of[list(switches - set(group.scope))]]
     lines = [line for line in lines if line.min() != line.max()]
     if not lines:
-        return Runs(np.arange(rows), np.array([0, rows]), min(rows, _MOST_LANES))
+        return Runs(np.arange(rows), np.array([0, rows]), min(rows, _MOST_LANES), True)
     keys = np.zeros(rows, np.uint64)
     for line in lines:
         keys += line.astype(np.uint64)
@@ -92,6 +93,6 @@ def _find_runs(model: Regressions, group: Group, cases: Cases) -> Runs:
         in_order = line[order]
         is_new |= in_order[1:] != in_order[:-1]
     if np.count_nonzero(is_new) > rows // 2:  # too little to share to be worth jumping about
-        return Runs(np.arange(rows), np.arange(rows + 1), 1)
+        return Runs(np.arange(rows), np.arange(rows + 1), 1, True)
     bounds = np.concatenate([[0], np.flatnonzero(is_new) + 1, [rows]])
-    return Runs(order, bounds, min(int(np.diff(bounds).max()), _MOST_LANES))
+    return Runs(order, bounds, min(int(np.diff(bounds).max()), _MOST_LANES), False)

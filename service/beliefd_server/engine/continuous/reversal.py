@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from beliefd_server.engine.dense.semiring import fill
 from beliefd_server.jit.arrays import Floats, Integers, Pointer, Stop
 from beliefd_server.jit.compiler import inlined, kernel, routine
 from beliefd_server.jit.intrinsics import is_stopped, pointer
@@ -73,13 +74,18 @@ class Runs(NamedTuple):
     bounds: Integers
     lanes: int
     """The most rows to take at once."""
+    is_in_order: bool
+    """Whether `rows` counts up, so that a run's numbers lie side by side."""
 
 
 class Moments(NamedTuple):
     log_densities: Floats
     """(components, rows)"""
     atoms: NDArray[np.int32]
-    """(components, rows): the readings that were certain, and so have a mass and no density."""
+    """(components, rows): the readings that were certain, and so have a mass and no density.
+
+    It starts as zeros.
+    """
     means: Floats
     """(components, targets, rows)"""
     covariances: Floats
@@ -110,11 +116,14 @@ class _Equations(NamedTuple):
     """In each lane, the sum of the sizes of a reading's terms."""
     log_densities: Floats
     """In each lane."""
+    gathered: Floats
+    """Room for a reading in each lane."""
     lanes: int
+    is_in_order: bool
 
 
 def workspace_entries(unknowns: int, lanes: int) -> int:
-    return (unknowns + 1) * (unknowns + 3 + lanes) + 2 * lanes
+    return (unknowns + 1) * (unknowns + 3 + lanes) + 3 * lanes
 
 
 @kernel
@@ -136,7 +145,9 @@ def condition(
         states=integers[2 * height + count :],
         sizes=arena[end + height : end + height + lanes],
         log_densities=arena[end + height + lanes : end + height + 2 * lanes],
+        gathered=arena[end + height + 2 * lanes : end + height + 3 * lanes],
         lanes=lanes,
+        is_in_order=runs.is_in_order,
     )
     for run in range(len(runs.bounds) - 1):
         for start in range(runs.bounds[run], runs.bounds[run + 1], lanes):
@@ -163,8 +174,7 @@ def _condition_rows(
         rest = component
         for at in range(len(task.scope) - 1, -1, -1):
             rest, equations.states[task.scope[at]] = divmod(rest, task.lengths[at])
-        for lane in range(len(rows)):
-            equations.log_densities[lane] = 0.0
+        fill(pointer(equations.log_densities, 0), 0.0, len(rows))
         unknowns = atoms = 0
         for at, member in enumerate(task.members):
             if is_stopped(stop):
@@ -177,9 +187,9 @@ def _condition_rows(
             _absorb(equations, unknowns, len(rows))
             if task.is_counted[at]:
                 atoms += _add_density(equations, unknowns, len(rows))
-        for lane in range(len(rows)):
-            into.log_densities[component, rows[lane]] = equations.log_densities[lane]
-            into.atoms[component, rows[lane]] = atoms
+        _store(equations, rows, pointer(equations.log_densities, 0), into.log_densities[component])
+        for row in rows[: len(rows) if atoms else 0]:
+            into.atoms[component, row] = atoms
         if len(task.targets):
             _solve(cases, rows, equations, unknowns, len(task.pairs) > 0, stop)
             _report(task, cases, rows, equations, into, component)
@@ -189,6 +199,27 @@ def _condition_rows(
 def _is_blank(cases: Cases, variable: int, row: int) -> bool:
     line = cases.line_of[variable]
     return bool(line < 0 or math.isnan(cases.readings[line, row]))
+
+
+@inlined
+def _read(equations: _Equations, rows: Integers, line: Floats) -> Pointer:
+    """The line's numbers in these rows, side by side."""
+    if equations.is_in_order:
+        return pointer(line, rows[0])
+    for lane in range(len(rows)):
+        equations.gathered[lane] = line[rows[lane]]
+    return pointer(equations.gathered, 0)
+
+
+@inlined
+def _store(equations: _Equations, rows: Integers, lanes: Pointer, line: Floats) -> None:
+    if equations.is_in_order:
+        into = pointer(line, rows[0])
+        for lane in range(len(rows)):
+            into[lane] = lanes[lane]
+    else:
+        for lane in range(len(rows)):
+            line[rows[lane]] = lanes[lane]
 
 
 @inlined
@@ -214,17 +245,19 @@ def _load(
     equations.variances[row], equations.first[row] = block[VARIANCE], row
     for column in range(row):
         weights[column] = 0.0
-    for lane in range(len(rows)):
-        offsets[lane], equations.sizes[lane] = block[INTERCEPT], abs(block[INTERCEPT])
+    exact = len(rows) if block[VARIANCE] == 0 else 0  # only then do the sizes matter
+    fill(offsets, block[INTERCEPT], len(rows))
+    fill(pointer(equations.sizes, 0), abs(block[INTERCEPT]), exact)
     first, end = model.parent_start[variable], model.parent_start[variable + 1]
     for at in range(first, end + 1):
         term = model.parents[at] if at < end else variable
         weight = block[WEIGHTS + at - first] if at < end else -1.0
         if not _is_blank(cases, term, rows[0]):
-            readings = pointer(cases.readings[cases.line_of[term]], 0)
+            readings = _read(equations, rows, cases.readings[cases.line_of[term]])
             for lane in range(len(rows)):
-                offsets[lane] += weight * readings[rows[lane]]
-                equations.sizes[lane] += abs(weight * readings[rows[lane]])
+                offsets[lane] += weight * readings[lane]
+            for lane in range(exact):
+                equations.sizes[lane] += abs(weight * readings[lane])
         elif at < end:
             weights[equations.unknown_of[term]] = weight
             equations.first[row] = min(equations.first[row], equations.unknown_of[term])
@@ -259,11 +292,12 @@ def _reverse(equations: _Equations, row: int, parent: int, weight: float, count:
         theirs[column] = kept * theirs[column] - gain * before
         mine[column] = 0.0 if abs(summed) < rounding * abs(before) else summed
     offsets, residuals = _lanes(equations, parent), _lanes(equations, row)
+    for lane in range(count if total == 0 else 0):
+        equations.sizes[lane] += abs(weight * offsets[lane])
     for lane in range(count):
         term = weight * offsets[lane]
         offsets[lane] = kept * offsets[lane] - gain * residuals[lane]
         residuals[lane] += term
-        equations.sizes[lane] += abs(term)
 
 
 @inlined
@@ -318,14 +352,11 @@ def _report(
     task: Task, cases: Cases, rows: Integers, equations: _Equations, into: Moments, component: int
 ) -> None:
     for at, target in enumerate(task.targets):
-        means = pointer(into.means[component, at], 0)
         if _is_blank(cases, target, rows[0]):
             found = _lanes(equations, equations.unknown_of[target])
-            for lane in range(len(rows)):
-                means[rows[lane]] = found[lane]
         else:
-            for row in rows:
-                means[row] = cases.readings[cases.line_of[target], row]
+            found = _read(equations, rows, cases.readings[cases.line_of[target]])
+        _store(equations, rows, found, into.means[component, at])
     for at in range(len(task.pairs)):
         one, other, covariance = task.pairs[at, 0], task.pairs[at, 1], 0.0
         if _is_blank(cases, one, rows[0]) and _is_blank(cases, other, rows[0]):
@@ -333,5 +364,5 @@ def _report(
             left, right = _row(equations.factor, one), _row(equations.factor, other)
             for column in range(min(one, other) + 1):
                 covariance += left[column] * right[column]
-        for row in rows:
-            into.covariances[component, at, row] = covariance
+        fill(pointer(equations.gathered, 0), covariance, len(rows))
+        _store(equations, rows, pointer(equations.gathered, 0), into.covariances[component, at])

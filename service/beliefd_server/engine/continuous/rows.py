@@ -21,6 +21,7 @@ from beliefd_server.engine.continuous.groups import Group, find_groups
 from beliefd_server.engine.continuous.mixtures import collapse
 from beliefd_server.engine.continuous.regressions import Regressions
 from beliefd_server.engine.continuous.reversal import Cases
+from beliefd_server.engine.continuous.scaling import scale_by_row
 from beliefd_server.engine.model.compiled import Model
 from beliefd_server.jit.arrays import Floats, Integers
 from beliefd_server.resources.job import Job
@@ -169,20 +170,14 @@ class LoweredRows:
             carrier, logs = self._carriers[scope], sum(terms[1:], terms[0])
             if carrier in lines:
                 logs = logs + _as_likelihoods(lines[carrier], len(logs), evidence.log_likelihoods)
-            largest = logs.max(axis=0)
-            is_possible = largest > -np.inf
-            self.log_scales += (largest := np.where(is_possible, largest, 0))
-            if scope or not is_possible.all():
-                if (offset := sum(map(len, parts))) + logs.size > _MOST_LIKELIHOODS:
-                    raise QueryTooLargeError("these rows have too many densities; send fewer")
-                parts.append(scaled := np.subtract(logs.T, largest[:, None], order="C").ravel())
-                lines[carrier] = UNCERTAIN - np.arange(
-                    offset, offset + logs.size, len(logs), dtype=np.int32
-                )
-                least = scaled.min(initial=0)
-                self.log_floor += (
-                    least if least > -np.inf else scaled[scaled > -np.inf].min(initial=0)
-                )
+            if (offset := sum(map(len, parts))) + logs.size > _MOST_LIKELIHOODS:
+                raise QueryTooLargeError("these rows have too many densities; send fewer")
+            scaled, least, are_possible = scale_by_row(logs, self.log_scales)
+            if scope or not are_possible:
+                parts.append(scaled)
+                first, step = UNCERTAIN - offset, -len(logs)
+                lines[carrier] = np.arange(first, first - logs.size, step, dtype=np.int32)
+                self.log_floor += least
         logs = parts[0] if len(parts) == 1 else np.concatenate([np.empty(0), *parts])
         codes = np.array(list(lines.values()), np.int32).reshape(len(lines), evidence.rows)
         return RowEvidence(list(lines), codes, logs, {})

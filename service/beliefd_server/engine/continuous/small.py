@@ -42,7 +42,7 @@ class SmallNormal:
                 return None
             readings[index, 0] = value
         found = np.empty((2, 1, count, 1))
-        into = Moments(np.empty((1, 1)), np.empty((1, 1), np.int32), found[0], found[1])
+        into = Moments(np.empty((1, 1)), np.zeros((1, 1), np.int32), found[0], found[1])
         cases = Cases(self._lines, readings, _NO_STATES, NO_NOISE)
         arena = np.empty(self._entries)
         arguments = self._arrays, self._task, cases, ONE_ROW, into, arena, _NEVER_STOP

@@ -28,12 +28,13 @@ from beliefd_server.resources.job import Job
 
 def with_families(model: Regressions, group: Group) -> Group:
     """The group that also gives the means and covariances within each asked variable's family."""
-    families = [(*model.parents[index], index) for index in group.asked]
+    # Where nothing is blank, the readings themselves will do.
+    families = [(*model.parents[index], index) for index in group.asked if group.task.unknowns]
     targets = sorted({member for family in families for member in family})
     pairs = {pair for family in families for pair in combinations_with_replacement(family, 2)}
     task = group.task._replace(
         targets=np.array(targets, np.int64),
-        pairs=np.array(sorted(pairs) if group.task.unknowns else [], np.int64).reshape(-1, 2),
+        pairs=np.array(sorted(pairs), np.int64).reshape(-1, 2),
     )
     return group._replace(task=task)
 
@@ -83,7 +84,16 @@ def _group_moments(
             if covariances
         }
         count = prod(model.lengths[switch] for switch in model.switches[index])
-        moments[index] = sum_moments([means[each] for each in family], among, chances, cells, count)
+        moments[index] = sum_moments(
+            [
+                means[each] if means else cases.readings[cases.line_of[each], rows]
+                for each in family
+            ],
+            among,
+            chances,
+            cells,
+            count,
+        )
     return moments
 
 

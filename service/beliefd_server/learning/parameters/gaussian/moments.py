@@ -26,6 +26,8 @@ def sum_moments(
 
     `covariances` are between terms that are only expected, by their positions counted from 1.
     """
+    if not covariances and cells.shape[1] == 1 and all(term.ndim == 1 for term in terms):
+        return _sum_by_component([np.ones(weights.shape[1]), *terms], weights, cells, cases)
     weighted = [weights, *(weights * term for term in terms)]
     moments = np.empty((cases, len(weighted), len(weighted)))
     is_by_row = cells.shape[1] > 1
@@ -37,6 +39,17 @@ def sum_moments(
         moments[:, one, other] = moments[:, other, one] = np.bincount(
             cells.ravel(), products, cases
         )
+    return moments
+
+
+def _sum_by_component(
+    terms: Sequence[Floats], weights: Floats, cells: Integers, cases: int
+) -> Floats:
+    """All components share the terms, so each pair's sums are one matrix product."""
+    moments = np.empty((cases, len(terms), len(terms)))
+    for one, other in combinations_with_replacement(range(len(terms)), 2):
+        sums = np.einsum("cr,r->c", weights, terms[one] * terms[other] if one else terms[other])
+        moments[:, one, other] = moments[:, other, one] = np.bincount(cells.ravel(), sums, cases)
     return moments
 
 
