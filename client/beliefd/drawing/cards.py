@@ -17,7 +17,7 @@ _NUMBER_ROOM = 48
 _NARROWEST, _WIDEST, _WIDEST_OF_FEW, _FEW = 114, 156, 220, 16
 _MOST_TITLE_LINES = 3
 _MOST_ROWS = 8
-_BEVEL = 6
+_BEVEL = 9
 _TAG_SIZE = 9
 _STATES_MEASURED = 100
 
@@ -91,7 +91,7 @@ class FittedCard:
         if self.card.type != "utility":
             radius = 0 if self.card.type == "decision" else 5
             return svg.box(0, 0, self.width, height, fill, f'rx="{radius}" {extra}')
-        left = [(_BEVEL, 0), (-_BEVEL, height / 2), (_BEVEL, height)]
+        left = [(_BEVEL, 0), (0, height / 2), (_BEVEL, height)]
         corners = [*left, *((self.width - x, y) for x, y in reversed(left))]
         return f'<polygon points="{svg.coordinates(corners)}" fill="{fill}" {extra}/>'
 

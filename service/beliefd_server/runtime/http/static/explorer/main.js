@@ -8,6 +8,9 @@ import { loadModel } from "./model.js";
 import { showAnswers, showPanel } from "./panel/panel.js";
 import { showPicture } from "./picture/stage.js";
 import { problem } from "./problems.js";
+import { CallError } from "./rpc.js";
+
+const OWN_FAULT = "The explorer has failed. Reload the page, and use a current browser.";
 
 let running = null;
 let shownReference = "";
@@ -21,7 +24,9 @@ async function show() {
   } catch (error) {
     if (signal.aborted) return;
     showScreen("waiting");
-    fill(byId("waiting"), problem(error), h("p", h("a", { href: "#" }, "See all models")));
+    if (!(error instanceof CallError)) reportError(error);
+    const words = error instanceof CallError ? problem(error) : h("p.problem", OWN_FAULT);
+    fill(byId("waiting"), words, h("p", h("a", { href: "#" }, "See all models")));
   }
 }
 

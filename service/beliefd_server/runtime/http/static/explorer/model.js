@@ -2,6 +2,8 @@
 
 import { call } from "./rpc.js";
 
+const MOST_DRAWN = 250; // the server's limit
+
 let latest = null;
 
 export async function loadModel(reference, signal) {
@@ -25,11 +27,18 @@ class Model {
     this.isDynamic = all.some((each) => each.previous.length);
     this.isDiagram = all.some((each) => each.type === "decision" || each.type === "utility");
     this.isMixed = all.some((each) => each.type === "continuous");
+    /** Too large to draw whole. A tangle of fewer variables is too, once the server has said so. */
+    this.isLarge = all.length > MOST_DRAWN;
     this.faults = all.filter((each) => each.role === "fault");
   }
 
   titleOf(name) {
     return this.variables.get(name)?.title ?? name;
+  }
+
+  neighboursOf(name) {
+    const { parents = [], children = [] } = this.variables.get(name) ?? {};
+    return [...parents, ...children];
   }
 
   statesOf(name) {

@@ -7,7 +7,7 @@ import { problem } from "./problems.js";
 import { upload } from "./rpc.js";
 
 const LONGEST_STEM = 100;
-const [zone, input, status] = ["drop", "file", "opening"].map(byId);
+const [zone, input, status] = ["home", "file", "opening"].map(byId);
 
 export function offerFiles() {
   fill(status);

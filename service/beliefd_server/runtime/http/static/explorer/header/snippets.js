@@ -1,6 +1,7 @@
 // The question on the screen, as a program would ask it. No snippet holds the token.
 
 import { conditions } from "../findings.js";
+import { chosenTab } from "../panel/tabs.js";
 import { urlOf } from "../rpc.js";
 import { token } from "../token.js";
 
@@ -33,7 +34,8 @@ export function asCurl(model, view) {
   ].join(" \\\n  ");
 }
 
-function question(model, { tab, variable }) {
+function question(model, view) {
+  const [tab, variable] = [chosenTab(model, view), view.variable];
   if (tab === "decision") return { name: "solve", method: "DecisionService/Solve" };
   if (tab === "explanation") return { name: "mpe", method: "InferenceService/Mpe" };
   const chosen = model.variables.get(variable);

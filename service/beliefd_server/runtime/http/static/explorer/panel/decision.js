@@ -14,7 +14,7 @@ export const decision = {
     return [
       policies.length ? nextDecision(model, answer) : h("h3", "No decision is left to take"),
       h("p", "Expected utility of the best strategy: ", h("b", number(expectedUtility, 6))),
-      policies.map((each) => policy(context, each)),
+      policies.filter((each, at) => at > 0 || each.known).map((each) => policy(context, each)),
     ];
   },
 };

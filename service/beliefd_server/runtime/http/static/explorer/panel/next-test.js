@@ -3,7 +3,6 @@
 import { h } from "../dom.js";
 import { caseRequest, toggleState } from "../findings.js";
 import { number, percentage } from "../format.js";
-import { isLarge } from "../picture/scope.js";
 import { call } from "../rpc.js";
 import { alreadyKnown, bar, stateOfInterest, variableLink } from "./parts.js";
 
@@ -14,7 +13,7 @@ const LEAST_BITS = 1e-9;
 export const nextTest = {
   title: "Best next test",
   suits: ({ model, variable }) => !model.isDynamic && variable?.type === "",
-  isOpen: ({ model }) => !isLarge(model),
+  isOpen: ({ model }) => !model.isLarge,
   reads: ["state"],
   answer: (context) => alreadyKnown(context) || rank(context),
 };
@@ -52,5 +51,6 @@ export function bestTests(model, { tests = [], probabilities }, after, legend) {
     const worth = [`${number(test.bits, 2)} bits`, cost];
     return [bar(test.bits / most, variableLink(model, test.variable), worth), h("div.results", results(test))];
   });
-  return [rows, h("p.aside", hasCosts && "Ranked by bits for their cost. ", legend)];
+  const ranking = hasCosts ? "; the best tells most for its cost" : "";
+  return [rows, h("p.aside", `Bits measure how much a test is expected to tell${ranking}. `, legend)];
 }

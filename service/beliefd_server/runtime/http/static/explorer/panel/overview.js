@@ -13,7 +13,7 @@ const MOST_LISTED = 6;
 
 export const moves = {
   title: "What the last change moved most",
-  reads: ["around", "depth"],
+  reads: ["around", "depth", "bars"],
   answer({ model }) {
     const rows = largestMoves().slice(0, MOST_LISTED).map(({ name, state, from, to }) => {
       const value = [h("span.soft", `${percentage(from)} → `), percentage(to)];

@@ -3,7 +3,6 @@
 // A section is `{title, answer}`, where `answer({model, view, variable, signal})` gives its
 // content. With `isOpen` it can be folded, and asks nothing of the server while it is.
 
-import { adjust } from "../address.js";
 import { byId, fill, h, loading } from "../dom.js";
 import { problem } from "../problems.js";
 import { belief } from "./belief.js";
@@ -16,6 +15,7 @@ import { faults, guide, moves, nothingChosen } from "./overview.js";
 import { reasons } from "./reasons.js";
 import { sensitivity } from "./sensitivity.js";
 import { table } from "./table.js";
+import { chosenTab, showTabs } from "./tabs.js";
 
 const TABS = {
   overview: [moves, faults, guide],
@@ -32,12 +32,14 @@ let context = null;
 /** At once, before any answer. Old answers are dimmed, or dropped if they are about another thing. */
 export function showPanel(model, view) {
   showCase(model, view);
-  const tab = showTabs(model, view);
+  showTabs(model, view);
+  const tab = chosenTab(model, view);
   context = { model, view, variable: model.variables.get(view.variable) };
   const about = JSON.stringify([model.exact, tab, view.variable]);
   if (about !== subject) {
     slots = TABS[tab].filter((section) => section.suits?.(context) ?? true).map(makeSlot);
     fill(byId("answers"), slots.map((slot) => slot.element));
+    byId("answers").closest("aside").scrollTop = 0;
     subject = about;
   }
   for (const slot of slots) slot.body.ariaBusy = slot.asked !== questionOf(slot);
@@ -46,20 +48,6 @@ export function showPanel(model, view) {
 export function showAnswers(signal) {
   context.signal = signal;
   return Promise.all(slots.map(update));
-}
-
-function showTabs(model, view) {
-  const isOffered = (tab) =>
-    ({ decision: model.isDiagram, explanation: !model.isDynamic && !model.isDiagram })[tab] ?? true;
-  const usual = view.variable ? "variable" : "overview";
-  const chosen = Object.hasOwn(TABS, view.tab) && isOffered(view.tab) ? view.tab : usual;
-  for (const button of byId("tabs").children) {
-    const { tab } = button.dataset;
-    button.hidden = !isOffered(tab);
-    button.ariaPressed = tab === chosen;
-    button.onclick = () => adjust({ tab });
-  }
-  return chosen;
 }
 
 function makeSlot(section) {

@@ -46,7 +46,7 @@ function weights(impacts, label, { probabilities }, variable, view) {
   ];
   const side = (heading, holds) => {
     const rows = weighed.filter(({ weight }) => holds(weight)).map(row);
-    return rows.length > 0 && [h("h4", `${heading} ${variable.states[at]}`), rows];
+    return rows.length > 0 && [h("h4", `${heading} ${variable.title} = ${variable.states[at]}`), rows];
   };
   const idle = weighed.filter((each) => each.size <= NEGLIGIBLE);
   return [

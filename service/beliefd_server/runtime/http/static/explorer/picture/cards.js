@@ -50,6 +50,17 @@ export function markChosen(name) {
   if (!picture.contains(document.activeElement) && cards.has(name)) setTabStop(headingOf(name));
 }
 
+/** Marks the cards whose findings cannot hold together. */
+export function markClash(names) {
+  for (const [name, card] of cards) card.classList.toggle("clashing", names.includes(name));
+}
+
+export function focusCard(name) {
+  setTabStop(headingOf(name));
+  tabStop.focus({ preventScroll: true });
+  revealTabStop();
+}
+
 const headingOf = (name) => cardOf(name)?.querySelector("[data-part=heading]");
 
 function makeControl(element, meaning, label) {
@@ -80,7 +91,7 @@ function activate({ target, altKey, shiftKey }) {
   } else if (name !== undefined) {
     const others = name === currentView().variable ? {} : { state: "", other: "" };
     adjust({ variable: name, tab: "variable", ...others });
-    if (!target.closest("[data-part=heading]")) focusMeasurement();
+    if (cardOf(name).querySelector("[data-part=curve]")) focusMeasurement();
   }
 }
 

@@ -4,22 +4,31 @@ import { go } from "../address.js";
 import { byId, choice, fill, h } from "../dom.js";
 import { count } from "../format.js";
 
-const MOST_DRAWN = 250; // the server's limit
 const DEPTHS = ["1", "2", "3", "4"];
-const USUAL_DEPTH = "2";
-
-export const isLarge = (model) => model.variables.size > MOST_DRAWN;
+const COMFORTABLE = 30; // cards that can be read without zooming
+const BUSY = 10; // arcs of one variable
 
 /** The fields of a DrawRequest. */
-export const neighbourhood = (view) =>
-  view.around ? { around: [view.around], depth: Number(view.depth || USUAL_DEPTH) } : {};
+export const neighbourhood = (model, view) =>
+  view.around ? { around: [view.around], depth: Number(depthOf(model, view)) } : {};
 
-/** For a network too large to draw: the chosen variable, a fault, or the one with most arcs. */
+/** As chosen, or else as far as stays easy to read. */
+function depthOf(model, { around, depth }) {
+  if (DEPTHS.includes(depth)) return depth;
+  let reached = new Set([around]);
+  const fitting = DEPTHS.slice(0, 2).filter(() => {
+    reached = new Set([...reached].flatMap((name) => [name, ...model.neighboursOf(name)]));
+    return reached.size <= COMFORTABLE;
+  });
+  return fitting.at(-1) ?? DEPTHS[0];
+}
+
+/** For a network too large to draw: the chosen variable, or one that is well linked but no hub. */
 export function startingPoint(model, view) {
   if (model.variables.has(view.variable)) return view.variable;
-  const arcs = (variable) => variable.parents.length + variable.children.length;
+  const misfit = ({ name }) => Math.abs(model.neighboursOf(name).length - BUSY);
   const candidates = model.faults.length ? model.faults : [...model.variables.values()];
-  return candidates.reduce((best, each) => (arcs(each) > arcs(best) ? each : best)).name;
+  return candidates.reduce((best, each) => (misfit(each) < misfit(best) ? each : best)).name;
 }
 
 export function showScope(model, view) {
@@ -28,9 +37,9 @@ export function showScope(model, view) {
   fill(
     byId("scope"),
     view.around && [
-      choice("Reach", depths, view.depth || USUAL_DEPTH, (depth) => go({ depth })),
+      choice("Reach", depths, depthOf(model, view), (depth) => go({ depth })),
       h("span", "around ", h("strong", model.titleOf(view.around))),
-      !isLarge(model) && quiet("Show all", { around: "", depth: "" }),
+      !model.isLarge && quiet("Show all", { around: "", depth: "" }),
     ],
     view.bars === "off" && quiet("Show the bars", { bars: "" }),
   );

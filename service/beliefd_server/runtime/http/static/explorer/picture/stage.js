@@ -1,16 +1,16 @@
 // The picture. The server draws it, as `beliefd draw` would; this asks for it and puts it up.
 
-import { adjust, currentView, go } from "../address.js";
+import { adjust, currentView, go, refresh } from "../address.js";
 import { byId, fill } from "../dom.js";
 import { caseRequest, conditions } from "../findings.js";
-import { listing } from "../format.js";
+import { listing, number } from "../format.js";
 import { pathEnds } from "../panel/dependence.js";
 import { call } from "../rpc.js";
-import { cardOf, markChosen, putCards } from "./cards.js";
+import { cardOf, focusCard, markChosen, markClash, putCards } from "./cards.js";
 import { showMovement } from "./movement.js";
 import { notice } from "./notice.js";
 import { neighbourhood, showScope, startingPoint } from "./scope.js";
-import { fit, reveal } from "./viewport.js";
+import { fit } from "./viewport.js";
 
 const canvas = byId("canvas");
 
@@ -30,10 +30,11 @@ export function visit(variable) {
 
 export async function showPicture(model, view, signal) {
   if (shown.model?.id !== model.id) clear();
+  if (model.isLarge && !view.around) return adjust({ around: startingPoint(model, view) });
   showScope(model, view);
   const request = {
     ...caseRequest(model, view),
-    ...neighbourhood(view),
+    ...neighbourhood(model, view),
     between: pathEnds(model, view),
     noBars: view.bars === "off",
   };
@@ -48,15 +49,17 @@ export async function showPicture(model, view, signal) {
       conclude(remarkOn(model, answer), null);
     } catch (error) {
       if (error.code === "resource_exhausted" && !view.around) {
-        return adjust({ around: startingPoint(model, view), depth: "" });
+        model.isLarge = true;
+        return refresh();
       }
       conclude("", notice(error, model, view));
       if (shown.model !== model) await putBareGraph(model, view, signal);
+      markClash(error.findings);
     }
     canvas.ariaBusy = false;
   }
   markChosen(view.variable);
-  if (cardOf(wanted)) reveal(cardOf(wanted));
+  if (cardOf(wanted)) focusCard(wanted);
   wanted = null;
 }
 
@@ -70,7 +73,7 @@ function put(model, view, { svg, variables }) {
 
 /** A case that has no answer still leaves the graph to look at. */
 async function putBareGraph(model, view, signal) {
-  const request = { model: model.exact, ...neighbourhood(view), noBars: true };
+  const request = { model: model.exact, ...neighbourhood(model, view), noBars: true };
   try {
     put(model, view, await call("PictureService/Draw", request, signal));
     shown.layout = ""; // cards with bars will be wider
@@ -92,9 +95,9 @@ function conclude(remark, problem) {
 }
 
 function remarkOn(model, answer) {
-  if (model.isDynamic) return "A dynamic network has no bars. Follow it with `beliefd track`.";
+  if (model.isDynamic) return "A dynamic network has no bars. It is followed with “beliefd track”.";
   const followed = answer.model.followedPolicy?.map((name) => model.titleOf(name));
-  if (followed) return `With the best policy for ${listing(followed)}`;
+  if (followed) return `The bars assume the best policy for ${listing(followed)}.`;
   const [part, whole] = [answer.variables.length, model.variables.size];
-  return part < whole ? `${part} of ${whole.toLocaleString("en")} variables; all count` : "";
+  return part < whole ? `${part} of ${number(whole)} variables. Double-click a name to go there.` : "";
 }

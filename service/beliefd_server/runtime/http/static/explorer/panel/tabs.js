@@ -1,0 +1,24 @@
+// Which questions a model is offered, and which of them is in front.
+
+import { adjust } from "../address.js";
+import { byId } from "../dom.js";
+
+function tabsOf(model) {
+  const last = model.isDiagram ? ["decision"] : ["explanation"];
+  return ["overview", "variable", ...(model.isDynamic ? [] : last)];
+}
+
+export function chosenTab(model, view) {
+  if (tabsOf(model).includes(view.tab)) return view.tab;
+  if (view.variable) return "variable";
+  return model.isDiagram ? "decision" : "overview";
+}
+
+export function showTabs(model, view) {
+  for (const button of byId("tabs").children) {
+    const { tab } = button.dataset;
+    button.hidden = !tabsOf(model).includes(tab);
+    button.ariaPressed = tab === chosenTab(model, view);
+    button.onclick = () => adjust({ tab });
+  }
+}
