@@ -56,6 +56,7 @@ class Editable(Definitions):
                 )
             if parents is not None:
                 editing.set_parents(variable, in_order(name, parents))
+                variable.ClearField("unseen")
             self._states[name] = tuple(variable.states)
             axes = [*variable.parents, *[name] * bool(variable.states)]
             if kind == "utility" and numbers.shape[-1:] == (1,):

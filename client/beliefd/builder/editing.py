@@ -11,6 +11,7 @@ from beliefd.encoding import distributions
 from beliefd.encoding.arrays import put_doubles
 from beliefd.encoding.distributions import Field, States, discrete_parents, kind_of
 from beliefd.encoding.evidence import state_name
+from beliefd.encoding.flags import pack_flags, unpack_flags
 from beliefd.errors import InvalidModelError
 from beliefd.text.formatting import first_few
 from beliefd.v1.network_pb2 import Variable
@@ -20,6 +21,7 @@ Numbers = NDArray[np.float64]
 
 def put_table(variable: Variable, numbers: Numbers) -> None:
     """In place of any other distribution."""
+    _vouch_for_changes(variable, numbers)
     for field in distributions.KINDS:
         variable.ClearField(field)
     put_doubles(variable, "table" if variable.states else "utilities", numbers)
@@ -28,6 +30,7 @@ def put_table(variable: Variable, numbers: Numbers) -> None:
 def put_parameters(variable: Variable, states: States, numbers: Numbers) -> None:
     """Of a noisy or a continuous variable, laid out as `Table.values` has them."""
     if kind_of(variable) == "gaussian":
+        variable.ClearField("unseen")
         parts = numbers[..., 0], numbers[..., 1:-1], numbers[..., -1]
         fields = distributions.fields_by_case(variable, states)
         for field, part in zip(fields.values(), parts, strict=True):
@@ -54,6 +57,7 @@ def put_probability(
     if not shares.any() and value != 1:
         raise _fault(variable, "it has one state, whose probability is 1")
     row[:] = np.where(is_other, shares / (shares.sum() or 1) * (1 - value), value)
+    _vouch_for_changes(variable, numbers)
     field.put(numbers)
 
 
@@ -126,11 +130,25 @@ def rename(variable: Variable, old: str, new: str) -> None:
             names[:] = [new if name == old else name for name in names]
 
 
+def _vouch_for_changes(variable: Variable, table: Numbers) -> None:
+    """A row that no data showed is no longer unseen once it is given other numbers."""
+    if not variable.unseen or table.size != len(variable.table):
+        variable.ClearField("unseen")
+        return
+    rows = table.reshape(-1, len(variable.states))
+    is_kept = np.equal(rows, np.reshape(variable.table, rows.shape)).all(axis=1)
+    variable.unseen = pack_flags(unpack_flags(variable.unseen, is_kept.shape) & is_kept)
+
+
 def _change_axis(
     variable: Variable, states: States, axis: int, change: Callable[[Numbers, int], Numbers]
 ) -> None:
     for field in distributions.fields_by_case(variable, states).values():
         field.put(change(field.get(), axis))
+    if variable.unseen:
+        shape = [len(states[parent]) for parent in discrete_parents(variable, states)]
+        unseen = unpack_flags(variable.unseen, shape).astype(float)
+        variable.unseen = pack_flags(change(unseen, axis) > 0)
     if variable.HasField("transition"):
         field = distributions.transition_field(variable, states)
         field.put(change(field.get(), len(variable.transition.previous) + axis))

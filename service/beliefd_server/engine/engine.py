@@ -49,7 +49,7 @@ from beliefd_server.resources.job import Cost, Job
 SEARCH_SECONDS = 1.5
 _SMALL_CIRCUIT = 20_000  # operations; such a one answers every query
 _BYTES_PER_VARIABLE = 600  # in Python objects
-_FOLLOWERS_KEPT = 8
+_RELATIVES_KEPT = 8
 _ROUNDING = 1e-6
 UNSHARED = Job()
 _SUMS, _MAXIMA = Purpose.SUMS, Purpose.MAXIMA  # a global is quicker than a member
@@ -85,7 +85,7 @@ class Engine:
         self._adopt(compile_for(_SUMS))
         self._is_static = not (network.other_types or network.is_dynamic)
         self._solver: Solver | None = None
-        self._followers: dict[object, Engine] = {}
+        self._relatives: dict[object, Engine] = {}
 
     def _adopt(self, model: Model) -> None:
         self._models[_SUMS] = model
@@ -96,7 +96,7 @@ class Engine:
         """It grows when a query first needs a model for another purpose."""
         models = list(self._models.values())
         own = sum(model.nbytes + _BYTES_PER_VARIABLE * model.count for model in models)
-        return own + sum(part.nbytes for part in (self._solver, *self._followers.values()) if part)
+        return own + sum(part.nbytes for part in (self._solver, *self._relatives.values()) if part)
 
     @property
     def order_size(self) -> float:
@@ -147,11 +147,18 @@ class Engine:
 
     def following(self, policies: Mapping[int, Policy]) -> "Engine":
         """The engine of the Bayesian network that a diagram becomes under these policies."""
-        if (engine := self._followers.get(key := fingerprint(policies))) is None:
+
+        def build() -> Engine:
             network = under_policies(self._models[_SUMS].network, policies)
-            engine = DerivedEngine(network, partial(_compile, network, None))
-            latest = list(self._followers.items())[1 - _FOLLOWERS_KEPT :]
-            self._followers = dict([*latest, (key, engine)])
+            return DerivedEngine(network, partial(_compile, network, None))
+
+        return self.relative(fingerprint(policies), build)
+
+    def relative(self, key: object, build: Callable[[], "Engine"]) -> "Engine":
+        """The engine of a network that is made from this one. The latest few are kept."""
+        if (engine := self._relatives.get(key)) is None:
+            latest = list(self._relatives.items())[1 - _RELATIVES_KEPT :]
+            self._relatives = dict([*latest, (key, engine := build())])
         return engine
 
     def posterior(

@@ -92,7 +92,7 @@ def fill_variable(message: network_pb2.Variable, variable: Variable) -> None:
     _CODECS[type(variable.distribution)].write(message, variable.distribution)
     message.blanks.extend(variable.provenance.blanks)
     message.undirected.extend(variable.provenance.undirected)
-    message.hidden = variable.provenance.hidden
+    message.hidden, message.unseen = variable.provenance.hidden, variable.provenance.unseen
     put_annotations(message, variable.annotations)
     if variable.transition:
         message.transition.previous.extend(variable.transition.previous)
@@ -120,7 +120,9 @@ def _variable(
     else:
         distribution = _CODECS[_kind(message)].read(message, shape)
     edges = tuple(message.edges) or None
-    provenance = Provenance(tuple(message.blanks), tuple(message.undirected), message.hidden)
+    provenance = Provenance(
+        tuple(message.blanks), tuple(message.undirected), message.hidden, message.unseen
+    )
     annotations, levels = get_annotations(message), tuple(message.levels) or None
     return Variable(
         name,

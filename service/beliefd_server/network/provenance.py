@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from beliefd.encoding.flags import packed_size
 from beliefd_server.network.quoting import quote
 from beliefd_server.network.validation import VariableError, check_distinct
 
@@ -16,8 +17,17 @@ class Provenance(NamedTuple):
     """The parents whose edge the data could not direct: any of them may be a child instead."""
     hidden: bool = False
     """Whether no row showed it, so that other tables would fit the data equally well."""
+    unseen: bytes = b""
+    """Packed flags, with the discrete parents as axes: the combinations that no row showed."""
 
-    def check(self, name: str, states: Sequence[str], parents: Sequence[str]) -> None:
+    def check(
+        self, name: str, states: Sequence[str], parents: Sequence[str], sizes: Sequence[int]
+    ) -> None:
+        """`sizes` are those of the discrete parents."""
+        if self.unseen and len(self.unseen) != packed_size(sizes):
+            raise VariableError(
+                name, "`unseen` needs a bit for each combination of its parents; or delete it"
+            )
         check_distinct(name, self.blanks, "blank value")
         check_distinct(name, self.undirected, "undirected edge")
         for blank in self.blanks:
@@ -33,6 +43,7 @@ class Provenance(NamedTuple):
             "blanks": sorted(self.blanks),
             "undirected": sorted(self.undirected),
             "hidden": self.hidden,
+            "unseen": self.unseen.hex(),
         }
         return {key: part for key, part in parts.items() if part}
 

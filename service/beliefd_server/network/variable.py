@@ -64,7 +64,7 @@ class Variable:
         if self.levels is not None:
             check_levels(name, self.levels, 0 if self.edges else width)
         if self.provenance != NOT_LEARNED:
-            self.provenance.check(name, self.states, self.parents)
+            self.provenance.check(name, self.states, self.parents, [size for size in sizes if size])
         if self.annotations:
             self.annotations.check(name, self.states)
 

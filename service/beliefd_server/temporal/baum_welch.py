@@ -103,7 +103,9 @@ def learn(template: Template, data: Sequences, fitting: Fitting, job: Job, repor
         hidden=tuple(network.variables[index].name for index in hidden),
         ignored=data.ignored,
         unseen=unseen_rows(
-            estimate.counts[: len(network.variables)], {*template.fixed, *expect.moving}
+            estimate.counts[: len(network.variables)],
+            {*template.fixed, *expect.moving},
+            steps.weights,
         ),
     )
 

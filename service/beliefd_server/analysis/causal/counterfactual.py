@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from beliefd.errors import InvalidQueryError, NotIdentifiableError
+from beliefd_server.analysis.causal.effects import intervention
+from beliefd_server.analysis.causal.positivity import NEGLIGIBLE, unseen_error
 from beliefd_server.analysis.causal.twins import Twins
 from beliefd_server.engine import Engine
 from beliefd_server.engine.model.findings import Findings, read_findings
@@ -17,7 +19,6 @@ from beliefd_server.network.causal.graph import Question, closure
 from beliefd_server.network.causal.identification import (
     graph_of,
     hidden_error,
-    refusal,
     undirected_error,
 )
 from beliefd_server.network.causal.worlds import (
@@ -66,16 +67,21 @@ def counterfactual(
     if (compiled := _RECENT.get(key)) is None:
         if (worlds := _worlds_if_needed(network, question, in_vain)) is None:
             effective = _among(network, do, set(question.actions))
-            answer = engine.intervened(effective).posterior(names, evidence, job=job)
+            intervened, effects = intervention(engine, effective, job)
+            effects.require_joint(names, evidence)
+            answer = intervened.posterior(names, evidence, job=job)
             return Counterfactual(answer.probabilities, answer.log_evidence)
         compiled = _compile(Twins(network, worlds, actions, job), key, job)
     twins, twin_engine = compiled
     asked = [twins.twin_of.get(name, name) for name in names]
     findings = _among(network, evidence, {*question.observed, *question.weighted})
-    answer = twin_engine.posterior([*asked, *twins.flags], findings, job=job)
+    answer = twin_engine.posterior([*asked, *twins.flags, *twins.gaps], findings, job=job)
     for flag, reason in twins.flags.items():
         if answer[flag][1] > 0:
             raise NotIdentifiableError(reason)
+    for flag, name in twins.gaps.items():
+        if answer[flag][1] > NEGLIGIBLE:
+            raise unseen_error(name)
     return Counterfactual(np.concatenate([answer[name] for name in asked]), answer.log_evidence)
 
 
@@ -86,8 +92,6 @@ def _worlds_if_needed(network: Network, question: Question, in_vain: set[int]) -
     if edge := undirected_obstacle(graph, question, worlds):
         raise undirected_error(network, edge, question.targets)
     if worlds.informed.isdisjoint(closure(question.actions, graph.children)):
-        if error := refusal(network, question):
-            raise error
         return None
     if hedge := hidden_obstacle(graph, question, worlds):
         raise hidden_error(network, hedge, question.targets)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from beliefd.errors import NotIdentifiableError
+from beliefd_server.analysis.causal.positivity import Positivity, affected_gaps
 from beliefd_server.data.evidence import BLANK, UNCERTAIN, EvidenceMatrix
 from beliefd_server.engine import Engine
 from beliefd_server.engine.model.findings import Findings, read_findings
@@ -16,6 +17,7 @@ from beliefd_server.network.causal.identification import (
     determines_everything,
     leaves_effects_open,
     refusal,
+    requisite_tables,
 )
 from beliefd_server.network.names import find_variable
 from beliefd_server.resources.job import Job
@@ -60,34 +62,41 @@ class Effects:
 ALL_DETERMINED = Effects()
 
 
-def effects_of(engine: Engine) -> Effects:
-    network = engine.network
-    if not (engine.actions and leaves_effects_open(network)):
-        return ALL_DETERMINED
+def intervention(own: Engine, do: Findings, job: Job) -> tuple[Engine, Effects]:
+    """The engine after `do`, and the checks on what it is asked."""
+    engine, network = own.intervened(do), own.network
+    gaps = affected_gaps(network, engine.actions.keys())
+    if not (engine.actions and (gaps or leaves_effects_open(network))):
+        return engine, ALL_DETERMINED
     randomised = {at for at, action in engine.actions.items() if np.ndim(action)}
     everything = set(range(len(network.variables)))
     whole = Question(everything, forced=engine.actions.keys() - randomised, randomised=randomised)
-    return ALL_DETERMINED if determines_everything(network, whole) else OpenEffects(engine, whole)
+    if not gaps and determines_everything(network, whole):
+        return engine, ALL_DETERMINED
+    return engine, OpenEffects(engine, whole, gaps, Positivity(own, do, job))
 
 
 class OpenEffects(Effects):
     """The checks where some queries are not determined."""
 
-    def __init__(self, engine: Engine, whole: Question) -> None:
+    def __init__(
+        self, engine: Engine, whole: Question, gaps: Set[int], positivity: Positivity
+    ) -> None:
         self._engine, self._network, self._whole = engine, engine.network, whole
+        self._gaps, self._positivity = gaps, positivity
 
     def require_joint(self, targets: Iterable[str] | None, evidence: Findings) -> None:
-        self._require([self._find(targets)], self._given(evidence))
+        self._require([self._find(targets)], evidence)
 
     def require_each(self, targets: Iterable[str] | None, evidence: Findings) -> None:
-        self._require(_singly(self._find(targets)), self._given(evidence))
+        self._require(_singly(self._find(targets)), evidence)
 
     def require_pairs(self, firsts: Iterable[int], seconds: Set[int], evidence: Findings) -> None:
         pairs = [{first, second} for first in firsts for second in seconds]
-        self._require(pairs, self._given(evidence))
+        self._require(pairs, evidence)
 
     def require_together(self, variables: Iterable[int]) -> None:
-        self._require([set(variables)], self._whole)
+        self._require_identified([set(variables)], self._whole)
 
     def determine_chance_of(self, evidence: Findings) -> bool:
         return self._determine_chance(self._given(evidence))
@@ -101,7 +110,7 @@ class OpenEffects(Effects):
         )
         groups = [asked] if jointly else _singly(asked)
         verdicts, count = Verdicts({}, []), rows.codes.shape[1]
-        alike = defaultdict(list)
+        alike, exposed = defaultdict(list), []
         for row, kinds in enumerate(codes.T.clip(UNCERTAIN, 0).astype(np.int8)):
             alike[kinds.tobytes()].append(row)
         for pattern, members in alike.items():
@@ -111,17 +120,29 @@ class OpenEffects(Effects):
             given = self._whole._replace(observed=hard, weighted=soft)
             if error := self._first_refusal(groups, given):
                 verdicts.errors.update(dict.fromkeys(members, error))
-            elif not self._determine_chance(given):
+                continue
+            exposed.append((self._gaps_under(asked, given), members))
+            if not self._determine_chance(given):
                 verdicts.unknown_chances.extend(members)
         if len(verdicts.errors) == count:
-            self._require(groups, self._whole._replace(observed=set(columns.tolist())))
+            self._require_identified(groups, self._whole._replace(observed=set(columns.tolist())))
+        verdicts.errors.update(self._positivity.refuse_rows(exposed, rows))
         return verdicts
 
     def _determine_chance(self, given: Question) -> bool:
         findings = given.observed | given.weighted
         return not refusal(self._network, self._whole._replace(targets=findings))
 
-    def _require(self, groups: Sequence[Set[int]], given: Question) -> None:
+    def _require(self, groups: Sequence[Set[int]], evidence: Findings) -> None:
+        self._require_identified(groups, given := self._given(evidence))
+        self._positivity.require(self._gaps_under(set().union(*groups), given), evidence)
+
+    def _gaps_under(self, targets: Set[int], given: Question) -> Set[int]:
+        return self._gaps and self._gaps & requisite_tables(
+            self._network, given._replace(targets=targets)
+        )
+
+    def _require_identified(self, groups: Sequence[Set[int]], given: Question) -> None:
         if error := self._first_refusal(groups, given):
             raise error
 

@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beliefd.errors import NotIdentifiableError
+from beliefd_server.analysis.causal.positivity import FLAG_STATES, unseen_combinations
 from beliefd_server.engine.model.actions import Action
 from beliefd_server.jit.arrays import Floats
 from beliefd_server.network import (
@@ -46,6 +47,8 @@ class Twins:
         self.twin_of: dict[str, str] = {}
         self.flags: dict[str, str] = {}
         """Variables whose second state means a guess, and why to refuse if it is possible."""
+        self.gaps: dict[str, str] = {}
+        """Flags for a twin whose parents are in an unseen combination, and that variable's name."""
         for index in network.topological_order:
             variable = network.variables[index]
             if index in worlds.factual:
@@ -57,6 +60,11 @@ class Twins:
                     if index in actions
                     else self._follow(variable, index in worlds.informed)
                 )
+                if variable.provenance.unseen and index not in actions:
+                    _, unseen = unseen_combinations(network, variable)
+                    function = Deterministic(unseen.astype(np.int64))
+                    flag = self._add(FLAG_STATES, self._imagined(variable.parents), function)
+                    self.gaps[flag] = variable.name
         self.network = Network(self._variables.values())
 
     def _set(self, variable: Variable, action: Action) -> str:

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from urllib.parse import quote as escape
 from urllib.parse import unquote
 
+from beliefd.encoding.flags import pack_flags, unpack_flags
 from beliefd.errors import InvalidModelError
 from beliefd_server.network import Network, Provenance, Variable
 from beliefd_server.network.quoting import quote
@@ -52,6 +53,8 @@ def with_identifiers(network: Network, spelling: Spelling) -> tuple[Network, dic
             "states": {identifier: state for state, identifier in states.items()},
             "levels": old.levels and dict(zip(new.states, old.levels, strict=True)),
             **new.provenance._asdict(),
+            "unseen": new.provenance.unseen.hex(),
+            "parents": new.provenance.unseen and new.parents,
         }
         if needed := {key: value for key, value in fields.items() if value}:
             extras[new.name] = escape(json.dumps(needed, separators=(",", ":")), safe="")
@@ -71,7 +74,8 @@ def restored(network: Network, extras: Mapping[str, str]) -> Network:
     for variable in network.variables:
         own = fields.get(variable.name, {})
         undirected = tuple(each for each in own.get("undirected", ()) if each in variable.parents)
-        provenance = Provenance(tuple(own.get("blanks", ())), undirected, own.get("hidden", False))
+        blanks, hidden = tuple(own.get("blanks", ())), own.get("hidden", False)
+        provenance = Provenance(blanks, undirected, hidden, _unseen(network, variable, own))
         variable = replace(variable, provenance=provenance)
         if (levels := own.get("levels")) and levels.keys() == set(variable.states):
             variable = replace(variable, levels=tuple(map(levels.get, variable.states)))
@@ -79,6 +83,16 @@ def restored(network: Network, extras: Mapping[str, str]) -> Network:
             variable = replace(variable, annotations=replace(variable.annotations, title=""))
         variables.append(_renamed(variable, names, own.get("states", {})))
     return Network(variables, notes=network.notes)
+
+
+def _unseen(network: Network, variable: Variable, extras: Mapping[str, Any]) -> bytes:
+    """Another tool may have listed the parents in another order since."""
+    written = extras.get("parents", [])
+    if sorted(written) != sorted(variable.parents) or "unseen" not in extras:
+        return b""
+    shape = [len(network.variables[network.index[name]].states) for name in written]
+    flags = unpack_flags(bytes.fromhex(extras["unseen"]), shape)
+    return pack_flags(flags.transpose([written.index(name) for name in variable.parents]))
 
 
 def _identifiers(names: Sequence[str], valid: str, keywords: str, prefix: str) -> Renaming:
@@ -132,7 +146,9 @@ def _is_sound(key: str, value: object) -> bool:
     match key, value:
         case ("name", str()) | ("titled" | "hidden", True):
             return True
-        case "blanks" | "undirected", list(items):
+        case "unseen", str(digits):
+            return re.fullmatch("(?:[0-9a-f]{2})*", digits) is not None
+        case "blanks" | "undirected" | "parents", list(items):
             return all(isinstance(item, str) for item in items)
         case "states" | "levels", dict(items):
             kind = str if key == "states" else float

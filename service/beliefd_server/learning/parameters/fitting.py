@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from math import inf, log, prod
 
 import numpy as np
-from numpy.typing import NDArray
 
+from beliefd.encoding.flags import Flags
 from beliefd.errors import InvalidQueryError, QueryTooLargeError
 from beliefd_server import limits
 from beliefd_server.learning.dataset.dataset import Dataset
@@ -23,7 +23,7 @@ from beliefd_server.learning.parameters.gaussian.fitting import GaussianFit
 from beliefd_server.learning.parameters.m_step import Array, MStep, Tables, log_likelihood
 from beliefd_server.learning.parameters.relabelling import relabelled
 from beliefd_server.learning.progress import Progress, Report
-from beliefd_server.learning.provenance import remembering
+from beliefd_server.learning.provenance import remembering, with_unseen
 from beliefd_server.network import Network, Variable
 from beliefd_server.network.description import describe
 from beliefd_server.network.quoting import quote
@@ -35,7 +35,7 @@ _RESTARTS_WITH_HIDDEN = 9
 _COPIES_OF_TABLES = 16
 """Counts, priors and EM's points, at their most."""
 _SEEN = 0.5
-"""With blanks, a configuration counts as seen once half a row is expected there."""
+"""With blanks, a configuration counts as seen once half of the lightest row is expected there."""
 
 
 @dataclass(frozen=True)
@@ -82,8 +82,8 @@ class Fit:
     """Cells, not counting hidden variables'."""
     hidden: tuple[str, ...]
     ignored: tuple[str, ...]
-    unseen: dict[int, NDArray[np.int64]]
-    """By variable: the flat positions of the parent configurations that no row shows."""
+    unseen: dict[int, Flags]
+    """For each variable that has any: which parent configurations no row shows."""
 
     @property
     def bic(self) -> float:
@@ -153,15 +153,17 @@ def fit_tables(
         if gaussians:
             variables = gaussians.parameters.learned(variables, estimate.tables)
         hidden = tuple(dataset.names[at] for at in np.flatnonzero(dataset.is_hidden))
+        unseen = unseen_rows(estimate.counts, beliefs.fixed if beliefs else (), dataset.weights)
+        source = beliefs and (beliefs.counts or fitting.pseudo_count == 0) and beliefs.network
         return Fit(
-            network=_network(dataset, variables, beliefs),
+            network=_network(dataset, with_unseen(variables, unseen, source or None), beliefs),
             estimate=estimate,
             rows=dataset.rows,
             cases=dataset.cases,
             blanks=blanks - len(hidden) * dataset.rows,
             hidden=hidden,
             ignored=dataset.ignored,
-            unseen=unseen_rows(estimate.counts, beliefs.fixed if beliefs else ()),
+            unseen=unseen,
         )
 
 
@@ -243,13 +245,14 @@ def _variables(
 
 
 def _network(dataset: Dataset, variables: list[Variable], beliefs: Beliefs | None) -> Network:
-    unseen = set(np.flatnonzero(dataset.is_hidden).tolist())
+    hidden = set(np.flatnonzero(dataset.is_hidden).tolist())
     if not beliefs:
-        return Network(remembering(variables, unseen))
+        return Network(remembering(variables, hidden))
     is_prior = beliefs.counts is not None
-    return Network(remembering(variables, unseen, beliefs.network, beliefs.fixed, is_prior))
+    return Network(remembering(variables, hidden, beliefs.network, beliefs.fixed, is_prior))
 
 
-def unseen_rows(counts: Tables, fixed: Collection[int]) -> dict[int, NDArray[np.int64]]:
-    unseen = (np.flatnonzero(table.sum(axis=-1) < _SEEN) for table in counts)
-    return {at: rows for at, rows in enumerate(unseen) if len(rows) and at not in fixed}
+def unseen_rows(counts: Tables, fixed: Collection[int], weights: Array | None) -> dict[int, Flags]:
+    lightest = 1 if weights is None else weights.min(initial=1, where=weights > 0)
+    unseen = (np.asarray(table.sum(axis=-1) < _SEEN * lightest) for table in counts)
+    return {at: rows for at, rows in enumerate(unseen) if rows.any() and at not in fixed}

@@ -43,6 +43,8 @@ class CausalGraph:
     hidden: Set[int]
     undirected: Mapping[int, Set[int]]
     """For each node that has undirected edges, their other ends."""
+    with_gaps: Set[int] = frozenset()
+    """The variables with a combination of parents that no row showed."""
 
     @cached_property
     def children(self) -> Links:
@@ -78,7 +80,8 @@ def causal_graph(network: Network) -> CausalGraph:
                 other = start + network.index[name]
                 undirected.setdefault(node, set()).add(other)
                 undirected.setdefault(other, set()).add(node)
-    return CausalGraph(parents, hidden, undirected)
+    with_gaps = {at for at, each in enumerate(network.variables) if each.provenance.unseen}
+    return CausalGraph(parents, hidden, undirected, with_gaps)
 
 
 def closure(starts: Iterable[int], links: Links, ends: Set[int] = frozenset()) -> set[int]:

@@ -6,7 +6,13 @@ from weakref import WeakKeyDictionary
 from beliefd.errors import NotIdentifiableError
 from beliefd_server.network.causal.confounding import Hedge, find_hedge
 from beliefd_server.network.causal.directions import deciding_edge
-from beliefd_server.network.causal.graph import CausalGraph, Edge, Question, causal_graph
+from beliefd_server.network.causal.graph import (
+    CausalGraph,
+    Edge,
+    Question,
+    bayes_ball,
+    causal_graph,
+)
 from beliefd_server.network.network import Network
 from beliefd_server.network.quoting import listing, quote
 
@@ -39,6 +45,11 @@ def refusal(network: Network, question: Question) -> NotIdentifiableError | None
     if graph.hidden and (hedge := find_hedge(graph, question)):
         return hidden_error(network, hedge, question.targets)
     return None
+
+
+def requisite_tables(network: Network, question: Question) -> set[int]:
+    """The variables of a static network whose tables the answer depends on."""
+    return bayes_ball(graph_of(network), _simplified(question, frozenset())).requisite
 
 
 def determines_everything(network: Network, whole: Question) -> bool:

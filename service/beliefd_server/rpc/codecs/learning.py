@@ -91,8 +91,8 @@ def fit_message(fit: Fit, model: LoadedModel) -> pb.Fit:
         ignored=fit.ignored,
     )
     listed = min(_UNSEEN_LISTED, _UNSEEN_LISTED_IN_ALL // max(len(fit.unseen), 1))
-    for at, positions in fit.unseen.items():
-        variable = fit.network.variables[at]
+    for at, flags in fit.unseen.items():
+        variable, positions = fit.network.variables[at], np.flatnonzero(flags)
         parents = [fit.network.variables[parent] for parent in fit.network.parents[at]]
         states = {parent.name: parent.states for parent in parents if parent.states}
         unseen = message.unseen.add(variable=variable.name, parents=states, count=len(positions))

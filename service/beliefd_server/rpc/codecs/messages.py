@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from beliefd.errors import InvalidQueryError, QueryTooLargeError
 from beliefd.v1 import evidence_pb2, inference_pb2, models_pb2, reference_pb2, sampling_pb2
 from beliefd_server import limits
-from beliefd_server.analysis.causal.effects import ALL_DETERMINED, Effects, effects_of
+from beliefd_server.analysis.causal.effects import ALL_DETERMINED, Effects, intervention
 from beliefd_server.data.columns import Likelihoods, Value, whole_as_int
 from beliefd_server.engine import Engine
 from beliefd_server.engine.model.findings import Findings
@@ -14,6 +14,7 @@ from beliefd_server.network import Network
 from beliefd_server.network.names import find_variable
 from beliefd_server.network.quoting import quote
 from beliefd_server.registry import LoadedModel
+from beliefd_server.resources.job import Job
 
 
 def read_evidence(findings: Sequence[evidence_pb2.Finding]) -> dict[str, Value | None]:
@@ -43,6 +44,7 @@ def read_value(finding: evidence_pb2.Finding) -> Value | None:
 def engine_for(
     model: LoadedModel,
     do: Sequence[evidence_pb2.Finding],
+    job: Job,
     targets: Iterable[str] | None = None,
     evidence: Findings | None = None,
 ) -> Engine:
@@ -52,17 +54,18 @@ def engine_for(
     """
     if not do:
         return model.engine
-    engine, effects = intervene(model, do)
+    engine, effects = intervene(model, do, job)
     effects.require_joint(targets, evidence or {})
     return engine
 
 
-def intervene(model: LoadedModel, do: Sequence[evidence_pb2.Finding]) -> tuple[Engine, Effects]:
+def intervene(
+    model: LoadedModel, do: Sequence[evidence_pb2.Finding], job: Job
+) -> tuple[Engine, Effects]:
     """For a call that itself checks its questions against the `Effects`."""
     if not do:
         return model.engine, ALL_DETERMINED
-    engine = model.engine.intervened(read_evidence(do))
-    return engine, effects_of(engine)
+    return intervention(model.engine, read_evidence(do), job)
 
 
 def read_targets(names: Sequence[str]) -> list[str] | None:

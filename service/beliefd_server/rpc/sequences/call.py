@@ -50,7 +50,7 @@ class SequenceCall:
         """With `only_states`, asking for every variable means every discrete one."""
         require_dynamic(loaded.network, CONTINUOUS)
         self.loaded, self._network, self._job = loaded, loaded.network, job
-        self.engine, self._effects = intervene(loaded, do)
+        self.engine, self._effects = intervene(loaded, do, job)
         self.model = self.engine.discrete_part()
         self.answered = find_targets(loaded.network, read_targets(asked))
         if only_states and not asked:

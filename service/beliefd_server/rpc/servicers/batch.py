@@ -55,7 +55,7 @@ class BatchServicer(Servicer):
         network = model.network
         answered = _find_answered(network, read_targets(query.targets))
         targets = [network.variables[each].name for each in answered] if query.targets else None
-        (engine, effects), do = intervene(model, query.do), read_evidence(query.do)
+        (engine, effects), do = intervene(model, query.do, call.job), read_evidence(query.do)
         if network.is_diagram and query.conflict:
             raise InvalidQueryError(
                 "a batch measures no conflict in a model with decisions or utilities; "
@@ -91,13 +91,13 @@ class BatchServicer(Servicer):
         network = model.network
         answered = _find_answered(network, None)
         if network.is_diagram:
-            engine_for(model, query.do)  # refuses an effect that is not determined
+            engine_for(model, query.do, call.job)  # refuses an effect that is not determined
             do = read_evidence(query.do)
             answer = partial(answer_decided_explanations, model.engine, do, answered, call.job)
         else:
             most_states = max(len(variable.states) for variable in network.variables)
             answer = partial(
-                answer_explanations, *intervene(model, query.do), most_states, call.job
+                answer_explanations, *intervene(model, query.do, call.job), most_states, call.job
             )
         yield from _answer_rows(
             model,
@@ -115,7 +115,7 @@ class BatchServicer(Servicer):
     ) -> Iterator[pb.SolveBatchResponse]:
         query, requests = peek(requests)
         model = self.resolve(query.model, call, DIAGRAM)
-        solver = solver_of(engine_for(model, query.do))
+        solver = solver_of(engine_for(model, query.do, call.job))
         decisions = solver.diagram.decisions
         yield from _answer_rows(
             model,

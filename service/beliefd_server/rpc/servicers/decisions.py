@@ -24,7 +24,7 @@ class DecisionServicer(Servicer):
         model = self.resolve(request.model, call, DIAGRAM)
         network, variables = model.network, model.network.variables
         solution = solve(
-            engine_for(model, request.do), read_evidence(request.evidence), job=call.job
+            engine_for(model, request.do, call.job), read_evidence(request.evidence), job=call.job
         )
         response = pb.SolveResponse(
             model=version_of(model),
@@ -49,7 +49,7 @@ class DecisionServicer(Servicer):
     ) -> pb.ValueOfObservingResponse:
         model = self.resolve(request.model, call, DIAGRAM)
         value = value_of_observing(
-            engine_for(model, request.do),
+            engine_for(model, request.do, call.job),
             read_targets(request.variables) or [],
             request.before or None,
             read_evidence(request.evidence),

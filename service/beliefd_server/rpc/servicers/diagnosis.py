@@ -38,7 +38,7 @@ class DiagnosisServicer(Servicer):
         self, request: pb.ValueOfInformationRequest, call: Call
     ) -> pb.ValueOfInformationResponse:
         model = self.resolve_case(request, (), call)
-        engine, effects = intervene(model, request.do)
+        engine, effects = intervene(model, request.do, call.job)
         evidence = read_evidence(request.evidence)
         ranking = value_of_information(
             engine,
@@ -73,7 +73,7 @@ class DiagnosisServicer(Servicer):
     def decide(self, request: pb.DecideRequest, call: Call) -> pb.DecideResponse:
         model = self.resolve_case(request, [request.target], call, CONTINUOUS)
         evidence = read_evidence(request.evidence)
-        engine = engine_for(model, request.do, [request.target], evidence)
+        engine = engine_for(model, request.do, call.job, [request.target], evidence)
         payoffs = _read_actions(request.actions)
         decision = decide(engine, request.target, payoffs, evidence, job=call.job)
         return pb.DecideResponse(
@@ -87,7 +87,7 @@ class DiagnosisServicer(Servicer):
         self, request: pb.ExplainEvidenceRequest, call: Call
     ) -> pb.ExplainEvidenceResponse:
         model = self.resolve_case(request, [request.target], call, CONTINUOUS)
-        engine, effects = intervene(model, request.do)
+        engine, effects = intervene(model, request.do, call.job)
         evidence = observed_only(model.network, read_evidence(request.evidence))
         for left_out in ({}, *({name: None} for name in evidence)):
             effects.require_joint([request.target], evidence | left_out)

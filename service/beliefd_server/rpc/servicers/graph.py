@@ -38,7 +38,9 @@ class GraphServicer(Servicer):
                 parents=variable.parents,
                 previous=variable.transition.previous if variable.transition else (),
                 intervals=bool(variable.edges),
-                **variable.provenance._asdict(),
+                blanks=variable.provenance.blanks,
+                undirected=variable.provenance.undirected,
+                hidden=variable.provenance.hidden,
             )
             put_annotations(family, variable.annotations)
             if variable.distribution.type is not VariableType.DISCRETE:

@@ -47,7 +47,7 @@ class InferenceServicer(Servicer):
 
     def posterior(self, request: pb.PosteriorRequest, call: Call) -> pb.PosteriorResponse:
         model = self.resolve_case(request, request.targets, call, CONTINUOUS)
-        engine, effects = intervene(model, request.do)
+        engine, effects = intervene(model, request.do, call.job)
         targets = [] if request.no_targets else read_targets(request.targets)
         evidence = read_evidence(request.evidence)
         if request.method not in _METHODS:
@@ -86,7 +86,7 @@ class InferenceServicer(Servicer):
         network = model.network
         if not request.variables:
             raise InvalidQueryError("name at least one variable for the joint distribution")
-        engine, effects = intervene(model, request.do)
+        engine, effects = intervene(model, request.do, call.job)
         evidence = read_evidence(request.evidence)
         effects.require_joint(request.variables, evidence)
         joint = engine.joint(request.variables[:], evidence, job=call.job)
@@ -110,7 +110,7 @@ class InferenceServicer(Servicer):
         check_limit("explanations", top, limits.MAX_TOP)
         explained = top * len(over or model.network.variables)
         check_limit("states in all the explanations", explained, limits.MAX_STATES_EXPLAINED)
-        engine, effects = intervene(model, request.do)
+        engine, effects = intervene(model, request.do, call.job)
         evidence = read_evidence(request.evidence)
         effects.require_joint(over, evidence)
         explanations = _explain(engine, evidence, over, top, request.method, call.job)

@@ -71,7 +71,7 @@ class ReviewServicer(Servicer):
         check_limit("parameters", request.top, limits.MAX_PARAMETERS_LISTED)
         model = self.resolve(request.model, call)
         evidence = read_evidence(request.evidence)
-        engine = engine_for(model, request.do, [request.target], evidence)
+        engine = engine_for(model, request.do, call.job, [request.target], evidence)
         found = sensitivity(
             engine, request.target, request.state, evidence, request.top or None, job=call.job
         )

@@ -32,7 +32,7 @@ class SamplingServicer(Servicer):
         check_limit("draws", request.count, limits.MAX_ROWS)
         network, names = model.network, read_targets(request.variables)
         evidence, seed = read_evidence(request.evidence), read_seed(request)
-        engine = engine_for(model, request.do, names, evidence)
+        engine = engine_for(model, request.do, call.job, names, evidence)
         require_static(network, CONTINUOUS)
         variables = find_targets(network, names)
         most_states = max(len(network.variables[index].states) for index in variables)
