@@ -11,6 +11,7 @@ from beliefd_server.engine.search.wcsp.branching import EXHAUSTED
 from beliefd_server.engine.search.wcsp.solver import minimise_costs
 
 FIRST_NS_PER_AXIS = 3_000.0
+_ENTRIES_PER_AXIS, _MOST_ENTRIES_COUNTED = 5, 10**6
 _TIME_GROWTH = 4
 _WHEN_BEHIND = 1 / 8
 
@@ -30,7 +31,9 @@ def soft_arc_attempts(query: MapQuery, problem: Problem, best: BestSoFar) -> Ite
         best.bound(max([own_bound, *found.log_joints[:1]]))
         return None
 
-    budget_ns = FIRST_NS_PER_AXIS * (len(problem.axes) + 1)
+    # Every sweep reads all the tables, so where those are large the other searches go first.
+    entries = min(int(problem.tensors["entries"].sum()), _MOST_ENTRIES_COUNTED)
+    budget_ns = FIRST_NS_PER_AXIS * (len(problem.axes) + 1 + entries / _ENTRIES_PER_AXIS)
     while True:
         yield Attempt(budget_ns, partial(run, budget_ns))
         budget_ns *= _TIME_GROWTH
