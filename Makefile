@@ -11,7 +11,7 @@ PIP := $(BIN)/python $(INSTALL) --constraint constraints.txt
 PYTEST := GLIBC_TUNABLES=glibc.malloc.tcache_count=0:glibc.malloc.perturb=165 \
 	$(BIN)/python -m pytest --numprocesses auto --dist worksteal
 
-.PHONY: run test test-fast test-checked test-floors lint format peers constraints clean
+.PHONY: run test test-fast test-checked test-floors lint format peers clusters constraints clean
 
 # Serve the examples. ARGS goes to `beliefd serve`.
 run: .venv/has-server
@@ -56,10 +56,13 @@ format: .venv/has-dev
 # The other libraries that the benchmarks race, and that some tests compare answers with.
 peers: .venv/has-peers
 
+# Dask and Spark, without which the scorer's tests on them skip. Spark needs Java too.
+clusters: .venv/has-clusters
+
 # Pin every dependency to its newest release. Use Python 3.11, so that the pins suit all versions.
 constraints:
 	$(PYTHON) -m venv --clear .venv-constraints
-	.venv-constraints/bin/python -m pip install --quiet --no-compile --editable '.[dev,peers]'
+	.venv-constraints/bin/python -m pip install --quiet --no-compile --editable '.[dev,peers,clusters]'
 	echo '# The versions that the Makefile installs. Written by `make constraints`.' >constraints.txt
 	.venv-constraints/bin/python -m pip list --format freeze \
 		--exclude beliefd --exclude pip --exclude setuptools >>constraints.txt
@@ -77,7 +80,7 @@ $(BIN)/pip:
 	$(PIP) --editable .
 	@touch $@
 
-.venv/has-dev .venv/has-peers: .venv/has-%: pyproject.toml constraints.txt | $(BIN)/pip
+.venv/has-dev .venv/has-peers .venv/has-clusters: .venv/has-%: pyproject.toml constraints.txt | $(BIN)/pip
 	$(PIP) --editable '.[$*]'
 	@touch $@ .venv/has-server
 

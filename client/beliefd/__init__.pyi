@@ -3,6 +3,7 @@
 from . import errors as errors
 from .builder.network import Network as Network
 from .calls.handle import Model as Model
+from .calls.scorer import Scorer as Scorer
 from .client import AsyncClient as AsyncClient
 from .client import Client as Client
 from .encoding.states import StateColumn as StateColumn

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable
+from copy import deepcopy
+from functools import partial
 from typing import Any, cast
 
 from beliefd.calls.batch import BatchQueries
@@ -15,8 +17,12 @@ from beliefd.calls.operation import Blocking, Caller, Mode, operation, operation
 from beliefd.calls.pinning import PinnedLink
 from beliefd.calls.review import ReviewQueries
 from beliefd.calls.sampling import SamplingQueries
+from beliefd.calls.scorer import Scorer
 from beliefd.calls.sequences import SequenceQueries
+from beliefd.calls.streaming import answer_rows
 from beliefd.display.notebook import model_html
+from beliefd.encoding.arguments import Names, names
+from beliefd.encoding.evidence import Evidence
 from beliefd.errors import InvalidQueryError
 from beliefd.text.html import Displayed
 from beliefd.transport.base import NeverSuspends
@@ -91,6 +97,32 @@ class Model(
     async def pinned(self, *, timeout: float | None = None) -> "Model[Mode]":
         """A handle on the version that answers now, whatever is registered or labelled later."""
         return self._of_version(self._link, await self._resolve(timeout))
+
+    @operation
+    async def scorer(
+        self,
+        targets: Names | None,
+        *,
+        do: Evidence | None = None,
+        conflict: bool = False,
+        unknown: str = "error",
+        timeout: float | None = None,
+    ) -> Scorer:
+        """`posterior_batch` as a function that pickles, pinned to the content that answers now.
+
+        A scorer always blocks. One from `local_client` carries the model, and needs no server.
+        """
+        asked, version = names(targets), await self._resolve(timeout)
+        model: Model[Any] = Model(self._link, f"{version.id}@{version.digest}")
+        query, allocate = model._posterior_query(asked, do, conflict, unknown)
+        empty = await answer_rows(model._link, query, {}, allocate, None, timeout)
+        model._link, rebuild = model._link.blocking(), None
+        if load := getattr(model._link.transports[0], "load_elsewhere", None):
+            rebuild = partial(load, model.reference, model.export(timeout=timeout))
+        else:
+            model = deepcopy(model)  # with a connection of its own, which outlives the client's
+        options = {"do": dict(do or {}), "conflict": conflict, "unknown": unknown}
+        return Scorer(model, empty, asked, options, rebuild)
 
     @operation
     async def export(self, format: str = "json", *, timeout: float | None = None) -> bytes:

@@ -51,10 +51,14 @@ class Link:
 
     def call_now(self, request: Any, timeout: float | None) -> Any:
         """`call` for where nothing can be awaited. It blocks, in the asyncio client too."""
-        link = Link(
-            [each.blocking() for each in self.transports], self._call_timeout, self._retries
-        )
+        link = self.blocking()
         return link.run(cast("Coroutine[Any, Any, Any]", link.call(request, timeout)))
+
+    def blocking(self) -> "Link":
+        """One to the same servers whose operations return their results, even under asyncio."""
+        link = Link([each.blocking() for each in self.transports], None, self._retries)
+        link._call_timeout, link._stream_timeout = self._call_timeout, self._stream_timeout
+        return link
 
     async def stream(
         self,

@@ -3,12 +3,15 @@
 import os
 from collections.abc import Iterable
 from contextlib import closing
+from functools import lru_cache
 from math import inf
 from typing import Any
 from weakref import finalize
 
 from numba.core.compiler_lock import global_compiler_lock
 
+from beliefd.calls.handle import Model
+from beliefd.calls.operation import Blocking
 from beliefd.client import Client
 from beliefd.transport.base import NeverSuspends, Receiver, Rpc, rpc_of
 from beliefd.transport.link import Link
@@ -54,7 +57,17 @@ def local_client(
     return Client.over(Link([LocalTransport(registry, memory, seconds)], seconds, retries=0))
 
 
+@lru_cache(maxsize=4)
+def load_copy(reference: str, exported: bytes) -> Model[Blocking]:
+    """A scorer's model, in a process that it was sent to. Each task brings it anew."""
+    client = local_client()
+    client.register(reference.partition("@")[0], exported)
+    return client.model(reference)
+
+
 class LocalTransport(NeverSuspends):
+    load_elsewhere = staticmethod(load_copy)
+
     def __init__(self, registry: Registry, memory: MemoryBudget, timeout: float) -> None:
         finalize(self, registry.close)
         self._pipeline = Pipeline(Admission(memory), hides_faults=False)
