@@ -12,7 +12,7 @@ class ModelNotFoundError(BeliefdError):
 
 
 class InvalidModelError(BeliefdError):
-    """The file or network does not describe a discrete Bayesian network."""
+    """The file or network does not describe a Bayesian network that beliefd can hold."""
 
 
 class InvalidQueryError(BeliefdError):
