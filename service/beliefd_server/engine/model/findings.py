@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,10 +21,13 @@ from beliefd_server.network.quoting import quote
 Findings = Mapping[str, Any]
 """For each variable a state, a set of states of which one holds, likelihoods by state, or None."""
 
+# A named tuple's own constructor is written in Python, and takes a tenth of a tiny query.
+_make_evidence = partial(tuple.__new__, Evidence)
+
 
 def read_findings(model: Model, findings: Findings) -> Evidence:
     observed, likelihoods, log_likelihoods, _ = model.blank
-    evidence = Evidence(observed := observed.copy(), likelihoods, log_likelihoods, 0.0)
+    evidence = _make_evidence((observed := observed.copy(), likelihoods, log_likelihoods, 0.0))
     # Under `do`, every finding takes the slow way, which checks it against the forced states.
     exact, unusual = {} if model.forced else model.names.exact, []
     for name, value in findings.items():

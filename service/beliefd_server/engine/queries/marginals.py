@@ -1,6 +1,7 @@
 """The posterior of each target, and the probability of the evidence."""
 
 from collections.abc import Iterator, Mapping
+from math import inf
 
 import numpy as np
 
@@ -71,7 +72,7 @@ def marginals(model: Model, evidence: Evidence, roles: Integers, job: Job) -> tu
     if isinstance(route, CompiledCircuit):
         inputs = route.sums, observed, evidence.likelihoods, roles
         log_total = run_circuit(circuit_marginals, route, inputs, posteriors, job)
-        if log_total > -np.inf:
+        if log_total > -inf:
             return posteriors, log_total + evidence.log_scale
         posteriors[:] = 0
         problem = prune_and_slice(model.graph, observed, roles, NOTHING_KEPT, 0)

@@ -2,6 +2,8 @@
 
 import time
 from collections.abc import Sequence
+from functools import partial
+from math import inf
 
 import numpy as np
 
@@ -26,6 +28,10 @@ _BYTES_PER_STATE = 48  # each explanation holds a state for every variable, and 
 _WORTH_COUNTING = 2**22
 _LEAST_MARGIN, _MOST_MARGIN = 0.2, 1.0  # seconds before the deadline
 _MARGIN_SHARE = 0.05
+
+# Each saves a twentieth of a tiny query.
+_make_query = partial(tuple.__new__, MapQuery)
+_INT64 = np.dtype(np.int64)
 
 
 class Explanation:
@@ -57,9 +63,9 @@ def best_states(
 ) -> tuple[Integers, float]:
     """The state of each variable, and ln P(states, evidence). Helpers are summed out first."""
     sums = model.has_helpers
-    route = routing.for_explanation(MapQuery(model, evidence, roles, 1, job), sums)
+    route = routing.for_explanation(_make_query((model, evidence, roles, 1, job)), sums)
     if isinstance(route, CompiledCircuit):
-        states = np.empty(model.count, np.int64)
+        states = np.empty(model.count, _INT64)
         inputs = route.log_maxima, evidence.observed, evidence.log_likelihoods, roles
         log_joint = run_circuit(circuit_mpe, route, inputs, states, job) + evidence.log_scale
     elif isinstance(route, Plan):
@@ -70,7 +76,7 @@ def best_states(
         states, log_joint = route.states[0], float(route.log_joints[0])
     else:
         raise ZeroTotalError
-    if log_joint == -np.inf:
+    if log_joint == -inf:
         raise ZeroTotalError
     return states, log_joint
 
