@@ -226,6 +226,26 @@ def test_the_commands_answer(tmp_path):
     assert run("next-test", FLU, "Flu", *actions, "--json").json["tests"][0]["value"] > 0
 
 
+def test_a_table_is_solved_on_the_command_line(tmp_path):
+    (path := tmp_path / "orchard.xdsl").write_text(XDSL)
+    (rows := tmp_path / "nights.csv").write_text("id,Buy,Forecast\n7,,\n8,yes,cold\n9,yes,mild\n")
+    answers = run("score", path, rows, "--solve", "--json").json
+    assert [(row["decision"], row["best"]) for row in answers] == [
+        ("Buy", "yes"),
+        ("Heat", "yes"),
+        ("Heat", "no"),
+    ]
+    assert answers[0]["expected_utility"] == pytest.approx(WORTH)
+
+
+@pytest.mark.parametrize("command", ["sample", "score", "mpe"])
+def test_a_command_says_that_a_policy_was_followed(tmp_path, command):
+    (path := tmp_path / "orchard.xdsl").write_text(XDSL)
+    (rows := tmp_path / "nights.csv").write_text("Buy\nyes\n")
+    rest = [rows, "-t", "Heat"] if command == "score" else []
+    assert "with the best policy for" in run(command, path, *rest).err
+
+
 @pytest.mark.slow
 def test_the_asyncio_client_answers(shared_server):
     async def ask():

@@ -238,6 +238,8 @@ class SolveBatch(ProbabilityRows):
         self.expected_utility[rows] = unpack_doubles(response.expected_utility)
         self._best[rows] = unpack_codes(response.best, response.progress.rows)
 
-    def _columns(self) -> dict[str, Any]:
-        leading = ((name, getattr(self, name)) for name in ("decision", "best", "expected_utility"))
-        return side_by_side(leading, self._probability_columns(), self._remarks())
+    def _answers(self) -> Iterable[tuple[str, Any]]:
+        yield from (
+            (name, getattr(self, name)) for name in ("decision", "best", "expected_utility")
+        )
+        yield from self._probability_columns()

@@ -37,7 +37,7 @@ def decide(
         read_findings(handle, evidence),
         do=read_findings(handle, do),
     )
-    mention_policy(decision)
+    mention_policy(decision.followed_policy)
     if json:
         print_answer(
             decision,

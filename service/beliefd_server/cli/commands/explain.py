@@ -25,7 +25,7 @@ def explain(
     account = handle.explain_evidence(
         target, read_findings(handle, evidence), do=read_findings(handle, do)
     )
-    mention_policy(account)
+    mention_policy(account.followed_policy)
     if json:
         print_answer(
             account,

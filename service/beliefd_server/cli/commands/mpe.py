@@ -9,7 +9,7 @@ import typer
 from beliefd.text.formatting import probability
 from beliefd_server.cli.common.findings import read_findings, read_names
 from beliefd_server.cli.common.options import DoOption, EvidenceOption, JsonOption, ModelArgument
-from beliefd_server.cli.common.output import print_answer, print_table
+from beliefd_server.cli.common.output import mention_policy, print_answer, print_table
 from beliefd_server.cli.common.server import Server, with_server
 
 if TYPE_CHECKING:
@@ -46,6 +46,7 @@ def mpe(
         runners_up = [_fields(each) for each in best.runners_up]
         print_answer(best, **_fields(best), log_evidence=best.log_evidence, runners_up=runners_up)
     else:
+        mention_policy(best.followed_policy)
         _print_side_by_side([best, *best.runners_up])
 
 

@@ -58,7 +58,7 @@ def next_test(
         payoffs=read_actions(actions) if actions else None,
         do=read_findings(handle, do),
     )
-    mention_policy(tests)
+    mention_policy(tests.followed_policy)
     if not json:
         print_report(tests.report(top))
         return

@@ -44,5 +44,5 @@ def posterior(
         samples=samples,
         seed=seed,
     )
-    mention_policy(answer)
+    mention_policy(answer.followed_policy)
     print_posterior(answer, json)

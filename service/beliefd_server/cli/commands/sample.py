@@ -7,7 +7,7 @@ import typer
 from beliefd_server.cli.common.files import replacing
 from beliefd_server.cli.common.findings import read_findings, read_names
 from beliefd_server.cli.common.options import DoOption, EvidenceOption, ModelArgument, OutputOption
-from beliefd_server.cli.common.output import print_answer, say
+from beliefd_server.cli.common.output import mention_policy, print_answer, say
 from beliefd_server.cli.common.progress import progress_bar
 from beliefd_server.cli.common.server import Server, with_server
 
@@ -53,6 +53,7 @@ def sample(
         table.writing(file) as write,
     ):
         handle.stream_samples(count, receive, findings, variables=names, do=actions, seed=seed)
+    mention_policy(last.followed_policy)
     if table.to_file and json:
         print_answer(last, output=str(output), rows=count, seed=last.seed)
     elif table.to_file:

@@ -1,5 +1,6 @@
 """`beliefd score`"""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +10,7 @@ from beliefd_server.cli.common.files import replacing
 from beliefd_server.cli.common.findings import read_findings, read_names
 from beliefd_server.cli.common.learning import UnknownOption
 from beliefd_server.cli.common.options import DoOption, EncodingOption, ModelArgument, OutputOption
-from beliefd_server.cli.common.output import complain, print_json, say
+from beliefd_server.cli.common.output import complain, mention_policy, print_json, say
 from beliefd_server.cli.common.progress import progress_bar
 from beliefd_server.cli.common.server import Server, with_server
 
@@ -38,6 +39,9 @@ def score(
     conflict: Annotated[
         bool, typer.Option("--conflict", help="Add each row's conflict, an anomaly score.")
     ] = False,
+    solve: Annotated[
+        bool, typer.Option("--solve", help="For an influence diagram: add each row's best option.")
+    ] = False,
     unknown: UnknownOption = "error",
     encoding: EncodingOption = None,
     allow_errors: Annotated[
@@ -51,20 +55,24 @@ def score(
     from beliefd_server.cli.common.scoring import Scoring, note_blanked, note_ignored
     from beliefd_server.cli.common.tables import TableOutput, reading
 
+    if solve and (targets or conflict):
+        raise typer.BadParameter("--solve goes with neither --target nor --conflict")
     table = TableOutput(output, json)
     handle = server.model(model).pinned()
     names, actions = read_names(handle, targets), read_findings(handle, do)
+    ask = handle.solve_batch if solve else partial(handle.posterior_batch, names, conflict=conflict)
     with (
         reading(rows, handle.variables, encoding=encoding, left_out=output) as files,
         replacing(output) as file,
         progress_bar("Scoring", table.shows_progress) as progress,
     ):
-        scoring = Scoring(handle, files, names, do=actions, conflict=conflict, unknown=unknown)
+        scoring = Scoring(partial(ask, do=actions), files, unknown)
         with table.writing(file) as write:
             scoring.run(write, progress)
 
     note_ignored(scoring.ignored)
     note_blanked(scoring.blanked)
+    mention_policy(scoring.followed_policy)
     if table.to_file and json:
         print_json(
             {
@@ -76,6 +84,7 @@ def score(
                 "failed": scoring.failed,
                 "blanked": scoring.blanked,
                 "ignored": scoring.ignored,
+                **({"followed_policy": scoring.followed_policy} if scoring.followed_policy else {}),
             }
         )
     elif table.to_file:

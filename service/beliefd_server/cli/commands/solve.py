@@ -26,7 +26,10 @@ def solve(
     ] = 32,
     json: JsonOption = False,
 ) -> None:
-    """Find an influence diagram's best strategy. Give decisions already taken as evidence."""
+    """Find an influence diagram's best strategy. Give decisions already taken as evidence.
+
+    For a table of cases, use `score --solve`.
+    """
     handle = server.model(model)
     strategy = handle.solve(read_findings(handle, evidence), do=read_findings(handle, do))
     if json:

@@ -44,9 +44,9 @@ def print_answer(answer: "Answer", **fields: object) -> None:
     print_json({**source, **followed, **fields})
 
 
-def mention_policy(answer: "Answer") -> None:
-    if answer.followed_policy:
-        complain(f"note: with the best policy for {', '.join(answer.followed_policy)}")
+def mention_policy(followed: Sequence[str]) -> None:
+    if followed:
+        complain(f"note: with the best policy for {', '.join(followed)}")
 
 
 def print_table(rows: Iterable[Sequence[object]], headings: Sequence[str] = ()) -> None:

@@ -9,8 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from beliefd import Model, PosteriorBatch
-from beliefd.calls.operation import Blocking
 from beliefd.calls.streaming import blanks_unknown
 from beliefd.encoding.rows.coding import Encoded, encode_numbers
 from beliefd.encoding.rows.tables import Table
@@ -29,11 +27,9 @@ _ANSWERS_AT_ONCE = 2**22
 class Scoring:
     """Each piece is a call of its own, so no limit or deadline of a call bounds the table."""
 
-    def __init__(
-        self, model: Model[Blocking], files: TableFiles, targets: list[str], **options: Any
-    ) -> None:
-        self._ask = lambda rows: model.posterior_batch(targets, rows, **options)
-        self._files, self._unknown = files, options["unknown"]
+    def __init__(self, ask: Callable[..., Batch], files: TableFiles, unknown: str) -> None:
+        self._ask = partial(ask, unknown=unknown)
+        self._files, self._unknown = files, unknown
         # Asking about no rows finds the columns that the server has no use for. They stay here.
         empty = self._ask({name: [] for name in files.names})
         self.ignored = empty.ignored
@@ -41,6 +37,7 @@ class Scoring:
         self.rows = self.failed = self.blanked = 0
         self.first_failures: dict[str, str] = {}
         """A few distinct messages, each with the first row that it is about."""
+        self.followed_policy: list[str] = []
         self._rows_of: Counter[Path | None] = Counter()
 
     def run(self, write: Write, progress: Callable[[int, int], object]) -> None:
@@ -59,7 +56,7 @@ class Scoring:
         given = ((name, rows_of(cells, rows)) for name, cells in piece.cells.items())
         return side_by_side(given, answer_columns(answer, self._unknown, can_fail=True).items())
 
-    def _count(self, answer: PosteriorBatch, path: Path | None) -> None:
+    def _count(self, answer: Batch, path: Path | None) -> None:
         for row, error in answer.errors.items():
             if len(self.first_failures) == _FAILURES_SHOWN:
                 break
@@ -69,6 +66,7 @@ class Scoring:
         self.rows += len(answer)
         self.failed += len(answer.errors)
         self.blanked += len(answer.blanked)
+        self.followed_policy = list(dict.fromkeys(self.followed_policy + answer.followed_policy))
 
 
 def answer_columns(answer: Batch, unknown: str, *, can_fail: bool) -> dict[str, Any]:
