@@ -65,6 +65,11 @@ def test_mpe():
     assert "0.814286" in run("mpe", ROBOT, "-e", "T=y").out
 
 
+def test_mpe_says_whether_it_is_proved():
+    answer = run("mpe", ROBOT, "-e", "T=y", "--method", "auto", "--json").json
+    assert (answer["proved"], answer["log_upper_bound"]) == (True, answer["log_joint"])
+
+
 def test_mpe_over_some_variables_with_runners_up():
     best = run("mpe", ROBOT, "--over", "T,B", "--top", 3, "--json").json
     ranked = [best, *best["runners_up"]]

@@ -24,6 +24,7 @@ _TABLES_AT_ONCE = 8  # a part whose largest table fits so many times needs no sl
 _SMALLEST_SLICED = 2**-12  # of the memory; smaller tables are not what fills it
 
 _REAL_TIME = 1.5  # a large plan waits for memory, and so takes longer than its guess
+_IN_MAIN_MEMORY = 1.25  # and longer still where its tables pass every cache
 _PER_SLICE, _PER_FRESH_BYTE = 100_000.0, 0.25  # nanoseconds
 _LITTLE_REPEATED = 1.5  # times the plan's time; such recomputation is not worth slicing away
 _MUCH_REPEATED = 8  # then another kind of order may slice better
@@ -155,6 +156,7 @@ def _seconds(schedule: Schedule | None) -> float:
     if schedule is None:
         return math.inf
     size = schedule.cost.bytes
-    fresh_pages = _PER_FRESH_BYTE * size * (size > _REUSED_BYTES)
-    slices = _REAL_TIME * schedule.estimated_ns + _PER_SLICE * schedule.slices.number
-    return (fresh_pages + slices) / 1e9
+    nanoseconds = _REAL_TIME * schedule.estimated_ns + _PER_SLICE * schedule.slices.number
+    if size > _REUSED_BYTES:
+        nanoseconds = _IN_MAIN_MEMORY * nanoseconds + _PER_FRESH_BYTE * size
+    return nanoseconds / 1e9
