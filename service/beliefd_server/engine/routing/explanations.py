@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections.abc import Iterable
+from collections.abc import Iterator
 from operator import attrgetter
 
 from beliefd.errors import QueryTooLargeError
@@ -26,6 +26,8 @@ _ANY_SEARCH, _SEARCH_PER_AXIS = 100_000.0, 600.0
 LONGEST_ATTEMPT_NS = 4e9  # budgets grow so fast that all earlier attempts together take less
 _PLAN_SHARE = 0.7  # a plan takes longer than its guess, and most attempts end well within theirs
 _REPLAN = 8  # look for a better order again once an attempt's budget has grown by this factor
+
+_TINY_TABLES = 3  # entries for each axis; soft arc consistency is then so quick that it goes first
 
 
 def for_explanation(
@@ -84,17 +86,19 @@ def _search_or_plan(query: MapQuery, best: BestSoFar | None) -> Ranked | Plan:
     return plan
 
 
-def _attempts(query: MapQuery, problem: Problem, best: BestSoFar | None) -> Iterable[Attempt]:
+def _attempts(query: MapQuery, problem: Problem, best: BestSoFar | None) -> Iterator[Attempt]:
     """By rising budget. Few queries get here, so start-up does not pay for these imports."""
     from beliefd_server.engine.search.and_or import and_or_attempts
     from beliefd_server.engine.search.conditioning import conditioning_attempts
     from beliefd_server.engine.search.neighbourhoods import neighbourhood_attempts
     from beliefd_server.engine.search.soft_arcs import soft_arc_attempts
 
-    sums = (problem.stage[problem.axes["variable"]] == SUM_STAGE).any()
-    kinds = [and_or_attempts, conditioning_attempts if sums else soft_arc_attempts]
-    if best:
-        kinds.append(neighbourhood_attempts)
     shared = best or BestSoFar(query)
-    attempts = (kind(query, problem, shared) for kind in kinds)
-    return heapq.merge(*attempts, key=attrgetter("budget_ns"))
+    sums = (problem.stage[problem.axes["variable"]] == SUM_STAGE).any()
+    other = (conditioning_attempts if sums else soft_arc_attempts)(query, problem, shared)
+    if not sums and problem.tensors["entries"].sum() < _TINY_TABLES * len(problem.axes):
+        yield next(other)
+    kinds = [and_or_attempts(query, problem, shared), other]
+    if best:
+        kinds.append(neighbourhood_attempts(query, problem, best))
+    yield from heapq.merge(*kinds, key=attrgetter("budget_ns"))
