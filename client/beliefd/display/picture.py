@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from difflib import get_close_matches
 from itertools import pairwise
@@ -182,9 +183,19 @@ def _findings(description: Description, evidence: Evidence | None) -> Evidence:
         [name] = _declared(description, [spelling])
         if name in findings:
             raise InvalidQueryError(f"{name!r} is given twice")
-        if is_uncertain(value) or scalar(value) is not None:
+        if is_uncertain(value) or not _is_blank(description, name, value):
             findings[name] = value
     return findings
+
+
+def _is_blank(description: Description, name: str, value: object) -> bool:
+    """As the server reads it: no value, a ? that is no state, or one that the model remembers."""
+    if (plain := scalar(value)) is None:
+        return True
+    with suppress(ValueError):
+        plain = float(plain) if "." in str(plain) else plain
+    blanks = [*description.blanks.get(name, ()), *({"?"} - set(description.variables[name]))]
+    return state_name(plain).strip() in blanks
 
 
 def _declared(description: Description, spellings: Iterable[object]) -> list[str]:

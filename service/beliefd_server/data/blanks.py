@@ -54,11 +54,11 @@ def texts_that_pandas_loses(columns: Iterable[Column]) -> set[str]:
     return {text for column in columns for text in _READ_AS_NAN.intersection(column.values)}
 
 
-def refuse_lost_states(column: Column, states: Iterable[str], kept: set[str]) -> None:
-    """A state that pandas turned into NaN would count as not observed."""
-    if column.has_nan and not kept and (lost := _READ_AS_NAN.intersection(states)):
+def refuse_lost_states(name: str, states: Iterable[str]) -> None:
+    """For a column with NaN: a state that pandas turned into NaN would count as not observed."""
+    if lost := _READ_AS_NAN.intersection(states):
         raise InvalidQueryError(
-            f"the column {quote(column.name)} has NaN but never its state {listing(sorted(lost))}, "
+            f"the column {quote(name)} has NaN but never its state {listing(sorted(lost))}, "
             "which pandas reads as NaN; pass the file's path, or, if NaN does mean a blank, "
             'call fillna("") on the column'
         )

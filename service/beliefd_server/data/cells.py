@@ -25,6 +25,11 @@ def is_number(text: str) -> bool:
     return bool(_NUMBER.fullmatch(text))
 
 
+def are_words(states: Iterable[str]) -> bool:
+    """Whether none of them is lost when a column is read as numbers and blanks."""
+    return not any(is_number(each) or each.lower() in ("na", "nan", "inf") for each in states)
+
+
 def defuse(text: str) -> str:
     """The text in a form that no spreadsheet runs as a formula."""
     return _TEXT_MARK + text if _is_formula(text) else text

@@ -12,9 +12,11 @@ from numpy.typing import NDArray
 
 from beliefd.errors import InvalidQueryError, QueryTooLargeError
 from beliefd_server.data.blanks import without_blanks
+from beliefd_server.data.cells import are_words
 from beliefd_server.data.columns import Column, Value, is_uncertain
 from beliefd_server.data.readings import Readings, read_readings
 from beliefd_server.network import Network, Variable
+from beliefd_server.network.blanks import as_number
 from beliefd_server.network.findings import likelihoods_of
 from beliefd_server.network.names import find_state, match_state
 from beliefd_server.resources.job import Job
@@ -64,6 +66,8 @@ class Codebook:
         lenient: bool = False,
     ) -> None:
         """`offset` is where its likelihoods start. If `lenient`, an unknown value is a blank."""
+        if column.raw is not None:
+            column = _one_value_a_bin(variable, column, column.raw)
         self.column = column = without_blanks(column, variable.provenance.blanks, variable.states)
         self.entries = np.full(len(column.values) + 1, BLANK, np.int32)
         self.errors: dict[int, InvalidQueryError] = {}
@@ -123,16 +127,42 @@ class Codebook:
         return (logs - largest[:, None]).reshape(-1), scales
 
     def _place_measurements(self) -> None:
-        """Numbers strictly between the same two edges share a state, so one look-up serves all."""
         variable, values = self._variable, (None, *self.column.values)
-        edges = np.sort(variable.edges or ())
         numbers = np.array([value if type(value) in (int, float) else np.nan for value in values])
-        gaps = edges.searchsorted(numbers)
-        inside = (gaps > 0) & (gaps < len(edges)) & ~np.isin(numbers, edges)
-        example = np.full(len(edges), np.nan)
-        example[gaps[inside]] = numbers[inside]
-        found = [BLANK if np.isnan(each) else find_state(variable, each) for each in example]
-        self.entries[inside] = np.take(found, gaps[inside])
+        inside, bins, examples = _find_bins(variable, numbers)
+        states = np.array([find_state(variable, each) for each in examples], np.int32)
+        self.entries[inside] = states.take(bins)
+
+
+def binned_variables(network: Network) -> list[str]:
+    """Those whose columns can stay raw numbers, since no number is also the name of a state."""
+    return [each.name for each in network.variables if each.edges and are_words(each.states)]
+
+
+def _find_bins(
+    variable: Variable, numbers: NDArray[np.float64]
+) -> tuple[NDArray[np.bool_], NDArray[np.intp], list[float]]:
+    """Numbers strictly between the same two edges share a state, so one look-up serves all.
+
+    Returns which numbers those are, the bin of each, and an example from each bin.
+    """
+    edges = np.sort(variable.edges or [np.nan])
+    gaps = edges.searchsorted(numbers)
+    inside = (gaps > 0) & (edges.take(gaps, mode="clip") > numbers)
+    if blanks := variable.provenance.blanks:
+        inside &= ~np.isin(numbers, list(map(as_number, blanks)))
+    examples, gaps = np.full(len(edges), np.nan), gaps[inside]
+    examples[gaps] = numbers[inside]
+    occurs = ~np.isnan(examples)
+    return inside, (occurs.cumsum() - 1).take(gaps), examples[occurs].tolist()
+
+
+def _one_value_a_bin(variable: Variable, column: Column, numbers: NDArray[np.float64]) -> Column:
+    inside, bins, examples = _find_bins(variable, numbers)
+    others = column.take(~inside).coded()
+    codes = np.empty(len(numbers), np.uint32)
+    codes[inside], codes[~inside] = bins + len(others.values) + 1, others.codes
+    return Column(column.name, (*others.values, *examples), codes)
 
 
 class EvidenceColumns:

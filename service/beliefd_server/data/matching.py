@@ -50,11 +50,12 @@ class ColumnMatcher:
         self._variable_of: dict[str, int | None] = {}
         self._column_of: dict[int, str] = {}
         self._kept_texts: set[str] = set()
+        self._with_nan: dict[int, str] = {}
         self.ignored: list[str] = []
         """The columns so far that stand for no variable, or for an excluded one."""
 
-    def match(self, columns: Sequence[Column]) -> dict[int, Column]:
-        """The columns that are evidence, by their variable."""
+    def match(self, columns: Sequence[Column], *, more: bool = False) -> dict[int, Column]:
+        """The columns that are evidence, by their variable. `more` rows may clear a doubt."""
         matched, known = {}, len(self.ignored)
         for column in columns:
             if column.name not in self._variable_of:
@@ -64,8 +65,9 @@ class ColumnMatcher:
         if matched and len(self.ignored) > known:
             self._refuse_misspelt(self.ignored[known:][:_NAMES_COMPARED])
         self._kept_texts |= texts_that_pandas_loses(matched.values())
-        for variable, column in matched.items():
-            refuse_lost_states(column, self._network.variables[variable].states, self._kept_texts)
+        self._with_nan |= {at: column.name for at, column in matched.items() if column.has_nan}
+        for variable, name in () if more or self._kept_texts else self._with_nan.items():
+            refuse_lost_states(name, self._network.variables[variable].states)
         return matched
 
     def require_evidence(self, advice: str) -> None:

@@ -11,7 +11,7 @@ import polars as pl
 
 from beliefd.errors import InvalidQueryError
 from beliefd.results.base import side_by_side
-from beliefd_server.data.cells import is_number
+from beliefd_server.data.cells import are_words
 from beliefd_server.data.columns import Cells, Column
 from beliefd_server.data.csv.layout import Layout
 from beliefd_server.data.csv.reader import CsvFile
@@ -95,11 +95,7 @@ class TableFiles:
         self, part: Part, layout: Layout | None, chosen: Sequence[str]
     ) -> Callable[[dict[str, pl.Series]], Piece]:
         # A number needs no tidying, unless it may name a state or have marks between thousands.
-        numeric = [
-            name
-            for name, states in self._states.items()
-            if not any(is_number(state) or state.lower() in ("na", "nan") for state in states)
-        ]
+        numeric = [name for name, states in self._states.items() if are_words(states)]
         is_plain = layout is None or layout.decimal_mark == "."
         coder = Coder(chosen, Selection(measured=numeric if is_plain else ()))
         tidier = Tidier(self._states, layout)

@@ -59,8 +59,7 @@ def inside_quotes(is_quote: NDArray[np.bool_]) -> NDArray[np.bool_]:
 
 def _quotes_are_standard(data: NDArray[np.uint8], separator: int) -> bool:
     """Whether each pair of quotes has the edge of a cell, or another pair, on both sides."""
-    is_quote = data == _QUOTE
-    is_inside = inside_quotes(is_quote)
-    is_stray_text = ~(is_inside | is_quote | (data == separator) | (data == _NEWLINE))
-    touches = (is_quote[1:] & is_stray_text[:-1]) | (is_quote[:-1] & is_stray_text[1:])
-    return not (is_inside[-1] or touches.any())
+    at = np.flatnonzero(data == _QUOTE)
+    outer = data.take(np.append(at[::2] - 1, at[1::2] + 1), mode="wrap")  # it ends with a newline
+    is_edge = (outer == separator) | (outer == _NEWLINE) | (outer == _QUOTE)
+    return len(at) % 2 == 0 and bool(is_edge.all())

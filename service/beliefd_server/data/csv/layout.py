@@ -145,7 +145,7 @@ class _Reading:
                 f"{listing(header.cells)}; the file needs exactly one header row"
             )
         rivals = [row for row in rows[:_ROWS_SUSPECTED] if _is_heading(row, columns, len(rows))]
-        rivals += [row for row in rows if _nearly_repeats(row, header, columns)]
+        rivals += _near_repeats(header, rows, columns)
         if len(rows) > 1 and _is_title(header, rows, columns):
             rivals.append(rows[0])
         if rivals:
@@ -177,14 +177,21 @@ def _is_data(header: Record, columns: Sequence[Counter[str]]) -> bool:
     return all(cell in column for cell, column in zip(cells, columns, strict=False))
 
 
-def _nearly_repeats(row: Record, header: Record, columns: Sequence[Counter[str]]) -> bool:
-    """Whether half of its cells are their columns' names, which no other row has."""
-    same = sum(
-        column[cell.strip()] == 1 and loosely(cell) == loosely(name) and not is_number(cell)
-        for cell, name, column in zip(row.cells, header.cells, columns, strict=False)
-        if cell.strip()
-    )
-    return 2 * same >= len(header.filled)
+def _near_repeats(
+    header: Record, rows: Sequence[Record], columns: Sequence[Counter[str]]
+) -> list[Record]:
+    """The rows in which half of the cells are their columns' names, which no other row has."""
+    namesakes = [
+        (at, cell)
+        for at, (name, column) in enumerate(zip(map(loosely, header.cells), columns, strict=False))
+        for cell, times in column.items()
+        if times == 1 and cell and not is_number(cell) and loosely(cell) == name
+    ]
+    return [
+        row
+        for row in (rows if namesakes else ())
+        if 2 * sum(row.cells[at].strip() == cell for at, cell in namesakes) >= len(header.filled)
+    ]
 
 
 def _is_title(header: Record, rows: Sequence[Record], columns: Sequence[Counter[str]]) -> bool:

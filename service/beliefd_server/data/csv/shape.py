@@ -1,5 +1,7 @@
 """How many cells each record has, and which are empty: polars pads a short row without a word."""
 
+from functools import cached_property
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,18 +14,30 @@ class Shape:
     """Of the records in a block of standard CSV, under a header of `width` cells."""
 
     def __init__(self, data: bytes, separator: str, width: int) -> None:
-        self._data, self._width = _without_quoted_marks(data, separator), width
-        padding = b' \t"' if width > 1 else b" \t"  # a lone "" is a blank, and not an empty line
-        padding = bytes(each for each in padding if each != ord(separator) and each in data)
-        codes = np.frombuffer(
-            self._data.translate(None, padding) if padding else self._data, np.uint8
-        )
+        self._data, self._separator, self._width = data, separator, width
+        codes = np.frombuffer(data, np.uint8)
         is_newline = codes == _NEWLINE
-        self._ends_cell = is_newline | (codes == ord(separator))
-        bounds = np.append(0, np.flatnonzero(is_newline) + 1)
-        self.widths = np.add.reduceat(self._ends_cell.view(np.uint8), bounds[:-1], dtype=np.int32)
-        self.is_filled = np.diff(bounds) > self.widths
-        """Whether a record holds more than separators and spaces."""
+        ends_cell = is_newline | (codes == ord(separator))
+        if b'"' in data:
+            is_outside = ~inside_quotes(codes == _QUOTE)
+            is_newline &= is_outside
+            ends_cell &= is_outside
+        self._bounds = bounds = np.append(0, np.flatnonzero(is_newline) + 1)
+        self.widths = np.add.reduceat(ends_cell.view(np.uint8), bounds[:-1], dtype=np.int32)
+        starts, ends = bounds[:-1], bounds[1:] - 1
+        glimpses = codes.take([starts, np.minimum(starts + 1, ends), np.maximum(ends - 1, starts)])
+        self.is_filled = ((glimpses > _QUOTE) & (glimpses != ord(separator))).any(axis=0)
+        """Whether a record holds more than separators and spaces. Its ends mostly show that."""
+        if not self.is_filled.all():
+            lengths = np.diff(np.flatnonzero(self._without_padding == _NEWLINE), prepend=-1)
+            self.is_filled = lengths > self.widths
+
+    @cached_property
+    def _without_padding(self) -> NDArray[np.uint8]:
+        data = _without_quoted_marks(self._data, self._separator)
+        padding = b' \t"' if self._width > 1 else b" \t"  # a lone "" is a blank, not an empty line
+        padding = bytes(each for each in padding if each != ord(self._separator) and each in data)
+        return np.frombuffer(data.translate(None, padding) if padding else data, np.uint8)
 
     def is_overfilled(self) -> NDArray[np.bool_]:
         """Whether a record holds anything beyond the header's last cell."""
@@ -39,12 +53,13 @@ class Shape:
 
     def span(self, record: int) -> tuple[int, int]:
         """Where it starts in the block, and where its final newline is."""
-        ends = np.flatnonzero(np.frombuffer(self._data, np.uint8) == _NEWLINE)
-        return int(ends[record - 1]) + 1 if record else 0, int(ends[record])
+        return int(self._bounds[record]), int(self._bounds[record + 1]) - 1
 
     def _filled_cells(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         """Each one's record and column."""
-        cells = np.flatnonzero(np.diff(np.flatnonzero(self._ends_cell), prepend=-1) > 1)
+        codes = self._without_padding
+        ends = np.flatnonzero((codes == _NEWLINE) | (codes == ord(self._separator)))
+        cells = np.flatnonzero(np.diff(ends, prepend=-1) > 1)
         records = np.repeat(np.arange(len(self.widths)), self.widths)[cells]
         return records, cells - (self.widths.cumsum() - self.widths)[records]
 

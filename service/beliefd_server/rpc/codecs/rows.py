@@ -36,6 +36,8 @@ class Block(NamedTuple):
     columns: list[Column]
     is_file: bool = False
     """Whether these are all of a file's rows."""
+    more: bool = False
+    """Whether the caller has announced more rows."""
 
     @property
     def nbytes(self) -> int:
@@ -57,7 +59,7 @@ def read_blocks(
     """
     if isinstance(model, Network) and model.other_types:
         continuous = [each.name for each in model.variables if each.is_continuous]
-        selection = selection._replace(measured=continuous)
+        selection = selection._replace(measured=[*continuous, *(selection.measured or ())])
     first, pieces = peek(whole(pieces, job))
     if first.HasField("file"):
         block = _read_file(
@@ -77,7 +79,7 @@ def read_blocks(
             raise InvalidQueryError(_MIXED)
         rows += piece.columns.count
         check_limit("rows", rows, limits.MAX_ROWS)
-        yield _read_columns(piece.columns, selection)
+        yield _read_columns(piece.columns, selection)._replace(more=piece.more)
 
 
 def read_all(

@@ -7,6 +7,7 @@ import numpy as np
 
 from beliefd.errors import InvalidQueryError
 from beliefd_server.data.columns import Column
+from beliefd_server.data.evidence import binned_variables
 from beliefd_server.data.groups import Groups, GroupWatch, group_rows
 from beliefd_server.data.matching import ColumnMatcher, Names
 from beliefd_server.data.selection import Selection
@@ -33,7 +34,10 @@ class StepColumns:
         """For each column that is not used."""
         only = None if by is None else [*network.index, by, *also_read]
         selection = Selection(
-            only, skipped={*ignore} - {by, *also_read}, are_needed=bool(by or also_read)
+            only,
+            skipped={*ignore} - {by, *also_read},
+            are_needed=bool(by or also_read),
+            measured={*binned_variables(network)} - {by, *also_read},
         )
         self.file_options: dict[str, Any] = {"keep_gaps": by is None, "selection": selection}
         """An empty row is a step without evidence, but with `by` it is in no sequence."""
@@ -44,7 +48,7 @@ class StepColumns:
         key = self._find_key(block, names)
         left_out = {names.match(name) for name in self._ignore}
         columns = [column for at, column in enumerate(block.columns) if at not in left_out]
-        evidence = self._matcher.match(columns)
+        evidence = self._matcher.match(columns, more=block.more)
         if any(column is not key for column in columns):
             self._matcher.require_evidence("To predict, give steps without columns")
             for name in () if rows_before else self._ignore:

@@ -9,7 +9,7 @@ from beliefd.v1 import batch_pb2 as pb
 from beliefd.v1 import evidence_pb2, rows_pb2
 from beliefd_server.analysis.diagrams.following import find_asked
 from beliefd_server.analysis.diagrams.strategy import solver_of
-from beliefd_server.data.evidence import EvidenceColumns, EvidenceMatrix
+from beliefd_server.data.evidence import EvidenceColumns, EvidenceMatrix, binned_variables
 from beliefd_server.data.matching import ColumnMatcher
 from beliefd_server.data.selection import Selection
 from beliefd_server.network import Network
@@ -157,9 +157,11 @@ def _answer_rows(
         matrix = evidence.matrix(*rows)
         return answer(matrix), matrix
 
-    used = Selection([name for name, index in network.index.items() if index not in excluded])
+    names = [name for name, index in network.index.items() if index not in excluded]
+    used = Selection(names, measured=binned_variables(network))
     for block in read_blocks(pieces, call.job, network, selection=used):
-        evidence = EvidenceColumns(network, matcher.match(block.columns), call.job, lenient=lenient)
+        matched = matcher.match(block.columns, more=block.more)
+        evidence = EvidenceColumns(network, matched, call.job, lenient=lenient)
         if block.rows or block.columns:
             matcher.require_evidence("A named target's own column is never evidence")
         news.ignored.extend(matcher.ignored[reported:])
