@@ -132,6 +132,7 @@ class Worker:
         """Say that it is not ready, stop taking calls, and let those that are running finish."""
         self._health.enter_graceful_shutdown()
         time.sleep(self._settings.drain_delay)
+        deadline = time.monotonic() + self._settings.drain_timeout + _LAST_BYTES_SECONDS
         if self._http:
             self._http.stop()
         stopped = self._server.stop(self._settings.drain_timeout)
@@ -143,7 +144,7 @@ class Worker:
         if not stopped.wait(_LAST_BYTES_SECONDS):
             self._server.stop(None)
         if self._http:
-            self._http.wait(_LAST_BYTES_SECONDS)
+            self._http.wait(deadline - time.monotonic())
         self._registry.close()
         for observer in self._observers:
             observer.close()
