@@ -8,7 +8,7 @@ import socket
 import ssl
 import struct
 import threading
-from contextlib import closing
+from contextlib import closing, suppress
 from http.client import HTTPConnection, HTTPSConnection
 from pathlib import Path
 
@@ -67,7 +67,7 @@ class Web(Server):
 
 @pytest.fixture(scope="module")
 def web():
-    with Web("--http-origins", FRIEND, "--stall-timeout", 1) as server:
+    with Web("--http-origins", FRIEND, "--stall-timeout", 1, "--max-connection-age", 1) as server:
         yield server
 
 
@@ -126,6 +126,53 @@ def test_deadlines_and_disconnects_stop_the_work(web):
 def test_a_stalled_request_gives_its_thread_back(web):
     with web.open_call(QUERY, length=5000) as connection:
         assert b" 499 " in connection.recv(1000)
+
+
+def test_an_offer_of_http_2_is_declined_and_the_body_kept(web):
+    offer = {"Connection": "Upgrade, HTTP2-Settings", "Upgrade": "h2c", "HTTP2_Settings": ""}
+    assert web.send(POSTERIOR, QUERY, **offer).json == web.send(POSTERIOR, QUERY).json
+    chunks = iter([b"Fever\n", b"high\n" * 3])
+    assert web.send(f"{BATCH}?model=flu", chunks, "text/csv", **offer).body.count(b"\n") == 4
+    assert web.send("localhost:1", verb="CONNECT").status == 400
+
+
+def test_endless_headers_are_cut_off(web):
+    sent = 0
+    with socket.create_connection(("127.0.0.1", web.port)) as connection, suppress(ConnectionError):
+        connection.sendall(b"GET / HTTP/1.1\r\nCookie: ")
+        while sent < 2**25:
+            sent += connection.send(b"x" * 2**16)
+    assert sent < 2**25
+
+
+def test_connections_age(web):
+    def is_closed_after_a_call():
+        connection.request("POST", POSTERIOR, json.dumps(QUERY), headers)
+        response = connection.getresponse()
+        assert json.load(response)["exact"]
+        return response.will_close
+
+    headers = {"Content-Type": "application/json"}
+    with closing(HTTPConnection("127.0.0.1", web.port)) as connection:
+        wait_until(is_closed_after_a_call, seconds=10)
+
+
+def test_text_is_read_as_declared_or_refused(web):
+    latin = web.send(f"{BATCH}?model=flu", b"Fever,Caf\xe9\nhigh,1\n", 'text/csv; charset="cp1252"')
+    assert json.loads(latin.getheader("beliefd-ignored")) == ["Caf\xe9"]
+    for path, body, words in [
+        (POSTERIOR, {"\ud800": 1}, "surrogates"),
+        (f"{BATCH}?model=flu", [{"Fever": "\ud800"}], "surrogates"),
+        (f"{BATCH}?model=caf%E9", [], "UTF-8"),
+    ]:
+        response = web.send(path, body)
+        assert response.status == 400
+        assert words in response.json["message"]
+
+
+def test_rows_that_each_have_a_key_of_their_own_are_refused_at_once(web):
+    rows = [{"Fever": "high", f"note {number}": 1} for number in range(5_000)]
+    assert "rows times different keys" in web.send(f"{BATCH}?model=flu", rows).json["message"]
 
 
 def test_other_sites_can_neither_read_nor_write(web):
@@ -243,7 +290,7 @@ def test_tokens_tls_and_draining_are_those_of_grpc(tmp_path):
         endless, statuses = QUERY | {"model": "endless"}, []
         running = threading.Thread(
             target=lambda: statuses.append(
-                web.send(POSTERIOR, endless, Connect_Timeout_Ms="1500", **reader).status
+                web.send(POSTERIOR, endless, Connect_Timeout_Ms="4000", **reader).status
             )
         )
         running.start()

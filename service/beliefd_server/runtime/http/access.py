@@ -12,7 +12,7 @@ _PREFLIGHT = (
     (
         b"access-control-allow-headers",
         b"authorization, content-type, connect-protocol-version, connect-timeout-ms, traceparent, "
-        b"tracestate, x-user-agent",
+        b"tracestate, x-user-agent, content-encoding, connect-content-encoding",
     ),
     (b"access-control-expose-headers", b"beliefd-model, beliefd-digest, beliefd-ignored"),
     (b"access-control-max-age", b"600"),

@@ -1,6 +1,7 @@
 """Streaming calls for curl: the body is a model's file or a table, and the URL has the options."""
 
 from collections.abc import Iterator
+from email.message import EmailMessage
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -12,9 +13,17 @@ from beliefd.encoding.pieces import PIECE_BYTES
 from beliefd.encoding.rows.source import RowSource
 from beliefd.errors import InvalidQueryError
 from beliefd.v1.rows_pb2 import FilePiece
+from beliefd_server import limits
 from beliefd_server.network.quoting import listing, quote
 from beliefd_server.pipeline import ActiveCall, Pipeline
-from beliefd_server.runtime.http.connect import JSON, MAX_MESSAGE_BYTES, run_to_end, spooled_body
+from beliefd_server.rpc.codecs.messages import check_limit
+from beliefd_server.runtime.http.connect import (
+    BYTES_PER_JSON_BYTE,
+    JSON,
+    MAX_MESSAGE_BYTES,
+    run_to_end,
+    spooled_body,
+)
 from beliefd_server.runtime.http.exchange import Exchange, Reply
 from beliefd_server.runtime.http.json_mapping import is_repeated, parse_json, to_json, to_message
 from beliefd_server.runtime.http.tables import TableWriter
@@ -36,7 +45,7 @@ FILE_OPTIONS = ("name", "encoding")
 """Fields of `FilePiece` that the URL may have too."""
 NOT_IN_URL = ("rows", "file", "network", "more")
 
-_BYTES_PER_JSON_BYTE = 30  # as Python objects
+_MAX_JSON_CELLS = 2**24  # a key that one row has is looked up in all of them
 
 
 def answer_body(
@@ -54,18 +63,13 @@ def answer_body(
 
 def _requests(call: ActiveCall, exchange: Exchange, kind: str, _: None) -> Iterator[Any]:
     options = _read_options(call, exchange.scope["query_string"])
-    about_file = {"name": _TABLES.get(kind, "")}
+    about_file = {"name": _TABLES.get(kind, ""), "encoding": _charset(exchange)}
     about_file |= {name: options.pop(name) for name in FILE_OPTIONS if name in options}
     query: Any = to_message(options, call.method.request_type)
     if kind == "application/json":
         body = b"".join(exchange.read(call, MAX_MESSAGE_BYTES))
-        with call.job.hold(_BYTES_PER_JSON_BYTE * len(body)):
-            rows = parse_json(body)
-            if not (isinstance(rows, list) and all(isinstance(row, dict) for row in rows)):
-                raise InvalidQueryError(
-                    "the body must be a JSON array, with an object for each row"
-                )
-            yield from RowSource(rows, None).requests(query)
+        with call.job.hold(BYTES_PER_JSON_BYTE * len(body)):
+            yield from RowSource(_json_rows(body)).requests(query)
         return
     with spooled_body(call, exchange) as file:
         first = FilePiece(data=file.read(PIECE_BYTES), **about_file)
@@ -76,12 +80,32 @@ def _requests(call: ActiveCall, exchange: Exchange, kind: str, _: None) -> Itera
             query = type(query)()
 
 
+def _json_rows(body: bytes) -> list[dict[str, Any]]:
+    rows = parse_json(body)
+    if not (isinstance(rows, list) and all(isinstance(row, dict) for row in rows)):
+        raise InvalidQueryError("the body must be a JSON array, with an object for each row")
+    keys = len(set(chain.from_iterable(rows)))
+    check_limit("different keys in JSON rows", keys, limits.MAX_VARIABLES)
+    check_limit("cells in JSON rows (rows times different keys)", len(rows) * keys, _MAX_JSON_CELLS)
+    return rows
+
+
+def _charset(exchange: Exchange) -> str:
+    headers = EmailMessage()
+    headers["content-type"] = exchange.headers["content-type"]
+    return headers.get_content_charset("")
+
+
 def _read_options(call: ActiveCall, query_string: bytes) -> dict[str, Any]:
     """Text and names of enums stand as they are, and any other value is JSON."""
     fields = call.method.request_type.DESCRIPTOR.fields_by_name
     known = [*(name for name in fields if name not in NOT_IN_URL), *FILE_OPTIONS]
     options: dict[str, Any] = {}
-    for name, text in parse_qsl(query_string.decode(errors="replace"), keep_blank_values=True):
+    try:
+        pairs = parse_qsl(query_string.decode(), keep_blank_values=True, errors="strict")
+    except UnicodeDecodeError:
+        raise InvalidQueryError("the URL's options are not percent-encoded UTF-8") from None
+    for name, text in pairs:
         if name not in known:
             raise InvalidQueryError(f"{quote(name)} is no option; there are {listing(known)}")
         field = fields.get(name)

@@ -6,7 +6,6 @@ from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import partial
-from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
 from google.protobuf import json_format
@@ -17,6 +16,7 @@ from beliefd_server import limits
 from beliefd_server.pipeline import ActiveCall, Pipeline
 from beliefd_server.resources.job import format_bytes
 from beliefd_server.rpc.errors import code_of, error_info
+from beliefd_server.rpc.files import spool
 from beliefd_server.runtime.http.exchange import PIECE_BYTES, Exchange, Reply
 from beliefd_server.runtime.http.json_mapping import dump, parse_json, to_json, to_message
 
@@ -27,6 +27,8 @@ STREAM_TYPES = ("application/connect+json", "application/connect+proto")
 MAX_MESSAGE_BYTES = 4 * 2**20  # as in gRPC
 _MAX_JSON_ANSWER_BYTES = 8 * 2**20  # in binary; writing more would hold the GIL for too long
 _JSON_BYTES_PER_BYTE = 10  # while it is written
+BYTES_PER_JSON_BYTE = 30  # while it is read
+_SMALL_JSON_BYTES = 2**14
 
 _ENVELOPE = struct.Struct(">BI")  # flags and length
 _COMPRESSED, _END_OF_STREAM = 1, 2
@@ -104,7 +106,7 @@ def run_to_end(
 @contextmanager
 def spooled_body(call: ActiveCall, exchange: Exchange) -> Iterator[IO[bytes]]:
     """All of it before any answer: over HTTP/1.1, a caller that is still sending reads nothing."""
-    with SpooledTemporaryFile(PIECE_BYTES) as file:
+    with spool() as file:
         file.writelines(exchange.read(call, limits.MAX_FILE_BYTES))
         file.seek(0)
         yield file
@@ -147,7 +149,10 @@ def _describe(error: BeliefdError) -> dict[str, Any]:
 def _decode(call: ActiveCall, data: bytes, is_json: bool) -> Message:
     kind = call.method.request_type
     if is_json:
-        return to_message(parse_json(data or b"{}"), kind)
+        if len(data) <= _SMALL_JSON_BYTES:
+            return to_message(parse_json(data or b"{}"), kind)
+        with call.job.hold(BYTES_PER_JSON_BYTE * len(data)):
+            return to_message(parse_json(data), kind)
     try:
         return kind.FromString(data)
     except DecodeError:

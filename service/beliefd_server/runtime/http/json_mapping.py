@@ -41,9 +41,13 @@ class _NotPlainError(Exception):
 
 def parse_json(data: bytes | str) -> Any:
     try:
-        return _DECODER.decode(data if isinstance(data, str) else data.decode("utf-8-sig"))
+        text = data if isinstance(data, str) else data.decode("utf-8-sig")
+        value = _DECODER.decode(text)
+        if "\\u" in text:  # an escape may be half of a surrogate pair, which is no character
+            json.dumps(value, ensure_ascii=False).encode()
     except (ValueError, RecursionError) as error:
         raise InvalidQueryError(f"the request is not valid JSON: {error}") from None
+    return value
 
 
 def to_message(fields: Any, kind: type[Message]) -> Message:

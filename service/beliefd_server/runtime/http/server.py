@@ -9,6 +9,7 @@ import uvicorn
 
 from beliefd_server.runtime.addresses import listening_sockets
 from beliefd_server.runtime.http.application import Application
+from beliefd_server.runtime.http.connection import Connection
 from beliefd_server.runtime.security.tls import Certificates
 from beliefd_server.runtime.settings import Settings
 
@@ -28,7 +29,7 @@ class HttpServer:
             uvicorn.Config(
                 application,
                 loop="uvloop",
-                http="httptools",
+                http=Connection,
                 ws="none",
                 lifespan="off",
                 log_config=None,
@@ -37,6 +38,7 @@ class HttpServer:
                 proxy_headers=False,
                 server_header=False,
                 timeout_keep_alive=_IDLE_SECONDS,
+                limit_connection_max_age=math.ceil(settings.max_connection_age) or None,
                 timeout_graceful_shutdown=math.ceil(settings.drain_timeout),
                 ssl_context_factory=tls if certificates else None,
             )
@@ -60,4 +62,5 @@ class HttpServer:
         self._server.should_exit = True
 
     def wait(self, seconds: float) -> None:
+        """Until every call has ended and its answer is sent, or at most so long."""
         self._thread.join(seconds)
