@@ -22,7 +22,7 @@ class BlockingTransport(GrpcTransport, NeverSuspends):
             return response_of(outcome)
         connection.convoy.departed(ticket := object())
         try:
-            return self._call_alone(self._connect(), rpc, request, seconds_until(deadline))
+            return self._call_alone(connection, rpc, request, seconds_until(deadline))
         finally:
             connection.convoy.answered(ticket)
 

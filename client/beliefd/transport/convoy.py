@@ -41,7 +41,7 @@ class Convoy:
 
     def answered(self, message: object) -> None:
         with self._lock:
-            if self._departures.pop(message, None) is not None and not self._delay():
+            if self._departures.pop(message, None) and self._open and not self._delay():
                 self._let_go()
 
     def call(self, carrier: Carrier, request: Any, deadline: float) -> Outcome:

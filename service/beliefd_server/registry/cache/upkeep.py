@@ -3,7 +3,7 @@
 import os
 import sys
 from contextlib import suppress
-from threading import Event, Thread, get_native_id
+from threading import Event, Thread, current_thread, get_native_id
 
 from beliefd.errors import UnavailableError
 from beliefd_server.engine.ordering.refinement import refine_order
@@ -55,7 +55,8 @@ class Upkeep:
 
     def stop(self) -> None:
         self.cancel()
-        for thread in self._threads:
+        # The garbage collector may close a local client on any thread, these too.
+        for thread in set(self._threads) - {current_thread()}:
             thread.join(timeout=1.0)
 
     def _keep_trimming(self) -> None:
