@@ -88,3 +88,11 @@ def test_conflicts_are_those_of_single_cases(local):
     model, case = local.register("m", fever()), {"Temp": 36.5, "Age": 70, "Flu": "yes"}
     batch = model.posterior_batch(None, [case, {"Age": 3}], conflict=True)
     assert batch.conflict == approx([model.explain_evidence("Flu", case).conflict, 0])
+
+
+def test_a_diff_finds_the_row_whose_mean_moves_most(local):
+    for weight in (1, 2):
+        net = beliefd.Network().add_gaussian("X", variance=1)
+        local.register("m", net.add_gaussian("Y", ["X"], 0, [weight], 1))
+    [move, _] = local.diff("m@1", "m@2", rows={"X": [1.0, -3.0, 0.0]}, targets="Y").cases
+    assert (move.row, move.before, move.after) == (1, -3, -6)

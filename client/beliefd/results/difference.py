@@ -90,15 +90,20 @@ class Difference(Reported):
         columns = [
             (name, state)
             for name in filter(after.__contains__, before)
-            for state in dict.fromkeys(before.variables[name] + after.variables[name])
+            for state in dict.fromkeys(before.variables[name] + after.variables[name]) or ["mean"]
         ]
 
         def column(batch: PosteriorBatch, name: str, state: str) -> Any:
-            return batch[name, state] if state in batch.variables[name] else np.zeros(len(batch))
+            is_held = state in (batch.variables[name] or ["mean"])
+            return batch[name, state] if is_held else np.zeros(len(batch))
 
         largest, moved = np.zeros(len(before)), np.zeros(len(before), int)
         for at, labels in enumerate(columns):
             change = np.abs(column(after, *labels) - column(before, *labels))
+            if not (before.variables[name := labels[0]] or after.variables[name]):
+                # A mean's move counts in standard deviations.
+                spread = np.maximum(before[name].std, after[name].std)
+                change = np.divide(change, spread, out=np.sign(change), where=spread > 0)
             # Of two states that move alike, the first is named, whatever the rounding.
             is_larger = change > largest * (1 + 1e-9)
             largest[is_larger], moved[is_larger] = change[is_larger], at

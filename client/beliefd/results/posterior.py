@@ -140,10 +140,11 @@ class Posterior(Tabular, Mapping[str, Any]):
     def _columns(self) -> dict[str, Any]:
         """A row for each state, and one for each continuous variable."""
         states, targets = self._states, self._targets.values()
-        rows = [(name, at) for name, at in self._targets.items() for _ in states[at] or [None]]
+        labels: dict[int, Sequence[str | None]] = {at: states[at] or (None,) for at in targets}
+        rows = [(name, at) for name, at in self._targets.items() for _ in labels[at]]
         columns: dict[str, Any] = {
             "variable": [name for name, _ in rows],
-            "state": [state for at in targets for state in states[at] or [None]],
+            "state": [state for at in targets for state in labels[at]],
             "probability": [
                 p for at in targets for p in self._probabilities[self._spans[at]] or [nan]
             ],
