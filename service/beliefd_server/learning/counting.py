@@ -2,7 +2,8 @@
 
 Every table is of one variable against a context of others, over the rows in which none of them is
 blank. Splitting the rows by a context is the larger part of the work, so it is done once and
-serves any number of variables.
+serves any number of variables. One state of the variable is never counted: it has what the others
+leave of each cell.
 """
 
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -19,7 +20,7 @@ from beliefd_server.learning.amounts import Amounts
 
 MAX_CELLS = 2**18
 """The largest table that a search or a test considers."""
-MAX_BITSET_CELLS = 256
+MAX_BITSET_CELLS = 512
 """A cell costs one pass over a bitset. Past this many, one pass over the rows is cheaper."""
 MAX_BITSET_STATES = 32
 
@@ -44,6 +45,12 @@ class Cases(NamedTuple):
     """Where a variable's bitsets start; -1 if it has too many states to have any."""
     bitsets: NDArray[np.uint64]
     """(states, words): the rows in which a variable has that state."""
+    modes: Integers
+    """Each variable's most common code."""
+    rare_rows: NDArray[np.uint32]
+    """For one variable after another, the rows in which it has another code."""
+    first_rare_row: Integers
+    """(variables + 1)"""
     n_log_n: NDArray[np.float64]
     """n ln n for the small counts, which are most of them."""
     context: Integers
@@ -53,6 +60,8 @@ class Cases(NamedTuple):
     mask_sizes: Integers
     row_cells: NDArray[np.int32]
     """Each row's cell of the context; the cell after the last where it has a blank."""
+    cell_weights: Integers
+    """The weight of the rows in each of those cells."""
     counts: Integers
     """The latest table, with axes (variable, *context)."""
     margins: Integers
@@ -163,6 +172,12 @@ def _locate_rows(cases: Cases, context: Integers) -> None:
         for row in range(len(cases.row_cells)):
             is_outside = (codes[row] == 0) | (row_cells[row] == outside)
             row_cells[row] = outside if is_outside else row_cells[row] * size + codes[row] - 1
+    cell_weights = pointer(cases.cell_weights, 0)
+    for cell in range(outside + 1):
+        cell_weights[cell] = 0
+    weights, has_weights = pointer(cases.weights, 0), len(cases.weights) > 0
+    for row in range(len(cases.row_cells)):
+        cell_weights[row_cells[row]] += weights[row] if has_weights else 1
     cases.context[_HAS_ROW_CELLS] = 1
 
 
@@ -170,14 +185,26 @@ def _locate_rows(cases: Cases, context: Integers) -> None:
 def _count_rows(cases: Cases, variable: int) -> None:
     cells, size = cases.context[_CELLS], cases.sizes[variable]
     counts, row_cells = pointer(cases.counts, 0), pointer(cases.row_cells, 0)
-    codes = pointer(cases.codes[variable], 0)
+    codes, rare_rows = pointer(cases.codes[variable], 0), pointer(cases.rare_rows, 0)
     # Blanks are counted too, into an extra state and an extra cell: a branch would cost more.
     for entry in range((size + 1) * (cells + 1)):
         counts[entry] = 0
     weights, has_weights = pointer(cases.weights, 0), len(cases.weights) > 0
-    for row in range(len(cases.row_cells)):
+    for at in range(cases.first_rare_row[variable], cases.first_rare_row[variable + 1]):
+        row = rare_rows[at]
         entry = np.int64(codes[row]) * (cells + 1) + row_cells[row]
         counts[entry] += weights[row] if has_weights else 1
+    _fill_in_mode(cases, variable)
     for state in range(size):
         for cell in range(cells):
             counts[state * cells + cell] = counts[(state + 1) * (cells + 1) + cell]
+
+
+@inlined
+def _fill_in_mode(cases: Cases, variable: int) -> None:
+    cells, mode = cases.context[_CELLS], cases.modes[variable]
+    rest = pointer(cases.counts, mode * (cells + 1))
+    for code in range(cases.sizes[variable] + 1):
+        counts = pointer(cases.counts, code * (cells + 1))
+        for cell in range(cells):
+            rest[cell] += cases.cell_weights[cell] if code == mode else -counts[cell]

@@ -17,6 +17,7 @@ from beliefd_server.learning.dataset.scales import does_not_vary, scale_of
 
 _CACHED_TABLES, _CACHED_PRODUCTS = 2**14, 2**23
 _TABULATED_COUNTS = 2**16
+_ROWS_SAMPLED = 500
 _WORDS_PER_VECTOR = 32
 """Bitsets are padded to what the compiled loop takes at once, which spares it a slow remainder."""
 
@@ -27,7 +28,8 @@ def bytes_to_count(dataset: Dataset) -> int:
         24 * rows + 8 * (_cache_entries(dataset) + 2 * MAX_PRODUCTS) if dataset.readings else 0
     )
     bitsets = int(sizes[sizes <= MAX_BITSET_STATES].sum()) + MAX_BITSET_CELLS
-    return bitsets * _words(rows) * 8 + 12 * rows + 8 * 4 * MAX_CELLS + amounts
+    rare_rows = 4 * int(_count_rare(dataset.codes, _modes(dataset.codes)).sum())
+    return bitsets * _words(rows) * 8 + rare_rows + 20 * rows + 8 * 5 * MAX_CELLS + amounts
 
 
 def cases_of(dataset: Dataset) -> Cases:
@@ -47,6 +49,11 @@ def arrange(
     for column, first, count in zip(codes, first_bitset, bitset_counts, strict=True):
         for state in range(count):
             as_bytes[first + state] = np.packbits(column == state + 1)
+    modes = _modes(codes)
+    first_rare_row = np.append(0, np.cumsum(_count_rare(codes, modes)))
+    rare_rows = np.empty(first_rare_row[-1], np.uint32)
+    for at, mode in enumerate(modes.tolist()):
+        rare_rows[first_rare_row[at] : first_rare_row[at + 1]] = np.flatnonzero(codes[at] != mode)
     small = np.arange(min(rows + 1, _TABULATED_COUNTS))
     return Cases(
         codes=codes,
@@ -57,15 +64,30 @@ def arrange(
         is_complete=np.asarray(codes.all(axis=1)),
         first_bitset=first_bitset,
         bitsets=bitsets,
+        modes=modes,
+        rare_rows=rare_rows,
+        first_rare_row=first_rare_row,
         n_log_n=small * np.log(np.maximum(small, 1)),
         context=np.zeros(3, np.int64),
         masks=_aligned((MAX_BITSET_CELLS, _words(rows))),
         mask_sizes=np.zeros(MAX_BITSET_CELLS, np.int64),
         row_cells=np.zeros(rows, np.int32),
+        cell_weights=np.zeros(MAX_CELLS + 2, np.int64),
         counts=np.zeros(2 * MAX_CELLS + 2, np.int64),
         margins=np.zeros(2 * int(sizes.max()), np.int64),
         amounts=no_amounts(len(sizes)),
     )
+
+
+def _modes(codes: NDArray[np.uint16]) -> NDArray[np.int64]:
+    """Judged by a sample of the rows: any other code would give the same counts, more slowly."""
+    sample = codes[:, :: codes.shape[1] // _ROWS_SAMPLED + 1]
+    return np.array([np.bincount(column, minlength=1).argmax() for column in sample], np.int64)
+
+
+def _count_rare(codes: NDArray[np.uint16], modes: NDArray[np.int64]) -> NDArray[np.int64]:
+    pairs = zip(codes, modes.tolist(), strict=True)
+    return np.array([np.count_nonzero(column != mode) for column, mode in pairs], np.int64)
 
 
 def _amounts(dataset: Dataset) -> Amounts:

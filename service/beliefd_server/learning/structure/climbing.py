@@ -16,6 +16,7 @@ from beliefd_server.learning.structure.graph import (
     is_ancestor,
     refresh_ancestors,
     refresh_gains,
+    score_addition,
     toggle,
 )
 
@@ -195,6 +196,7 @@ def _next_random(random: int) -> int:
 @inlined
 def _adopt(cases: Cases, graph: Graph, trail: Trail, child: int, parent: int) -> None:
     refresh_ancestors(graph)
+    score_addition(cases, graph, child, parent)
     is_new = not graph.edges[child, parent] and graph.gains[child, parent] > -np.inf
     if is_new and not is_ancestor(graph, child, parent):
         _move(cases, graph, trail, child, parent, _NO_TABU)

@@ -1,7 +1,7 @@
 """A graph under search, which knows what adding or removing each edge would gain."""
 
 from math import log
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +25,8 @@ class Graph(NamedTuple):
     max_parents: int
     prior_rows: float
     """BDeu's equivalent sample size; 0 scores by BIC."""
+    removes_first: bool
+    """Whether a family that would gain by losing a parent is offered no new one until then."""
     edges: NDArray[np.bool_]
     parents: Integers
     """(variables, most parents): the first `parent_counts` of each line, ascending."""
@@ -42,6 +44,9 @@ class Graph(NamedTuple):
     """The exclusive-or of each family's codes, under which its line of `gains` is cached."""
     cached_keys: NDArray[np.uint64]
     cached_gains: NDArray[np.float64]
+    worth_keys: NDArray[np.uint64]
+    worths: NDArray[np.float64]
+    """A cache of single gains. An edge is worth the same either way, given the same others."""
     scratch: Integers
     """(2, variables)"""
 
@@ -122,15 +127,54 @@ def _score_family(cases: Cases, graph: Graph, child: int, gains: NDArray[np.floa
     if cases.amounts.line_of[child]:
         _score_regression(cases, graph, child, gains)
         return
-    if graph.parent_counts[child] < graph.max_parents:
-        context = graph.scratch[0, : _set_family(cases, graph, child, child)]
-        for other in range(len(gains)):
-            if graph.allowed[child, other] and not graph.edges[child, other]:
-                gains[other] = _worth(cases, graph, context, other)
+    has_idle_parent = False
     for parent in graph.parents[child, : graph.parent_counts[child]]:
         if not graph.required[child, parent]:
             context = graph.scratch[0, : _set_family(cases, graph, child, parent)]
-            gains[parent] = -_worth(cases, graph, context, parent)
+            key = graph.keys[child] ^ graph.codes[1, parent]
+            gains[parent] = -_cached_worth(cases, graph, context, parent, key)
+            has_idle_parent |= gains[parent] > TOLERANCE
+    if not (has_idle_parent and graph.removes_first):
+        _score_additions(cases, graph, child, np.int64(0), len(gains), gains)
+
+
+@inlined
+def score_addition(cases: Cases, graph: Graph, child: int, parent: int) -> None:
+    """Fills in one gain that `removes_first` may have left out."""
+    if not cases.amounts.line_of[child]:
+        _score_additions(cases, graph, child, parent, parent + 1, graph.gains[child])
+
+
+@routine
+def _score_additions(
+    cases: Cases, graph: Graph, child: int, start: Any, stop: int, gains: NDArray[np.float64]
+) -> None:
+    if graph.parent_counts[child] < graph.max_parents:
+        context = graph.scratch[0, : _set_family(cases, graph, child, child)]
+        for other in range(start, stop):
+            is_open = graph.allowed[child, other] and not graph.edges[child, other]
+            if is_open and _may_pay(cases, graph, child, other):
+                gains[other] = _cached_worth(cases, graph, context, other, graph.keys[child])
+
+
+@inlined
+def _may_pay(cases: Cases, graph: Graph, child: int, parent: int) -> bool:
+    """Whether the most that one can tell about the other would cover BIC's penalty."""
+    size, other = cases.sizes[child], cases.sizes[parent]
+    parameters = cases.context[0] // size * (size - 1) * (other - 1)
+    most = cases.total * log(min(size, other))
+    return graph.prior_rows > 0 or log(cases.total) / 2 * parameters <= most
+
+
+@inlined
+def _cached_worth(
+    cases: Cases, graph: Graph, context: Integers, parent: int, family_key: np.uint64
+) -> float:
+    key = family_key ^ graph.codes[0, parent]
+    slot = key % np.uint64(len(graph.worths))
+    if graph.worth_keys[slot] != key:
+        graph.worth_keys[slot], graph.worths[slot] = key, _worth(cases, graph, context, parent)
+    return float(graph.worths[slot])
 
 
 @routine

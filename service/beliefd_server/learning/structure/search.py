@@ -28,6 +28,7 @@ _RUNNERS_UP = 4
 _FEW_VARIABLES = 30
 """Up to here, restarts stay open to every edge."""
 _CACHED_GAINS = 2**21
+_CACHED_WORTHS = 2**19
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class Search:
 
 
 def bytes_to_search(variables: int) -> int:
-    return 52 * variables**2 + 16 * _CACHED_GAINS
+    return 52 * variables**2 + 16 * (_CACHED_GAINS + _CACHED_WORTHS)
 
 
 def search(
@@ -82,22 +83,23 @@ def search(
 
 
 def _narrowed(graph: Graph) -> Graph:
-    """The same graph, but open only to edges that span two others, or nearly gain.
-
-    In a large graph that makes restarts many times cheaper. The climb after them is open to all.
-    """
-    size = len(graph.edges)
-    if size <= _FEW_VARIABLES:
-        return graph
-    adjacent = graph.edges | graph.edges.T
-    near = np.array([line | adjacent[line].any(axis=0) for line in adjacent])
-    runners_up = np.argsort(-graph.gains, axis=1, kind="stable")[:, :_RUNNERS_UP]
-    np.put_along_axis(near, runners_up, True, axis=1)
+    """The same graph with fewer moves, for cheap restarts. The climb after them is open to all."""
+    is_small = len(graph.edges) <= _FEW_VARIABLES
     return graph._replace(
-        allowed=graph.allowed & (near | near.T),
+        allowed=graph.allowed if is_small else graph.allowed & _likely_edges(graph),
+        removes_first=True,
         cached_keys=np.zeros_like(graph.cached_keys),
         cached_gains=np.empty_like(graph.cached_gains),
     )
+
+
+def _likely_edges(graph: Graph) -> Edges:
+    """Those that span two others, or nearly gain."""
+    adjacent = graph.edges | graph.edges.T
+    near: Edges = np.array([line | adjacent[line].any(axis=0) for line in adjacent])
+    runners_up = np.argsort(-graph.gains, axis=1, kind="stable")[:, :_RUNNERS_UP]
+    np.put_along_axis(near, runners_up, True, axis=1)
+    return near | near.T
 
 
 def _edge_toll(cases: Cases) -> float:
@@ -133,11 +135,13 @@ def _empty_graph(rules: Rules, options: Search, random: np.random.Generator) -> 
     size = len(rules.allowed)
     codes = random.integers(1, 2**64, (2, size), np.uint64)
     slots = min(_CACHED_GAINS // size, 64 * size)
+    worths = min(_CACHED_WORTHS, 128 * size**2)
     return Graph(
         allowed=rules.allowed,
         required=rules.required,
         max_parents=rules.max_parents,
         prior_rows=float(options.equivalent_sample_size if options.score == "bdeu" else 0),
+        removes_first=False,
         edges=np.zeros((size, size), bool),
         parents=np.zeros((size, size), np.int64),
         parent_counts=np.zeros(size, np.int64),
@@ -149,5 +153,7 @@ def _empty_graph(rules: Rules, options: Search, random: np.random.Generator) -> 
         keys=codes[0].copy(),
         cached_keys=np.zeros(slots, np.uint64),
         cached_gains=np.empty((slots, size)),
+        worth_keys=np.zeros(worths, np.uint64),
+        worths=np.empty(worths),
         scratch=np.zeros((2, size), np.int64),
     )
