@@ -168,7 +168,7 @@ def _define(draft: Draft, node: _Node) -> None:
     probs = node.fields.get("probs")
     if node.word("kind") == "UTILITY" and (values := node.fields.get("functable") or probs):
         text = values.flat().replace("@imposs", "-inf")
-        draft.define(family, family._replace(line=values.line).utility(text))
+        draft.define(family, family.on_line(values.line).utility(text))
     elif probs and "#" not in probs.text:
         _define_table(draft, family, probs)
     elif outcomes := probs or node.fields.get("functable"):
@@ -185,7 +185,7 @@ def _define_table(draft: Draft, family: Family, probs: Value) -> None:
     text, height, width = probs.flat(), prod(family.shape[:-1]), family.shape[-1]
     count = len(text.split())
     lists = _INNERMOST_LIST.findall(probs.text) if count < height * width else []
-    family = family._replace(line=probs.line)
+    family = family.on_line(probs.line)
     if len(lists) == height:
         rows = np.array([_row(draft, family, at, each) for at, each in enumerate(lists)])
     elif len(lists) == 1 and count == height * (width - 1):

@@ -78,10 +78,10 @@ def _define(draft: Draft, definition: Element, kinds: Mapping[str, str], is_diag
         raise family.fault("its numbers must be in one <TABLE>")
     text = table.text.replace(",", " ")
     if kinds[name] == "utility":
-        draft.define(family, family._replace(line=table.line).utility(text))
+        draft.define(family, family.on_line(table.line).utility(text))
     elif definition.tag == "probability":  # the 1998 form, which lays tables out as BIF does
         draft.define(family, family.table_by_columns(text))
-    elif is_diagram and (shares := _from_per_cent(family._replace(line=table.line).table(text))):
+    elif is_diagram and (shares := _from_per_cent(family.on_line(table.line).table(text))):
         draft.define(family, shares)
     else:
         draft.define_table(family, text, table.line)

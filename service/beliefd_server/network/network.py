@@ -115,8 +115,27 @@ class Network:
     def _sort_topologically(self) -> tuple[int, ...]:
         if all(max(parents) < child for child, parents in enumerate(self.parents) if parents):
             return tuple(range(len(self.parents)))
+        # Kahn's algorithm. Seeded samples depend on the order, so roots come as first mentioned.
+        children: list[list[int]] = [[] for _ in self.parents]
+        mentioned = []
+        for child, parents in enumerate(self.parents):
+            mentioned += [child, *parents]
+            for parent in parents:
+                children[parent].append(child)
+        waiting = list(map(len, self.parents))
+        order = [at for at in dict.fromkeys(mentioned) if not waiting[at]]
+        for parent in order:
+            for child in children[parent]:
+                waiting[child] -= 1
+                if not waiting[child]:
+                    order.append(child)
+        if len(order) < len(waiting):
+            self._refuse_cycle()
+        return tuple(order)
+
+    def _refuse_cycle(self) -> None:
         try:
-            return tuple(TopologicalSorter(dict(enumerate(self.parents))).static_order())
+            TopologicalSorter(dict(enumerate(self.parents))).prepare()
         except CycleError as error:
             names = [self.variables[index].name for index in error.args[1]]
             shown = [quote(name)[1:-1] for name in names]

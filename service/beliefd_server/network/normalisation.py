@@ -5,6 +5,8 @@ variables there are. The variables then get read-only views of that one array.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +19,7 @@ from beliefd_server.network.variable import Transition, Variable
 _ROUNDING = 0.01 + 1e-9  # .33 three times is off by a hair more than .01
 _EXACT = 1e-12  # a row this close is left alone: normalising twice would change its bits
 _ROWS_AT_ONCE = 2**20
+_SIZE = attrgetter("size")
 _OF_TRANSITION = " of its transition"
 
 
@@ -51,13 +54,15 @@ class _Block(NamedTuple):
 class _Rows:
     def __init__(self, variables: Sequence[Variable], states: Mapping[str, Sequence[str]]) -> None:
         self._variables, self._states = variables, states
-        grouped = [variable.probability_arrays() for variable in variables]
-        self._arrays = [array for group in grouped for array in group]
+        self._arrays: list[NDArray[np.float64]] = []
+        counts = []
+        for variable in variables:
+            self._arrays += (arrays := variable.probability_arrays())
+            counts.append(sum(map(_SIZE, arrays)))
         others = [array for each in variables for array in each.distribution.other_arrays()]
-        check_entry_count(sum(array.size for array in self._arrays + others))
+        check_entry_count(sum(counts) + sum(map(_SIZE, others)))
         self._entries = np.concatenate([[], *self._arrays], axis=None, dtype=np.float64)
         self._entries += 0.0  # -0.0 becomes 0.0, so that equal networks have equal digests
-        counts = [sum(array.size for array in group) for group in grouped]
         widths = np.array([len(variable.states) or 1 for variable in variables], dtype=np.int64)
         heights = np.array(counts, dtype=np.int64) // widths
         self._first_rows = np.cumsum(heights) - heights  # by variable
@@ -108,11 +113,11 @@ class _Rows:
             start += array.size
 
     def _note(self, mended: NDArray[np.bool_], worst: int, total: float) -> str:
-        by_variable = np.split(mended, self._first_rows[1:])
-        owners = [owner for owner, rows in enumerate(by_variable) if rows.any()]
+        flags, bounds = mended.tobytes(), pairwise([*self._first_rows.tolist(), len(mended)])
+        owners = [owner for owner, rows in enumerate(bounds) if flags.find(True, *rows) >= 0]
         names = listing([self._variables[owner].name for owner in owners])
         variable, row = self._owner(worst)
-        count = "1 row" if mended.sum() == 1 else f"{mended.sum():,} rows"
+        count = "1 row" if (rows := flags.count(True)) == 1 else f"{rows:,} rows"
         return (
             f"Normalised {count} that did not sum to 1, in {names}. The furthest off is in "
             f"{quote(variable.name)}: {self._name(variable, row)} summed to {total:.13g}."

@@ -1,13 +1,11 @@
 """How BIF and dsc write names, lists of states and properties."""
 
 import re
-from collections.abc import Iterator, Sequence
-
-from lark import Token
+from collections.abc import Iterator
 
 from beliefd_server.formats.common.annotations import from_properties
 from beliefd_server.formats.common.draft import Draft, fault, numbers_of, unsupported
-from beliefd_server.formats.common.grammar import line_of
+from beliefd_server.formats.common.grammar import Rule, Statement
 from beliefd_server.formats.common.identifiers import EXTRAS
 
 STRING = r'"[^"\n]*+"'
@@ -17,13 +15,9 @@ PROPERTY = (
     rf'property\b(?:{STRING}|[^;"\n{{}}]++|"|\{{[^{{}}\n]*+\}}'
     r"|\n\s*+(?!(?:property|type|table|default|variable|probability)\b|[(}]))*+;?"
 )
-TERMINALS = rf"""
-    NAME: /(?:{STRING}|[^{{}};"\s])(?:{STRING}|[^{{}};"\n]++)*+/
-    TYPE: /type\b[^{{}};]*+(?:{IN_BRACES}[ ]*+;?|;)/i
-    HEADER: /\((?:{STRING}|[^{{}};"]++)*+/
-    BODY: /{IN_BRACES}/
-    %ignore /\s++/
-"""
+NAME = rf'(?:{STRING}|[^{{}};"\s])(?:{STRING}|[^{{}};"\n]++)*+'
+TYPE = Rule("type", [rf"(?i:type)\b[^{{}};]*+(?:{IN_BRACES}[ ]*+;?|;)"])
+PROBABILITY = Rule("probability", ["(?i:probability)", rf'\((?:{STRING}|[^{{}};"]++)*+', IN_BRACES])
 EDGES_PROPERTY = "property beliefd_edges ="
 EXTRAS_PROPERTY = f"property {EXTRAS} ="
 
@@ -37,26 +31,34 @@ _INTERVAL_OR_WORD = re.compile(rf"{_IN_BRACKETS}|[^\s,]++")
 _BETWEEN_COMMAS = re.compile(rf"(?=[^\s,])(?:{_IN_BRACKETS}|[^,])++")
 
 
-def declare(draft: Draft, written_name: Token, statements: Sequence[Token]) -> None:
-    line, name = line_of(written_name), unquote(written_name)
-    types = [statement for statement in statements if statement.type == "TYPE"]
+def declare(draft: Draft, variable: Statement) -> str:
+    """Returns the variable's name."""
+    line, name = variable.line, unquote(variable.parts[1])
+    types, properties = [], []
+    for statement in variable.children:
+        if statement.kind == TYPE.kind:
+            types.append(statement)
+        elif "=" in statement.parts[0]:
+            properties.append(statement.parts[0])
     if len(types) != 1:
         raise fault(line, name, f"it needs one `type discrete` statement, and has {len(types)}")
     edges = None
-    for statement in statements:
-        if statement.startswith(EDGES_PROPERTY):
-            edges = numbers_of(line, name, statement[len(EDGES_PROPERTY) :].rstrip(";"), "edges")
+    for text in properties:
+        if text.startswith(EDGES_PROPERTY):
+            edges = numbers_of(line, name, text[len(EDGES_PROPERTY) :].rstrip(";"), "edges")
     draft.declare(line, name, _states(name, types[0]), edges)
-    properties = [each for each in statements if each.type == "PROPERTY" and "=" in each]
     if properties:
         texts = (unquote(each[len("property") :].rstrip("; \n")) for each in properties)
         draft.annotations[name] = from_properties(name, texts)
+    return name
 
 
 def split_names(text: str, count: int | None = None) -> list[str]:
     """The names in a list, read in whichever way gives `count` of them, or else the plainest."""
-    fitting = (names for names in _readings(text) if count in (None, len(names)))
-    return next(fitting, None) or next(_readings(text))
+    for names in _readings(text):
+        if count is None or count == len(names):
+            return names
+    return next(_readings(text))
 
 
 def unquote(text: str) -> str:
@@ -76,8 +78,8 @@ def _readings(text: str) -> Iterator[list[str]]:
         yield [text.strip()]
 
 
-def _states(name: str, statement: Token) -> list[str]:
-    line, parts = line_of(statement), _TYPE.match(statement)
+def _states(name: str, statement: Statement) -> list[str]:
+    line, parts = statement.line, _TYPE.match(statement.parts[0])
     kind, count, listed = parts.groups() if parts else ("", None, None)
     if kind.lower() == "continuous":
         raise unsupported(line, name, "a continuous variable")

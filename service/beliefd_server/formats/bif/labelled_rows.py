@@ -8,13 +8,12 @@ from itertools import count, product
 from math import prod
 
 import numpy as np
-from lark import Token
 from numpy.typing import NDArray
 
 from beliefd.errors import InvalidModelError
 from beliefd_server.formats.bif.declarations import PROPERTY, STRING, split_names, unquote
 from beliefd_server.formats.common.draft import Draft, Family
-from beliefd_server.formats.common.grammar import Block, line_of, tokens
+from beliefd_server.formats.common.grammar import Statement
 from beliefd_server.formats.common.numbers import read_grid
 from beliefd_server.network import Table
 from beliefd_server.network.quoting import listing, quote
@@ -27,12 +26,14 @@ _BAR = re.compile(rf'((?:{STRING}|[^|"]++)*+)\|(.*)', re.DOTALL)
 _MANY_ROWS = 2**12
 
 
-@dataclass
+@dataclass(slots=True)
 class _Body:
     """One variable's block, with its statements sorted by kind."""
 
     family: Family
-    token: Token
+    text: str
+    """With its braces."""
+    line: int
     rows: dict[int, int] = field(default_factory=dict)
     """For each labelled row of the table, the position of its statement."""
     after_keyword: dict[str, str] = field(default_factory=dict)
@@ -47,7 +48,7 @@ class _Body:
             self.rows = {}
 
     def statements(self) -> list[str]:
-        text = self.token[1:-1]
+        text = self.text[1:-1]
         if "property" in text:
             text = _PROPERTY.sub(lambda match: "\n" * match[0].count("\n"), text)
         return _STATEMENT.findall(text) if '"' in text else text.split(";")
@@ -55,7 +56,7 @@ class _Body:
     def line_of_statement(self, position: int) -> int:
         *before, statement = self.statements()[: position + 1]
         indent = statement.removesuffix(statement.lstrip())
-        return line_of(self.token) + sum(text.count("\n") for text in (*before, indent))
+        return self.line + sum(text.count("\n") for text in (*before, indent))
 
     def line_of_row(self, row: int) -> int:
         rows = self.rows
@@ -64,7 +65,7 @@ class _Body:
         return self.line_of_statement(rows[row]) if row in rows else self.family.line
 
     def fault(self, position: int, problem: str) -> InvalidModelError:
-        return self.family._replace(line=self.line_of_statement(position)).fault(problem)
+        return self.family.on_line(self.line_of_statement(position)).fault(problem)
 
 
 class ProbabilityBlocks:
@@ -77,9 +78,9 @@ class ProbabilityBlocks:
         # Large networks use the same few lists of states throughout, and so the same labels.
         self._rows_by_label: dict[tuple[tuple[str, ...], ...], dict[str, int]] = {}
 
-    def read(self, probabilities: Iterable[Block]) -> None:
+    def read(self, probabilities: Iterable[Statement]) -> None:
         # A default row can fill a huge table, so all sizes are checked before any table is made.
-        for block in [self._open(*tokens(probability)) for probability in probabilities]:
+        for block in [self._open(probability) for probability in probabilities]:
             rows = self._sort_statements(block)
             if "table" in block.after_keyword:
                 table = self._whole_table(block)
@@ -88,9 +89,11 @@ class ProbabilityBlocks:
             block.pack()
             self._draft.define(block.family, table, block.line_of_row)
 
-    def _open(self, header: Token, body: Token) -> _Body:
+    def _open(self, probability: Statement) -> _Body:
+        _, header, body = probability.parts
         name, *parents = self._split_header(header.strip()[1:].removesuffix(")"))
-        return _Body(self._draft.family(line_of(header), name, parents), body)
+        family = self._draft.family(probability.line, name, parents)
+        return _Body(family, body, probability.last_line)
 
     def _split_header(self, text: str) -> list[str]:
         if halves := _BAR.match(text):
@@ -103,7 +106,7 @@ class ProbabilityBlocks:
     def _sort_statements(self, block: _Body) -> list[str]:
         """Fills in the block, and returns the numbers of its labelled rows."""
         family, rows, values = block.family, block.rows, []
-        known = self._known_labels(block)
+        known = self._known_labels(block) if family.parents else {}
         for position, statement in enumerate(block.statements()):
             label, bracket, numbers = statement.rpartition(")")
             if bracket:
@@ -130,7 +133,7 @@ class ProbabilityBlocks:
             if prod(map(len, states)) <= _MANY_ROWS:
                 self._rows_by_label[states] = known
             longest = sum(max(map(len, each)) + 2 for each in states)
-            is_in_proportion = longest * prod(map(len, states)) < 2 * len(block.token)
+            is_in_proportion = longest * prod(map(len, states)) < 2 * len(block.text)
             if states and is_in_proportion and not self._by_position:
                 labels = product(["(" + state for state in states[0]], *states[1:])
                 known.update(zip(map(", ".join, labels), count(), strict=False))
@@ -170,7 +173,7 @@ class ProbabilityBlocks:
     def _table_of_rows(self, block: _Body, values: Sequence[str]) -> Table:
         family, default = block.family, block.after_keyword.get("default")
         height, width = prod(family.shape[:-1]), family.shape[-1]
-        if len(block.rows) < height and (function := _FUNCTION.search(block.token)):
+        if len(block.rows) < height and (function := _FUNCTION.search(block.text)):
             raise family.fault(
                 f"its rows are terms of the function {quote(function[1])}, not a table"
             )
@@ -185,10 +188,10 @@ class ProbabilityBlocks:
         return Table(table.reshape(family.shape))
 
     def _read_rows(self, block: _Body, values: Sequence[str]) -> NDArray[np.float64]:
-        lines = self._plain(";".join(values)).split(";")
+        text = self._plain(";".join(values))
         with suppress(ValueError):
             shape = (len(values), block.family.shape[-1])
-            if lines[0].strip() and (grid := read_grid(lines)).shape == shape:
+            if self._plain(values[0]).strip() and (grid := read_grid(text, ";")).shape == shape:
                 return grid
         pairs = zip(block.rows, values, strict=True)  # one by one, an error can name its row
         return np.array([self._read_row(block, row, self._plain(text)) for row, text in pairs])
@@ -197,7 +200,7 @@ class ProbabilityBlocks:
         family, width = block.family, block.family.shape[-1]
         with suppress(InvalidModelError):
             return family.numbers(text, width)
-        located = family._replace(line=block.line_of_row(row))
+        located = family.on_line(block.line_of_row(row))
         return located.numbers(text, width, self._draft.name_row(family, row))
 
     def _plain(self, numbers: str) -> str:

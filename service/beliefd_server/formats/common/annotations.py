@@ -1,26 +1,24 @@
 """Reading annotations. They change no probability, so one that is malformed is passed over."""
 
-import re
 from collections.abc import Iterable
 from math import isfinite
 
 from beliefd_server import limits
 from beliefd_server.network.annotations import Annotations
 
-_SEPARATORS = re.compile(r"[\s,()]++")
-
 
 def coordinates(text: str, count: int = 2) -> list[float] | None:
     """The numbers of "(10, 20)" or "10 20", if there are `count` of them."""
     try:
-        numbers = [float(word) for word in _SEPARATORS.split(text, count + 2) if word]
+        words = text.replace(",", " ").replace("(", " ").replace(")", " ").split(maxsplit=count)
+        numbers = list(map(float, words))
     except ValueError:
         return None
     return numbers if len(numbers) == count and all(map(isfinite, numbers)) else None
 
 
 def point(text: str) -> tuple[float, float] | None:
-    found = coordinates(text)
+    found = text and coordinates(text)
     return (found[0], found[1]) if found else None
 
 

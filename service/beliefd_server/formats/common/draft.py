@@ -1,7 +1,7 @@
 """What every reader builds: variables and tables as the file gives them, each with its line."""
 
 from collections.abc import Callable, Mapping, Sequence
-from math import prod
+from math import isfinite, prod
 from typing import NamedTuple
 
 import numpy as np
@@ -53,6 +53,8 @@ def too_deep(line: int) -> InvalidModelError:
 
 def numbers_of(line: int, name: str, text: str, part: str) -> list[float]:
     """A short list of numbers in a variable's declaration."""
+    if not text:
+        return []
     try:
         numbers: list[float] = read_numbers(text).tolist()
     except NotANumberError as error:
@@ -68,6 +70,9 @@ class Family(NamedTuple):
     shape: tuple[int, ...]
     """The full table's, with axes (*parents, variable)."""
     line: int
+
+    def on_line(self, line: int) -> "Family":
+        return Family(self.name, self.parents, self.shape, line)
 
     def fault(self, problem: str) -> InvalidModelError:
         return fault(self.line, self.name, problem)
@@ -153,7 +158,7 @@ class Draft:
     def give_levels(self, name: str, levels: Sequence[float]) -> None:
         """The number that each state stands for. Left out unless each tells one state by itself."""
         states = self.states[name]
-        is_telling = len(levels) == len(set(levels)) == len(states) and np.isfinite(levels).all()
+        is_telling = len(levels) == len(set(levels)) == len(states) and all(map(isfinite, levels))
         if is_telling and name not in self._edges and states != tuple(map(name_number, levels)):
             self._levels[name] = tuple(levels)
 
@@ -200,7 +205,7 @@ class Draft:
 
     def define_table(self, family: Family, text: str, line: int) -> None:
         """`text` starts on this line, and lists the table's numbers row by row."""
-        table, width = family._replace(line=line).table(text), family.shape[-1]
+        table, width = family.on_line(line).table(text), family.shape[-1]
         self.define(family, table, lambda row: line + line_of_word(text, row * width))
 
     def define_decision(self, line: int, name: str, parents: Sequence[str] = ()) -> None:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from beliefd_server.network.quoting import quote
 
 _WORD = re.compile(r"\S++")
+_SHORT_CHARACTERS = 1_000
 _PIECE_CHARACTERS = 10**6  # splitting a line takes many times its size
 _PIECE = re.compile(rf"\S.{{0,{_PIECE_CHARACTERS}}}+\S*+", re.DOTALL)
 _NUMBER = r"[-+]?(?:(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:e[-+]?[0-9]++)?|inf(?:inity)?|nan)"
@@ -26,14 +27,26 @@ class NotANumberError(ValueError):
 def read_numbers(text: str) -> NDArray[np.float64]:
     """The numbers that white space separates."""
     try:
-        pieces = [read_grid([piece[0].replace("\n", " ")])[0] for piece in _PIECE.finditer(text)]
+        if _is_short(text):
+            return np.array(text.split(), np.float64)
+        pieces = [_load([piece[0].replace("\n", " ")])[0] for piece in _PIECE.finditer(text)]
         return pieces[0] if len(pieces) == 1 else np.concatenate([[], *pieces])
     except ValueError:
         raise NotANumberError(text) from None
 
 
-def read_grid(rows: Sequence[str]) -> NDArray[np.float64]:
-    """Lines of equally many numbers. Raises `ValueError` for anything else."""
+def read_grid(text: str, separator: str) -> NDArray[np.float64]:
+    """Rows of equally many numbers, in one line. Raises `ValueError` for anything else."""
+    rows = text.split(separator)
+    return np.array(list(map(str.split, rows)), np.float64) if _is_short(text) else _load(rows)
+
+
+def _is_short(text: str) -> bool:
+    """Then `float` is quicker than starting `loadtxt`. But it would take 1_000 or other scripts."""
+    return len(text) < _SHORT_CHARACTERS and text.isascii() and "_" not in text
+
+
+def _load(rows: Sequence[str]) -> NDArray[np.float64]:
     return np.loadtxt(rows, ndmin=2, comments=None)
 
 

@@ -35,10 +35,13 @@ class Element:
         return [child for child in self.children if child.tag in tags]
 
     def optional(self, tag: str) -> "Element | None":
-        found = self.all(tag)
-        if len(found) > 1:
-            raise InvalidModelError(f"line {found[1].line}: <{self.tag}> has a second <{tag}>")
-        return found[0] if found else None
+        found = None
+        for child in self.children:
+            if child.tag == tag:
+                if found:
+                    raise InvalidModelError(f"line {child.line}: <{self.tag}> has a second <{tag}>")
+                found = child
+        return found
 
     def one(self, tag: str) -> "Element":
         if (found := self.optional(tag)) is None:
@@ -84,7 +87,7 @@ class _Builder:
         self._expat = expat = self.parser.parser
         expat.ordered_attributes = False
         expat.StartElementHandler, expat.EndElementHandler = self._start, self._end
-        expat.CharacterDataHandler, expat.CommentHandler = self._data, self._comment
+        expat.CommentHandler = self._comment
 
     @property
     def line(self) -> int:
@@ -93,19 +96,24 @@ class _Builder:
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
         if len(self.open) > limits.MAX_NESTING:
             raise too_deep(self.line)
-        plain = attributes and {_plain(name): value for name, value in attributes.items()}
-        element = Element(_plain(tag), plain, self._expat.CurrentLineNumber, [], [])
+        if attributes and not _are_plain(*attributes):
+            attributes = {_plain(name): value for name, value in attributes.items()}
+        element = Element(_plain(tag), attributes, self._expat.CurrentLineNumber, [], [])
         self.open[-1].children.append(element)
         self.open.append(element)
+        self._expat.CharacterDataHandler = element.pieces.append
 
     def _end(self, _tag: str) -> None:
         self.open.pop()
-
-    def _data(self, text: str) -> None:
-        self.open[-1].pieces.append(text)
+        self._expat.CharacterDataHandler = self.open[-1].pieces.append
 
     def _comment(self, text: str) -> None:
-        self._data(" " + "\n" * text.count("\n"))
+        self.open[-1].pieces.append(" " + "\n" * text.count("\n"))
+
+
+@lru_cache
+def _are_plain(*names: str) -> bool:
+    return all(name == _plain(name) for name in names)
 
 
 @lru_cache

@@ -26,7 +26,7 @@ def read_annotations(nodes: Mapping[str, Section]) -> dict[str, Annotations]:
     highest = max((place[1] for place in places.values() if place), default=0.0)
     annotations = {}
     for name, each in fields.items():
-        place, [top] = places[name], coordinates(each.get(_TOP, ""), 1) or [highest]
+        place, [top] = places[name], (_TOP in each and coordinates(each[_TOP], 1)) or [highest]
         is_placed = place != point(each.get(_MADE_UP, ""))
         annotations[name] = Annotations(
             title=each.get("label", ""),

@@ -36,10 +36,10 @@ def read(data: bytes) -> Network:
     decisions: dict[str, int] = {}
     for section in sections:
         if node := _NODE.fullmatch(section.head):
-            _declare(draft, section, node[1].lower().split(), unescape(node[2]))
-            nodes[unescape(node[2])] = section
+            _declare(draft, section, node[1].lower().split(), name := unescape(node[2]))
+            nodes[name] = section
             if node[1].lower().endswith("decision"):
-                decisions[unescape(node[2])] = section.line
+                decisions[name] = section.line
         elif section.keyword not in ("net", "potential"):
             raise InvalidModelError(
                 f"line {section.line}: not valid Hugin net: did not expect {quote(section.head)}"
@@ -97,7 +97,7 @@ def _declare(draft: Draft, node: Section, kinds: list[str], name: str) -> None:
         case "boolean":
             states = fill_names(labels, ["false", "true"])
         case _:
-            states = fill_names(labels, [str(position) for position in range(len(labels))])
+            states = [label or str(position) for position, label in enumerate(labels)]
     if EDGES_ATTRIBUTE in texts:
         edges = numbers_of(node.line, name, texts[EDGES_ATTRIBUTE], "edges")
     draft.declare(node.line, name, states, edges)
@@ -125,11 +125,11 @@ def _define(draft: Draft, potential: Section, decisions: Container[str]) -> str:
     if not data:
         raise family.fault("its potential has no `data`")
     if name in draft.continuous:
-        draft.define(family, read_normals(family._replace(line=data.line), data.text))
+        draft.define(family, read_normals(family.on_line(data.line), data.text))
     elif draft.states[name]:
         draft.define_table(family, data.flat(), data.line)
     else:
-        draft.define(family, family._replace(line=data.line).utility(data.flat()))
+        draft.define(family, family.on_line(data.line).utility(data.flat()))
     return name
 
 
@@ -139,4 +139,4 @@ def _has_expressions(potential: Section) -> bool:
 
 
 def _items(text: str) -> list[str]:
-    return [unescape(item) for item in _ITEM.findall(text)]
+    return list(map(unescape, _ITEM.findall(text)))

@@ -155,7 +155,10 @@ def _id(element: Element) -> str:
 
 
 def _first(element: Element, tag: str) -> str:
-    return next((child.text for child in element.children if child.tag == tag), "")
+    for child in element.children:
+        if child.tag == tag:
+            return child.text
+    return ""
 
 
 def _unescaped(text: str) -> str:

@@ -32,7 +32,7 @@ def refuse_hybrid(nodes: Sequence[Element]) -> None:
 
 def read_equation(family: Family, node: Element, exact_variance: str) -> Gaussian:
     definition = node.one("definition")
-    family = family._replace(line=definition.line)
+    family = family.on_line(definition.line)
     name, _, text = definition.text.partition("=")
     if name.strip() != family.name:
         raise family.fault(f"its equation must start with {quote(f'{family.name}=')}")

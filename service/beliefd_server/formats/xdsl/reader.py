@@ -104,7 +104,10 @@ def _parents(node: Element) -> list[str]:
 
 
 def _property(node: Element, name: str) -> str:
-    return next((each.text.strip() for each in node.all("property") if _id(each) == name), "")
+    for child in node.children:
+        if child.tag == "property" and _id(child) == name:
+            return child.text.strip()
+    return ""
 
 
 def _declare(draft: Draft, node: Element) -> None:
@@ -125,7 +128,8 @@ def _declare(draft: Draft, node: Element) -> None:
         raise fault(node.line, name, problem)
     listed = node.text_of("intervals") or _property(node, EDGES_PROPERTY)
     edges = numbers_of(node.line, name, listed, "intervals")
-    states = fill_names([_id(state) for state in node.all("state")], name_intervals(edges))
+    states = list(map(_id, node.all("state")))
+    states = fill_names(states, name_intervals(edges)) if edges else states
     draft.declare(node.line, name, states, edges or None)
     draft.give_levels(name, numbers_of(node.line, name, node.text_of("pointvalues"), "values"))
 
