@@ -3,7 +3,7 @@
 import os
 import signal
 import socket
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from importlib import import_module
 from multiprocessing import parent_process
@@ -15,7 +15,6 @@ import psutil
 from beliefd_server.resources.isolation.channel import Channel
 
 _link: socket.socket
-_results: list[object] = []
 
 
 def start(link: socket.socket, preloaded: Sequence[str]) -> None:
@@ -35,12 +34,16 @@ def introduce() -> tuple[int, int]:
 
 
 def compute() -> None:
-    function, arguments = Channel(_link).receive()
-    _results.append(function(*arguments))
+    """Answers with a list of the one result. An empty list says that the pool has an error."""
+    channel, results = Channel(_link), []
+    try:
+        results.append(_call(*channel.receive()))
+    finally:
+        channel.send(results)
 
 
-def hand_over() -> None:
-    Channel(_link).send(_results.pop())
+def _call(function: Callable[..., object], arguments: Sequence[object]) -> object:
+    return function(*arguments)
 
 
 def own_bytes(process: psutil.Process) -> int:

@@ -112,7 +112,7 @@ class _Process:
 
     def run(self, function: Callable[..., Any], arguments: Sequence[Any], check: Check) -> Any:
         try:
-            _result_of(self._started, lambda: check(0))
+            _wait_for(self._started, lambda: check(0))
             process, resting = self._identity
             channel = Channel(
                 self._socket, lambda got: check(inside.own_bytes(process) - resting + got)
@@ -120,13 +120,10 @@ class _Process:
             self._is_busy = True
             outcome = self._pool.submit(inside.compute)
             channel.send((function, arguments))
-            try:
-                _result_of(outcome, channel.poll)
-            except Exception as error:
-                self._is_busy = not outcome.done() or error is not outcome.exception()
-                raise
-            self._pool.submit(inside.hand_over)
-            result = channel.receive()
+            if not (results := channel.receive()):
+                _wait_for(outcome, channel.poll)
+                self._is_busy = False
+                outcome.result()
         except (BrokenProcessPool, ConnectionError, EOFError, psutil.NoSuchProcess):
             self._is_busy = True
             # Not an error to retry: it would happen again, on the next replica.
@@ -135,7 +132,7 @@ class _Process:
                 "memory than the machine has free"
             ) from None
         self._is_busy = False
-        return result
+        return results[0]
 
     def has_died(self) -> bool:
         """Of an idle one, which sends nothing: its socket is readable only once it has closed."""
@@ -168,7 +165,6 @@ class _Process:
         return psutil.Process(pid), resting
 
 
-def _result_of(future: Future[_Result], poll: Callable[[], None]) -> _Result:
+def _wait_for(future: Future[Any], poll: Callable[[], None]) -> None:
     while not wait([future], POLL_SECONDS).done:
         poll()
-    return future.result()
