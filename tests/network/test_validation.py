@@ -3,6 +3,7 @@
 import itertools
 import json
 from dataclasses import replace
+from graphlib import TopologicalSorter
 
 import numpy as np
 import pytest
@@ -116,6 +117,17 @@ def test_a_noisy_table_keeps_tiny_probabilities():
     network = Network([RAIN, replace(WET, parents=("Rain",), distribution=noisy)])
 
     assert full_table(network, 1)[:, 1].tolist() == [1e-30, 0]
+
+
+def test_the_topological_order_that_seeded_samples_follow_is_graphlibs():
+    for seed in range(20):
+        variables = random_network(seed).variables
+        network = Network(
+            variables[at] for at in np.random.default_rng(seed).permutation(len(variables))
+        )
+        if any(max(own, default=0) > at for at, own in enumerate(network.parents)):
+            expected = TopologicalSorter(dict(enumerate(network.parents))).static_order()
+            assert network.topological_order == tuple(expected)
 
 
 def test_parents_come_first_in_the_topological_order():

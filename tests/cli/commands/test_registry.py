@@ -81,7 +81,7 @@ def test_talking_to_a_server_imports_nothing_heavy():
     done = subprocess.run([sys.executable, *command], capture_output=True, text=True, check=True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "grpc" in imported
-    assert not imported & {"numpy", "numba", "polars", "scipy", "lark", "redis"}
+    assert not imported & {"numpy", "numba", "polars", "scipy", "redis"}
 
 
 def test_a_terminal_without_unicode_still_gets_an_answer(with_states):

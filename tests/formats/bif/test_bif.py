@@ -32,6 +32,30 @@ def test_dialects(dialect):
     assert read(DIALECTS[dialect]).digest == GARDEN.digest
 
 
+@pytest.mark.parametrize("word", ["0.7_0", "٠.٧", "0x1p-1", "0.7f"])
+@pytest.mark.parametrize("padding", [0, 2_000])
+def test_short_and_long_tables_refuse_the_same_words(word, padding):
+    line = BIF.count("\n", 0, BIF.index("0.7, 0.3;")) + 1
+
+    with pytest.raises(InvalidModelError, match=f"line {line}: .*{word}. is not a number"):
+        read(edited(BIF, "0.7, 0.3;", f"{word},{' ' * padding} 0.3;"))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("network a {\n}\n}", "line 3: not valid BIF: did not expect '}'"),
+        ("network a {\n\n", "line 1: not valid BIF: the file ends too early"),
+        ("variable\na\n;", "line 3: not valid BIF: did not expect ';'"),
+        ("variable a {\n table 1;\n}", "line 2: not valid BIF: did not expect 'table 1;'"),
+        ("probability\n(a)\n", "line 2: not valid BIF: the file ends too early"),
+    ],
+)
+def test_a_syntax_error_names_the_line_of_the_part_at_fault(text, message):
+    with pytest.raises(InvalidModelError, match=re.escape(message)):
+        read(text)
+
+
 @pytest.mark.parametrize(
     "states",
     [

@@ -44,6 +44,20 @@ def test_both_ways_of_counting_agree_with_scipy(statistic, rows):
             assert (outcomes.degrees_of_freedom[at], outcomes.rows[at]) == (freedom, counts.sum())
 
 
+@pytest.mark.parametrize("commonest", [0, 1, 3])
+def test_weighted_counts_are_whole_whichever_code_is_the_most_common(commonest):
+    rng = np.random.default_rng(commonest)
+    sizes, weights = np.array([3, 3, 3]), rng.integers(0, 5, 900)
+    codes = np.where(rng.random((3, 900)) < 0.5, commonest, rng.integers(4, size=(3, 900)))
+    cases = arrange(codes.astype(np.uint16), sizes, weights.astype(float))
+    counts = contingency(codes.repeat(weights, axis=1), sizes, [0, 1, 2])
+
+    outcomes = independence.run(cases, np.array([[0, 1, 2]]), "g2", Job())
+
+    assert outcomes.statistics[0] == pytest.approx(by_scipy(counts, "g2")[0])
+    assert outcomes.rows[0] == counts.sum()
+
+
 def test_conditioning_on_the_common_cause_removes_the_dependence(local):
     data = draw(LAWN, 3_000) | {"id": list(range(3_000))}
     assert local.test_independence(data, "Rain", "Sprinkler").p_value < 1e-20
