@@ -2,6 +2,7 @@
 
 import math
 import os
+from bisect import bisect_left
 from pathlib import Path
 
 import numpy as np
@@ -9,10 +10,13 @@ import pytest
 from pytest import approx
 
 import beliefd
+from beliefd_server.analysis import rarity
+from beliefd_server.analysis.conflict import AT_ODDS
 from beliefd_server.analysis.impact import explain_evidence
 from beliefd_server.analysis.rarity import rarity_of
 from beliefd_server.engine import Engine
 from beliefd_server.examples import FLU
+from beliefd_server.formats import read_network
 from beliefd_server.resources.job import Job
 from tests.analysis.cases import possible_cases
 from tests.cli.running import run
@@ -97,12 +101,38 @@ def test_the_command_gives_the_verdict():
     assert answer["impacts"][0]["weight"] > 0
 
 
+def share_at_odds(engine, evidence, conflicts, chances):
+    """The verdict turns once as the conflict grows, so bisection finds all the cases it accuses."""
+
+    def is_at_odds(conflict):
+        return rarity_of(engine, evidence, conflict, Job()) <= AT_ODDS
+
+    order = np.argsort(conflicts)
+    return chances[order[bisect_left(conflicts[order], True, key=is_at_odds) :]].sum()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("costly_entries", [0, math.inf])
+def test_at_most_five_percent_of_all_cases_are_at_odds(monkeypatch, costly_entries):
+    monkeypatch.setattr(rarity, "_COSTLY_ENTRIES", costly_entries)
+    shares = []
+    for case in possible_cases(12):
+        joint = case.posterior(list(range(len(case.network.variables))), {})
+        axes = set(range(joint.ndim))
+        apart = math.prod(joint.sum(tuple(axes - {axis}), keepdims=True) for axis in axes)
+        conflicts = np.log(apart[joint > 0] / joint[joint > 0])
+        evidence = {variable.name: variable.states[0] for variable in case.network.variables}
+        shares.append(share_at_odds(case.engine, evidence, conflicts, joint[joint > 0]))
+    assert 0.035 < max(shares) <= 0.05
+
+
 @pytest.mark.slow
 @pytest.mark.skipif("BELIEFD_CORPUS" not in os.environ, reason="needs BELIEFD_CORPUS")
-def test_few_of_a_models_own_cases_are_at_odds(local):
+def test_at_most_five_percent_of_a_real_models_cases_are_at_odds(local):
     path = next(Path(os.environ["BELIEFD_CORPUS"], "networks").glob("hepar2.*"))
-    model = local.register("hepar2", path)
-    draws = model.sample(200, variables=list(model.variables)[-20:], seed=5)
-    accounts = [model.explain_evidence("PBC", draws.row(at)) for at in range(200)]
-    assert np.mean([account.conflict > 0 for account in accounts]) > 0.1
-    assert 0 < np.mean([account.at_odds for account in accounts]) <= 0.07  # 200 cases are few
+    model, count = local.register("hepar2", path), 100_000
+    draws = model.sample(count, variables=list(model.variables)[-20:], seed=5)
+    conflicts = model.posterior_batch("PBC", draws, conflict=True).conflict
+    assert np.mean(conflicts > 0) > 0.1
+    engine, chances = Engine(read_network(path)), np.full(count, 1 / count)
+    assert 0.03 < share_at_odds(engine, draws.row(0), conflicts, chances) <= 0.05

@@ -24,6 +24,9 @@ from beliefd_server.network.names import find_variable
 from beliefd_server.resources.job import Job
 
 _ROUNDS = (100, 400, 1_500, 2_999)
+_COSTLY_ROUNDS = (10, 20, 70, *_ROUNDS[1:])
+"""Where each draw takes milliseconds, a few clear an ordinary case. So few can accuse none."""
+_COSTLY_ENTRIES = 1e6  # of the junction tree
 _CLEAR = 3.5  # standard deviations from `AT_ODDS`, at which the verdict is settled
 _LATER_ROUNDS_SECONDS = 20
 _ROWS_AT_ONCE = 250
@@ -43,7 +46,8 @@ def rarity_of(engine: Engine, evidence: Findings, conflict: float, job: Job) -> 
     if len(findings) < 2:
         return 1.0
     patience, drawn, alike = (monotonic() + job.deadline) / 2, 0, 0
-    for seed, count in enumerate(_ROUNDS):
+    rounds = _COSTLY_ROUNDS if engine.order_size > _COSTLY_ENTRIES else _ROUNDS
+    for seed, count in enumerate(rounds):
         found = _count_alike(_own_conflicts(engine, findings, count, seed, job), conflict, patience)
         if found is None:
             # Fewer draws may clear a case, but never accuse one.

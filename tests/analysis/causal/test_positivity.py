@@ -86,6 +86,19 @@ def test_a_rare_unseen_case_is_refused_only_when_it_is_the_question(client):
     assert is_refused(model, {"Severe": "yes"})
 
 
+def test_a_confounder_that_two_rows_show_is_not_adjusted_for(client):
+    rows = ward(severe_share=0)
+    rows["Severe"] = ["no", "yes"] + [None] * 4_998
+    assert is_refused(client.learn_parameters("blanks", rows, edges=EDGES).model)
+
+
+def test_scattered_blanks_refuse_nothing(client):
+    random = np.random.default_rng(2)
+    rows = {name: np.where(random.random(5_000) < 0.3, None, it) for name, it in ward().items()}
+    model = client.learn_parameters("blanks", rows, edges=EDGES).model
+    assert recovery(model, do={"Drug": "yes"}) == approx(0.5, abs=0.03)
+
+
 def test_a_batch_refuses_row_by_row(model):
     rows = {"Severe": ["no", "yes", None, "yes"], "Recover": [None, None, None, "no"]}
     errors = model.posterior_batch("Home", rows, do=UNTREATED).errors

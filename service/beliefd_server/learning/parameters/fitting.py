@@ -35,7 +35,7 @@ _RESTARTS_WITH_HIDDEN = 9
 _COPIES_OF_TABLES = 16
 """Counts, priors and EM's points, at their most."""
 _SEEN = 0.5
-"""With blanks, a configuration counts as seen once half of the lightest row is expected there."""
+"""A configuration counts as seen once half of the lightest row is expected there."""
 
 
 @dataclass(frozen=True)
@@ -153,7 +153,8 @@ def fit_tables(
         if gaussians:
             variables = gaussians.parameters.learned(variables, estimate.tables)
         hidden = tuple(dataset.names[at] for at in np.flatnonzero(dataset.is_hidden))
-        unseen = unseen_rows(estimate.counts, beliefs.fixed if beliefs else (), dataset.weights)
+        shown = _shown_counts(dataset, families, observed, estimate.counts)
+        unseen = unseen_rows(shown, beliefs.fixed if beliefs else (), dataset.weights)
         source = beliefs and (beliefs.counts or fitting.pseudo_count == 0) and beliefs.network
         return Fit(
             network=_network(dataset, with_unseen(variables, unseen, source or None), beliefs),
@@ -250,6 +251,17 @@ def _network(dataset: Dataset, variables: list[Variable], beliefs: Beliefs | Non
         return Network(remembering(variables, hidden))
     is_prior = beliefs.counts is not None
     return Network(remembering(variables, hidden, beliefs.network, beliefs.fixed, is_prior))
+
+
+def _shown_counts(
+    dataset: Dataset, families: Parents, observed: Tables, expected: Tables
+) -> Tables:
+    """What EM fills in shows nothing new. It counts only where no row could show the family."""
+    is_showable = ~dataset.is_hidden & [bool(domain.states) for domain in dataset.domains]
+    return [
+        observed[at] if is_showable[list(family)].all() else expected[at]
+        for at, family in enumerate(families)
+    ]
 
 
 def unseen_rows(counts: Tables, fixed: Collection[int], weights: Array | None) -> dict[int, Flags]:
