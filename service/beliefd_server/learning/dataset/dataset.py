@@ -259,7 +259,8 @@ def _code_columns(
         column = column.coded()
         if column.name in reading.states:
             states = tuple(reading.states[column.name])
-            refuse_lost_states(column, states, kept_texts)
+            if column.has_nan and not kept_texts:
+                refuse_lost_states(column.name, states)
             domains.append(Domain(column.name, states, edges_of(states)).blank_at(reading.blanks))
             out[:] = _declared_codes(domains[-1], column, reading, job)
             continue
