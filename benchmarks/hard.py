@@ -46,11 +46,12 @@ def main(
     part: Annotated[list[Part] | None, Option(help="Default: all.")] = None,
     peer_seconds: Annotated[float, Option(help="For each peer and instance; 0 for none.")] = 20,
     unsolved: Annotated[bool, Option(help="Also the instances without a known answer.")] = True,
+    timeout: Annotated[float, Option(help="For each explanation of the noisy findings.")] = 5,
 ) -> Iterator[Table]:
     tables: dict[Part, Callable[[], Table]] = {
         Part.EXPLANATIONS: partial(_explanations, peer_seconds),
         Part.MARGINALS: partial(_marginals, peer_seconds, unsolved),
-        Part.NOISY: _noisy,
+        Part.NOISY: partial(_noisy, timeout),
         Part.RESOURCES: _resources,
     }
     for name in part or Part:
@@ -128,7 +129,7 @@ def _time_marginals(client: beliefd.Client, file: str, case: Case) -> float:
     return seconds
 
 
-def _noisy() -> Table:
+def _noisy(timeout: float) -> Table:
     from beliefd_server.formats.message import to_message
     from benchmarks.workload import noisy_layers
     from tests.servers import Server
@@ -145,12 +146,12 @@ def _noisy() -> Table:
             row: Row = {"causes of the other findings": causes, "register": registering}
             row["posteriors"], _ = timed(partial(model.posterior, diseases, evidence))
             for name, ask in (("MAP", partial(model.marginal_map, diseases)), ("MPE", model.mpe)):
-                best = ask(evidence, method="auto", timeout=5)
+                best = ask(evidence, method="auto", timeout=timeout)
                 row |= {f"{name}, ln P": best.log_joint, f"{name}, bound": best.log_upper_bound}
             rows.append(row)
     note = (
         "600 diseases and 4,000 noisy-OR findings, of which 15 with 120 causes each are present, "
-        'and 50 absent. Seconds through a server; the explanations have method="auto" and 5 s.'
+        f'and 50 absent. Seconds through a server. Explanations have "auto" and {timeout:g} s.'
     )
     return Table("hard-noisy", "Wide noisy findings", rows, notes=[note])
 
