@@ -104,7 +104,7 @@ def open_table(
     except UnicodeError:
         raise InvalidQueryError(
             f'the file is not {encoding or "UTF-8"} text; save it as "CSV UTF-8", or name its '
-            'encoding, as in encoding="cp1252" (--encoding)'
+            'encoding, as in encoding="cp1252" or "utf-16-le" (--encoding)'
         ) from None
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InvalidQueryError(f"the gzip file is damaged: {error}") from None

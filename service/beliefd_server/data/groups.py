@@ -108,10 +108,12 @@ def _key(value: Value) -> str | None:
 
 
 def _is_time_or_measurement(column: Column) -> bool:
-    if not _TIME_WORDS.isdisjoint(map(str.lower, _WORD.findall(column.name))):
-        return True
     sample = Column("", column.values[:FIRST_ROWS], column.codes)
+    numbers, words = sample.numbers(), [word.lower() for word in _WORD.findall(column.name)]
+    # time_ms is a time, but time_zone and day_unit name groups.
+    are_numbers = bool(np.isfinite(numbers[1:]).all())
+    if not _TIME_WORDS.isdisjoint(words if are_numbers else words[-1:]):
+        return True
     if all(_TIME.match(str(value)) for value in sample.values):
         return True
-    numbers = sample.numbers()
     return bool((numbers[np.isfinite(numbers)] % 1).any())

@@ -14,7 +14,7 @@ from beliefd_server.network.quoting import quote
 
 _SURE_NAMES = {"numcases", "num_cases", "freq", "sample_weight", "case_weight"}
 """What Netica, R and scikit-learn call such a column."""
-_LIKELY_NAMES = {"count", "counts", "n", "frequency", "cases", "proportion", "len"}
+_LIKELY_NAMES = {"count", "counts", "n", "frequency", "cases", "proportion", "len", "0"}
 _POSSIBLE_NAMES = {"weight", "weights", "w", "size", "total", "number"}
 COUNT_NAMES = _SURE_NAMES | _LIKELY_NAMES | _POSSIBLE_NAMES
 
@@ -56,6 +56,8 @@ def refuse_counts(column: Column, others: Sequence[Column]) -> None:
     name = loosely(column.name)
     if not others or not _holds_amounts(column):
         return
+    if name == "0" and any(each.name.isdigit() for each in others):
+        return  # alone, it is pandas' name for the sizes of groups; among these, for a first column
     if name in _SURE_NAMES or _is_contingency_table(others, is_full=name in _POSSIBLE_NAMES):
         raise InvalidQueryError(
             f"the column {quote(column.name)} seems to say how many cases each row stands for. If "

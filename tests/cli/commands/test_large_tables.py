@@ -209,7 +209,8 @@ def test_steps_from_a_folder_are_tracked_as_from_one_file(tmp_path):
     pairs = {save_as(frame, tmp_path / "in.csv"): "out.csv", tmp_path / "days": "out.parquet"}
     for source, output in pairs.items():
         command = ["track", MOVING_ROBOT, source, "-t", "X", "-o", tmp_path / output]
-        assert "fall into groups by 'unit'" in run(*command).err
+        refusal = "one sequence or one each" if source.is_dir() else "fall into groups by 'unit'"
+        assert refusal in " ".join(run(*command).err.split())
         assert run(*command, "--by", "unit", "--predict", 1).code == 0
     table = load(tmp_path / "out.parquet")
     assert_frame_equal(load(tmp_path / "out.csv"), table)

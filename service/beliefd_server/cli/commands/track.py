@@ -70,6 +70,11 @@ def track(
         raise typer.BadParameter("give a file of steps, or --predict")
     if by is not None and not steps:
         raise typer.BadParameter("--by needs a file of steps, which names the sequences")
+    if by is None and steps and steps.is_dir():
+        raise typer.BadParameter(
+            "a folder's files may be one sequence or one each; name the column that tells with "
+            "--by, or join the files"
+        )
     if save:
         _require_own_file(save, steps, output)
     handle = server.model(model).pinned()

@@ -42,6 +42,8 @@ def find_layout(lines: Sequence[str], expected: Collection[str]) -> Layout:
     """`expected` are names that the header may hold. They settle what the shape leaves open."""
     if not any(line.strip(_SEPARATORS + ' "\n') for line in lines):
         raise InvalidQueryError("the file is empty")
+    if 4 * lines[0].count("\0") > len(lines[0]):
+        raise UnicodeError  # UTF-16 without its mark also decodes as UTF-8
     lines = lines[: 2 * _ROWS_SAMPLED] if any(map(str.strip, lines[:_ROWS_SAMPLED])) else lines
     hint = _SEPARATOR_HINT.fullmatch(lines[0])
     names = set(map(loosely, expected))
