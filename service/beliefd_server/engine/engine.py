@@ -47,7 +47,7 @@ from beliefd_server.network.static import require_dynamic, require_static
 from beliefd_server.resources.job import Cost, Job
 
 SEARCH_SECONDS = 1.5
-_SMALL_CIRCUIT = 20_000  # operations; such a one answers every query
+_SMALL_CIRCUIT = 50_000  # operations; such a one answers every query
 _BYTES_PER_VARIABLE = 600  # in Python objects
 _RELATIVES_KEPT = 8
 _ROUNDING = 1e-6

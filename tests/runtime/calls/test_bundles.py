@@ -172,6 +172,24 @@ def test_threads_share_messages_and_each_gets_its_own_answer(server):
     assert calls(server, "Query") > before
 
 
+def test_slow_threads_hold_up_no_other_and_keep_their_own_timeouts(server):
+    start = Barrier(12)
+
+    def ask(model):
+        start.wait()
+        return client.model(model).posterior(timeout=2 if model == "endless" else 30)
+
+    with server.client(token="keeper") as client, ThreadPoolExecutor(12) as threads:
+        client.models()
+        slow = [threads.submit(ask, "endless") for _ in range(3)]
+        assert all(threads.map(ask, ["flu"] * 9))
+        assert not any(each.done() for each in slow)
+        errors = {type(each.exception()) for each in slow}
+    assert beliefd.DeadlineExceededError in errors
+    assert errors <= {beliefd.DeadlineExceededError, beliefd.OverloadedError}
+    wait_until(lambda: in_flight(server) == 0)
+
+
 def test_calls_made_one_after_another_go_alone(server):
     async def main(client):
         return [await client.model("flu").posterior() for _ in range(3)]
@@ -228,6 +246,19 @@ def test_a_server_without_query_is_asked_for_it_once(stand_in):
 
     run(server, main, retries=0)
     assert (seen.count("Query"), seen.count("Posterior")) == (1, 24)
+
+
+def test_calls_whose_bundle_broke_its_connection_are_retried_apart(stand_in):
+    server, handlers, seen = stand_in
+
+    async def main(client):
+        return await asyncio.gather(*(client.model("m").posterior("a") for _ in range(8)))
+
+    handlers["Query"] = grpc.unary_stream_rpc_method_handler(
+        lambda _, context: context.abort(grpc.StatusCode.UNAVAILABLE, "Socket closed")
+    )
+    assert [each.log_evidence for each in run(server, main)] == [-1] * 8
+    assert (seen.count("Query"), seen.count("Posterior")) == (1, 8)
 
 
 def test_a_bundled_call_keeps_its_timeout_though_the_server_says_nothing(stand_in):

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
-from threading import Lock
+from threading import RLock
 from typing import Any
 
 from beliefd.errors import UnavailableError
@@ -62,7 +62,8 @@ class SqliteStore:
         self._path = path
         self._idle: deque[sqlite3.Connection] = deque()
         # A database in memory exists in one connection only, so threads take turns.
-        self._turn: AbstractContextManager[object] = nullcontext() if path else Lock()
+        # The garbage collector may close a local client's store on the thread that has the turn.
+        self._turn: AbstractContextManager[object] = nullcontext() if path else RLock()
         try:
             self._prepare()
         except UnavailableError as error:
