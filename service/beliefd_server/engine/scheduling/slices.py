@@ -81,8 +81,9 @@ def best_to_fix(problem: Problem, plan: Plan) -> int | None:
 def order_of(plan: Plan, stage: Integers) -> Integers:
     """The variables as its steps eliminate them, and within a step by their stage."""
     steps, axes = _spans(plan.tensors["end_axis"][plan.steps["product"]], plan.steps["end_summed"])
-    variables: Integers = plan.axes["variable"][axes]
-    return variables[np.lexsort((stage[variables], steps))]
+    variables = plan.axes["variable"][axes]
+    order: Integers = variables[np.lexsort((stage[variables], steps))]
+    return order
 
 
 def _spans(firsts: Integers, ends: Integers) -> tuple[Integers, Integers]:
