@@ -87,8 +87,8 @@ def test_a_rare_unseen_case_is_refused_only_when_it_is_the_question(client):
 
 
 def test_a_confounder_that_two_rows_show_is_not_adjusted_for(client):
-    rows = ward(severe_share=0)
-    rows["Severe"] = ["no", "yes"] + [None] * 4_998
+    rows = ward()
+    rows["Severe"], rows["Drug"][:2] = ["no", "yes"] + [None] * 4_998, "yes"
     assert is_refused(client.learn_parameters("blanks", rows, edges=EDGES).model)
 
 
