@@ -30,7 +30,7 @@ test-fast: .venv/has-dev
 test-checked: export NUMBA_BOUNDSCHECK := 1
 test-checked: .venv/has-dev
 	$(BIN)/python -m beliefd_server.runtime.kernels
-	$(PYTEST) tests/engine tests/temporal tests/learning $(ARGS)
+	$(PYTEST) tests/engine tests/temporal tests/learning tests/continuous $(ARGS)
 
 # The quick tests on the lowest versions that we declare.
 test-floors: .venv-floors/has-floors
