@@ -31,7 +31,6 @@ from beliefd.v1 import graph_pb2, models_pb2, reference_pb2
 
 Variables = dict[str, tuple[str, ...]]
 
-_Named = reference_pb2.ModelVersion | models_pb2.VersionInfo
 _VERSION = re.compile(r"([0-9]{1,18})(?::([0-9a-f]{64}))?")
 
 
@@ -96,7 +95,9 @@ class Model(
     @operation
     async def pinned(self, *, timeout: float | None = None) -> "Model[Mode]":
         """A handle on the version that answers now, whatever is registered or labelled later."""
-        return self._of_version(self._link, await self._resolve(timeout))
+        found = await self._link.call(models_pb2.GetModelRequest(model=self.reference), timeout)
+        found.model.id, found.model.version = found.version.id, found.version.version
+        return self._of_version(self._link, found.model)
 
     @operation
     async def scorer(
@@ -148,9 +149,12 @@ class Model(
         return response.version
 
     @staticmethod
-    def _of_version(link: Link, version: _Named, notes: Iterable[str] = ()) -> "Model[Any]":
+    def _of_version(
+        link: Link, version: reference_pb2.ModelVersion, notes: Iterable[str] = ()
+    ) -> "Model[Any]":
         """A handle on a version that the server has just named."""
-        model: Model[Any] = Model(link, f"{version.id}@{version.version}:{version.digest}", notes)
+        reference = f"{version.id}@{version.version}:{version.digest}".removesuffix(":")
+        model: Model[Any] = Model(link, reference, notes)
         model._is_confirmed = True
         return model
 

@@ -7,13 +7,13 @@ from google.protobuf.message import Message
 
 from beliefd.transport.base import Receiver
 from beliefd.transport.link import Link
-from beliefd.v1 import models_pb2, reference_pb2
+from beliefd.v1 import reference_pb2
 
 
 class PinnedLink(Link):
     """Sends "alarm@3" as "alarm@3:DIGEST", so that the server checks every kind of request.
 
-    Where the digest is not given, the first answer settles it.
+    Where the digest is not given, the first answer that names one settles it.
     """
 
     def __init__(self, link: Link, reference: str, digest: str) -> None:
@@ -64,7 +64,7 @@ class PinnedLink(Link):
 
 def _digest_in(message: Message) -> str:
     """Of the version that gave a response; empty if it names none."""
-    if isinstance(message, reference_pb2.ModelVersion | models_pb2.VersionInfo):
+    if isinstance(message, reference_pb2.ModelVersion):
         return message.digest
     parts = (value for _, value in message.ListFields() if isinstance(value, Message))
     return next(filter(None, map(_digest_in, parts)), "")

@@ -28,7 +28,7 @@ from beliefd.v1 import rows_pb2 as beliefd_dot_v1_dot_rows__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x62\x65liefd/v1/models.proto\x12\nbeliefd.v1\x1a\x18\x62\x65liefd/v1/network.proto\x1a\x1a\x62\x65liefd/v1/reference.proto\x1a\x15\x62\x65liefd/v1/rows.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"w\n\x0bVersionInfo\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\r\x12+\n\x07\x63reated\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06\x64igest\x18\x04 \x01(\t\x12\x0e\n\x06labels\x18\x05 \x03(\t\"F\n\x0cRegistration\x12\'\n\x05model\x18\x01 \x01(\x0b\x32\x18.beliefd.v1.ModelVersion\x12\r\n\x05notes\x18\x02 \x03(\t\"\xb4\x01\n\x14RegisterModelRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12&\n\x07network\x18\x02 \x01(\x0b\x32\x13.beliefd.v1.NetworkH\x00\x12%\n\x04\x66ile\x18\x03 \x01(\x0b\x32\x15.beliefd.v1.FilePieceH\x00\x12\x12\n\nrequest_id\x18\x04 \x01(\t\x12\r\n\x05label\x18\x05 \x01(\t\x12\x14\n\x0cparent_order\x18\x06 \x01(\tB\x08\n\x06source\"G\n\x15RegisterModelResponse\x12.\n\x0cregistration\x18\x01 \x01(\x0b\x32\x18.beliefd.v1.Registration\"\xaa\x01\n\x12UploadModelRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x11\n\x07network\x18\x02 \x01(\x0cH\x00\x12%\n\x04\x66ile\x18\x03 \x01(\x0b\x32\x15.beliefd.v1.FilePieceH\x00\x12\x12\n\nrequest_id\x18\x04 \x01(\t\x12\x0c\n\x04more\x18\x05 \x01(\x08\x12\r\n\x05label\x18\x06 \x01(\t\x12\x14\n\x0cparent_order\x18\x07 \x01(\tB\x07\n\x05piece\"E\n\x13UploadModelResponse\x12.\n\x0cregistration\x18\x01 \x01(\x0b\x32\x18.beliefd.v1.Registration\" \n\x0fGetModelRequest\x12\r\n\x05model\x18\x01 \x01(\t\"<\n\x10GetModelResponse\x12(\n\x07version\x18\x01 \x01(\x0b\x32\x17.beliefd.v1.VersionInfo\":\n\x11ListModelsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"V\n\x12ListModelsResponse\x12\'\n\x06models\x18\x01 \x03(\x0b\x32\x17.beliefd.v1.VersionInfo\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"H\n\x13ListVersionsRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\r\x12\x12\n\npage_token\x18\x03 \x01(\t\"Z\n\x14ListVersionsResponse\x12)\n\x08versions\x18\x01 \x03(\x0b\x32\x17.beliefd.v1.VersionInfo\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x82\x01\n\x0fSetLabelRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05label\x18\x02 \x01(\t\x12\x14\n\x07version\x18\x03 \x01(\rH\x00\x88\x01\x01\x12\x13\n\x06\x65xpect\x18\x04 \x01(\rH\x01\x88\x01\x01\x12\x12\n\nrequest_id\x18\x05 \x01(\tB\n\n\x08_versionB\t\n\x07_expect\",\n\x10SetLabelResponse\x12\x18\n\x10previous_version\x18\x01 \x01(\r\"7\n\x12\x44\x65leteModelRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"\x15\n\x13\x44\x65leteModelResponse\"3\n\x12\x45xportModelRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\x0e\n\x06\x66ormat\x18\x02 \x01(\t\"L\n\x13\x45xportModelResponse\x12\'\n\x05model\x18\x01 \x01(\x0b\x32\x18.beliefd.v1.ModelVersion\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\x32\x86\x05\n\x0cModelService\x12T\n\rRegisterModel\x12 .beliefd.v1.RegisterModelRequest\x1a!.beliefd.v1.RegisterModelResponse\x12P\n\x0bUploadModel\x12\x1e.beliefd.v1.UploadModelRequest\x1a\x1f.beliefd.v1.UploadModelResponse(\x01\x12\x45\n\x08GetModel\x12\x1b.beliefd.v1.GetModelRequest\x1a\x1c.beliefd.v1.GetModelResponse\x12K\n\nListModels\x12\x1d.beliefd.v1.ListModelsRequest\x1a\x1e.beliefd.v1.ListModelsResponse\x12Q\n\x0cListVersions\x12\x1f.beliefd.v1.ListVersionsRequest\x1a .beliefd.v1.ListVersionsResponse\x12\x45\n\x08SetLabel\x12\x1b.beliefd.v1.SetLabelRequest\x1a\x1c.beliefd.v1.SetLabelResponse\x12N\n\x0b\x44\x65leteModel\x12\x1e.beliefd.v1.DeleteModelRequest\x1a\x1f.beliefd.v1.DeleteModelResponse\x12P\n\x0b\x45xportModel\x12\x1e.beliefd.v1.ExportModelRequest\x1a\x1f.beliefd.v1.ExportModelResponse0\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x62\x65liefd/v1/models.proto\x12\nbeliefd.v1\x1a\x18\x62\x65liefd/v1/network.proto\x1a\x1a\x62\x65liefd/v1/reference.proto\x1a\x15\x62\x65liefd/v1/rows.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"w\n\x0bVersionInfo\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\r\x12+\n\x07\x63reated\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06\x64igest\x18\x04 \x01(\t\x12\x0e\n\x06labels\x18\x05 \x03(\t\"F\n\x0cRegistration\x12\'\n\x05model\x18\x01 \x01(\x0b\x32\x18.beliefd.v1.ModelVersion\x12\r\n\x05notes\x18\x02 \x03(\t\"\xb4\x01\n\x14RegisterModelRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12&\n\x07network\x18\x02 \x01(\x0b\x32\x13.beliefd.v1.NetworkH\x00\x12%\n\x04\x66ile\x18\x03 \x01(\x0b\x32\x15.beliefd.v1.FilePieceH\x00\x12\x12\n\nrequest_id\x18\x04 \x01(\t\x12\r\n\x05label\x18\x05 \x01(\t\x12\x14\n\x0cparent_order\x18\x06 \x01(\tB\x08\n\x06source\"G\n\x15RegisterModelResponse\x12.\n\x0cregistration\x18\x01 \x01(\x0b\x32\x18.beliefd.v1.Registration\"\xaa\x01\n\x12UploadModelRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x11\n\x07network\x18\x02 \x01(\x0cH\x00\x12%\n\x04\x66ile\x18\x03 \x01(\x0b\x32\x15.beliefd.v1.FilePieceH\x00\x12\x12\n\nrequest_id\x18\x04 \x01(\t\x12\x0c\n\x04more\x18\x05 \x01(\x08\x12\r\n\x05label\x18\x06 \x01(\t\x12\x14\n\x0cparent_order\x18\x07 \x01(\tB\x07\n\x05piece\"E\n\x13UploadModelResponse\x12.\n\x0cregistration\x18\x01 \x01(\x0b\x32\x18.beliefd.v1.Registration\" \n\x0fGetModelRequest\x12\r\n\x05model\x18\x01 \x01(\t\"e\n\x10GetModelResponse\x12(\n\x07version\x18\x01 \x01(\x0b\x32\x17.beliefd.v1.VersionInfo\x12\'\n\x05model\x18\x02 \x01(\x0b\x32\x18.beliefd.v1.ModelVersion\":\n\x11ListModelsRequest\x12\x11\n\tpage_size\x18\x01 \x01(\r\x12\x12\n\npage_token\x18\x02 \x01(\t\"V\n\x12ListModelsResponse\x12\'\n\x06models\x18\x01 \x03(\x0b\x32\x17.beliefd.v1.VersionInfo\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"H\n\x13ListVersionsRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x11\n\tpage_size\x18\x02 \x01(\r\x12\x12\n\npage_token\x18\x03 \x01(\t\"Z\n\x14ListVersionsResponse\x12)\n\x08versions\x18\x01 \x03(\x0b\x32\x17.beliefd.v1.VersionInfo\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x82\x01\n\x0fSetLabelRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05label\x18\x02 \x01(\t\x12\x14\n\x07version\x18\x03 \x01(\rH\x00\x88\x01\x01\x12\x13\n\x06\x65xpect\x18\x04 \x01(\rH\x01\x88\x01\x01\x12\x12\n\nrequest_id\x18\x05 \x01(\tB\n\n\x08_versionB\t\n\x07_expect\",\n\x10SetLabelResponse\x12\x18\n\x10previous_version\x18\x01 \x01(\r\"7\n\x12\x44\x65leteModelRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\x12\n\nrequest_id\x18\x02 \x01(\t\"\x15\n\x13\x44\x65leteModelResponse\"3\n\x12\x45xportModelRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12\x0e\n\x06\x66ormat\x18\x02 \x01(\t\"L\n\x13\x45xportModelResponse\x12\'\n\x05model\x18\x01 \x01(\x0b\x32\x18.beliefd.v1.ModelVersion\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\x32\x86\x05\n\x0cModelService\x12T\n\rRegisterModel\x12 .beliefd.v1.RegisterModelRequest\x1a!.beliefd.v1.RegisterModelResponse\x12P\n\x0bUploadModel\x12\x1e.beliefd.v1.UploadModelRequest\x1a\x1f.beliefd.v1.UploadModelResponse(\x01\x12\x45\n\x08GetModel\x12\x1b.beliefd.v1.GetModelRequest\x1a\x1c.beliefd.v1.GetModelResponse\x12K\n\nListModels\x12\x1d.beliefd.v1.ListModelsRequest\x1a\x1e.beliefd.v1.ListModelsResponse\x12Q\n\x0cListVersions\x12\x1f.beliefd.v1.ListVersionsRequest\x1a .beliefd.v1.ListVersionsResponse\x12\x45\n\x08SetLabel\x12\x1b.beliefd.v1.SetLabelRequest\x1a\x1c.beliefd.v1.SetLabelResponse\x12N\n\x0b\x44\x65leteModel\x12\x1e.beliefd.v1.DeleteModelRequest\x1a\x1f.beliefd.v1.DeleteModelResponse\x12P\n\x0b\x45xportModel\x12\x1e.beliefd.v1.ExportModelRequest\x1a\x1f.beliefd.v1.ExportModelResponse0\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -50,27 +50,27 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GETMODELREQUEST']._serialized_start=842
   _globals['_GETMODELREQUEST']._serialized_end=874
   _globals['_GETMODELRESPONSE']._serialized_start=876
-  _globals['_GETMODELRESPONSE']._serialized_end=936
-  _globals['_LISTMODELSREQUEST']._serialized_start=938
-  _globals['_LISTMODELSREQUEST']._serialized_end=996
-  _globals['_LISTMODELSRESPONSE']._serialized_start=998
-  _globals['_LISTMODELSRESPONSE']._serialized_end=1084
-  _globals['_LISTVERSIONSREQUEST']._serialized_start=1086
-  _globals['_LISTVERSIONSREQUEST']._serialized_end=1158
-  _globals['_LISTVERSIONSRESPONSE']._serialized_start=1160
-  _globals['_LISTVERSIONSRESPONSE']._serialized_end=1250
-  _globals['_SETLABELREQUEST']._serialized_start=1253
-  _globals['_SETLABELREQUEST']._serialized_end=1383
-  _globals['_SETLABELRESPONSE']._serialized_start=1385
-  _globals['_SETLABELRESPONSE']._serialized_end=1429
-  _globals['_DELETEMODELREQUEST']._serialized_start=1431
-  _globals['_DELETEMODELREQUEST']._serialized_end=1486
-  _globals['_DELETEMODELRESPONSE']._serialized_start=1488
-  _globals['_DELETEMODELRESPONSE']._serialized_end=1509
-  _globals['_EXPORTMODELREQUEST']._serialized_start=1511
-  _globals['_EXPORTMODELREQUEST']._serialized_end=1562
-  _globals['_EXPORTMODELRESPONSE']._serialized_start=1564
-  _globals['_EXPORTMODELRESPONSE']._serialized_end=1640
-  _globals['_MODELSERVICE']._serialized_start=1643
-  _globals['_MODELSERVICE']._serialized_end=2289
+  _globals['_GETMODELRESPONSE']._serialized_end=977
+  _globals['_LISTMODELSREQUEST']._serialized_start=979
+  _globals['_LISTMODELSREQUEST']._serialized_end=1037
+  _globals['_LISTMODELSRESPONSE']._serialized_start=1039
+  _globals['_LISTMODELSRESPONSE']._serialized_end=1125
+  _globals['_LISTVERSIONSREQUEST']._serialized_start=1127
+  _globals['_LISTVERSIONSREQUEST']._serialized_end=1199
+  _globals['_LISTVERSIONSRESPONSE']._serialized_start=1201
+  _globals['_LISTVERSIONSRESPONSE']._serialized_end=1291
+  _globals['_SETLABELREQUEST']._serialized_start=1294
+  _globals['_SETLABELREQUEST']._serialized_end=1424
+  _globals['_SETLABELRESPONSE']._serialized_start=1426
+  _globals['_SETLABELRESPONSE']._serialized_end=1470
+  _globals['_DELETEMODELREQUEST']._serialized_start=1472
+  _globals['_DELETEMODELREQUEST']._serialized_end=1527
+  _globals['_DELETEMODELRESPONSE']._serialized_start=1529
+  _globals['_DELETEMODELRESPONSE']._serialized_end=1550
+  _globals['_EXPORTMODELREQUEST']._serialized_start=1552
+  _globals['_EXPORTMODELREQUEST']._serialized_end=1603
+  _globals['_EXPORTMODELRESPONSE']._serialized_start=1605
+  _globals['_EXPORTMODELRESPONSE']._serialized_end=1681
+  _globals['_MODELSERVICE']._serialized_start=1684
+  _globals['_MODELSERVICE']._serialized_end=2330
 # @@protoc_insertion_point(module_scope)

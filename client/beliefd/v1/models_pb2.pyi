@@ -84,10 +84,12 @@ class GetModelRequest(_message.Message):
     def __init__(self, model: _Optional[str] = ...) -> None: ...
 
 class GetModelResponse(_message.Message):
-    __slots__ = ("version",)
+    __slots__ = ("version", "model")
     VERSION_FIELD_NUMBER: _ClassVar[int]
+    MODEL_FIELD_NUMBER: _ClassVar[int]
     version: VersionInfo
-    def __init__(self, version: _Optional[_Union[VersionInfo, _Mapping]] = ...) -> None: ...
+    model: _reference_pb2.ModelVersion
+    def __init__(self, version: _Optional[_Union[VersionInfo, _Mapping]] = ..., model: _Optional[_Union[_reference_pb2.ModelVersion, _Mapping]] = ...) -> None: ...
 
 class ListModelsRequest(_message.Message):
     __slots__ = ("page_size", "page_token")

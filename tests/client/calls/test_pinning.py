@@ -5,7 +5,11 @@ import pickle
 import pytest
 
 import beliefd
+from beliefd.v1.reference_pb2 import ModelVersion
 from beliefd_server import local_client
+from beliefd_server.registry import Registry
+from beliefd_server.rpc.codecs import messages
+from beliefd_server.rpc.servicers import models
 
 
 def coin(heads):
@@ -54,6 +58,18 @@ def test_a_pinned_handle_refuses_other_content_under_its_number():
             with pytest.raises(beliefd.ModelNotFoundError, match="given the number again"):
                 ask()
     assert client.model("m@1").posterior("Coin")["Coin"]["heads"] == 0.7
+
+
+def test_a_server_whose_answers_name_no_digest_is_sent_none(monkeypatch):
+    client, references = local_client(), []
+    find = Registry.find
+    monkeypatch.setattr(Registry, "find", lambda *args: references.append(args[1]) or find(*args))
+    monkeypatch.setattr(models, "ModelVersion", lambda **_: None)
+    monkeypatch.setattr(messages, "version_of", lambda _: ModelVersion(id="m", version=1))
+    for model in client.register("m", coin(0.2)), client.model("m").pinned(), client.model("m@1"):
+        assert (model.reference, model.version) == ("m@1", 1)
+        assert model.mpe()["Coin"] == "tails"
+    assert set(references) == {"m", "m@1"}
 
 
 def test_a_pickled_handle_keeps_its_digest(shared_server, fresh_id):

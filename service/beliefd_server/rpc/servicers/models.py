@@ -9,6 +9,7 @@ from typing import IO
 from beliefd.encoding.pieces import PIECE_BYTES
 from beliefd.errors import InvalidModelError, InvalidQueryError
 from beliefd.v1 import models_pb2 as pb
+from beliefd.v1.reference_pb2 import ModelVersion
 from beliefd_server import limits
 from beliefd_server.formats import parse_network, write_network
 from beliefd_server.formats.export_size import least_size
@@ -60,7 +61,8 @@ class ModelServicer(Servicer):
     def get_model(self, request: pb.GetModelRequest, call: Call) -> pb.GetModelResponse:
         record, version = self.registry.find(request.model)
         call.model = record.id
-        return pb.GetModelResponse(version=_info(record, version))
+        model = ModelVersion(id=record.id, version=version.version, digest=version.digest)
+        return pb.GetModelResponse(version=_info(record, version), model=model)
 
     def list_models(self, request: pb.ListModelsRequest, call: Call) -> pb.ListModelsResponse:
         page = self.registry.list(request.page_token, request.page_size)
