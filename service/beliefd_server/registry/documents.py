@@ -55,6 +55,7 @@ def _record(document: dict[str, Any], newest: Version | None, count: int) -> Rec
         writes=int(document.get("writes", 0)),
         revision=str(document["revision"]),
         origin=str(document["origin"]),
+        lineage=tuple(map(str, document.get("lineage", ()))),
     )
 
 

@@ -7,7 +7,6 @@ import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
-from uuid import uuid4
 
 from beliefd.errors import ConflictError, InvalidQueryError
 from beliefd_server import limits
@@ -122,11 +121,7 @@ def revise(history: History, edit: Edit, uploaded: Collection[str]) -> Change:
     unused = {*change.unused, *(digest for digest in spare if not history.holders(digest, 1))}
     if isinstance(history, WholeHistory):
         change = _out_of_format_1(history, change)
-    revision, edited = uuid4().hex, change.record
-    record = replace(
-        edited, writes=edited.writes + 1, revision=revision, origin=edited.origin or revision
-    )
-    return replace(change, record=record, unused=unused)
+    return replace(change, record=change.record.revised(), unused=unused)
 
 
 def _out_of_format_1(history: WholeHistory, change: Change) -> Change:

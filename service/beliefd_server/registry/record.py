@@ -1,9 +1,13 @@
 """The part of a model's history that every query needs. Its size does not grow with versions."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import NamedTuple
+from uuid import uuid4
+
+LINEAGE_LENGTH = 32
+_LINEAGE_DIGITS = 8
 
 
 class Version(NamedTuple):
@@ -42,6 +46,8 @@ class Record:
     """Random, and new after every write. Empty for a model that was never written."""
     origin: str = ""
     """The first revision. Records that share it share their history."""
+    lineage: tuple[str, ...] = ()
+    """How the latest earlier revisions start, newest first."""
 
     @property
     def deleted(self) -> int:
@@ -53,8 +59,20 @@ class Record:
 
     def may_follow(self, earlier: "Record") -> bool:
         """Whether writes can have led here from another revision. If not, the store lost some."""
+        is_out_of_sight = self.writes - earlier.writes > len(self.lineage) or not earlier.writes
         return (
             self.origin == earlier.origin
             and self.last_number >= earlier.last_number
-            and (self.writes > earlier.writes or not earlier.writes)
+            and (is_out_of_sight or earlier.revision[:_LINEAGE_DIGITS] in self.lineage)
+        )
+
+    def revised(self) -> "Record":
+        """As the next write stores it."""
+        revision = uuid4().hex
+        return replace(
+            self,
+            writes=self.writes + 1,
+            revision=revision,
+            origin=self.origin or revision,
+            lineage=(self.revision[:_LINEAGE_DIGITS], *self.lineage)[:LINEAGE_LENGTH],
         )

@@ -137,3 +137,23 @@ def test_a_worker_notices_a_store_that_went_back(start_redis, closing, later_wri
         with pytest.raises(ModelNotFoundError):
             worker.resolve(f"coin@2:{coin(0.2).digest}")
     assert recorder.events["went back"] == 1
+
+
+@pytest.mark.parametrize("is_lost", [False, True])
+def test_a_lost_move_of_a_label_is_noticed_behind_later_writes(start_redis, closing, is_lost):
+    redis, recorder = start_redis(), Recorder()
+    location = {"redis_url": redis.url, "allow_volatile": True}
+    worker = closing(Registry(open_store(**location), observer=recorder))
+    worker.register("coin", coin(0.1), label="prod")
+    worker.register("coin", coin(0.2))
+    redis.client.save()
+    worker.set_label("coin", "prod", 2)
+    if is_lost:
+        redis.kill()
+        redis.start()
+    other = closing(Registry(open_store(**location)))
+    for label in "abc":
+        other.set_label("coin", label, 1)
+    eventually(lambda: "c" in worker.record("coin").labels)
+    assert worker.resolve("coin@prod").version == (1 if is_lost else 2)
+    assert recorder.events["went back"] == is_lost
