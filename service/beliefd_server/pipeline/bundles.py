@@ -20,7 +20,7 @@ from beliefd.v1 import inference_pb2 as pb
 from beliefd_server import limits
 from beliefd_server.pipeline.active import ActiveCall
 from beliefd_server.pipeline.pipeline import Pipeline
-from beliefd_server.rpc import Call, Method, Role
+from beliefd_server.rpc import Call, Caller, Method, Role
 from beliefd_server.rpc.codecs.messages import check_limit
 from beliefd_server.rpc.errors import CancelledError, query_error
 
@@ -43,7 +43,7 @@ class Bundles:
         fields = pb.BundledQuery.DESCRIPTOR.oneofs_by_name["request"].fields
         self.methods = {field.name: by_request[field.message_type] for field in fields}
         self.pipeline, self.submit = pipeline, submit
-        self._running: dict[tuple[str, str], _Bundle] = {}
+        self._running: dict[tuple[Caller, str], _Bundle] = {}
 
     def method(self) -> Method:
         return Method(
@@ -61,7 +61,7 @@ class Bundles:
     def _query(self, request: pb.QueryRequest, call: Call) -> Iterator[pb.QueryResponse]:
         assert isinstance(call, ActiveCall)
         check_limit("queries in one message", len(request.queries), limits.MAX_BUNDLED)
-        key = call.caller.name, request.key
+        key = call.caller, request.key
         if not request.queries:
             if earlier := self._running.get(key):
                 earlier.cancel(request.cancel)

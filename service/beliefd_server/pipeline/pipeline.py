@@ -72,7 +72,8 @@ class Pipeline:
         try:
             if caller is None:
                 raise UnauthenticatedError(
-                    "the server needs a valid token: pass token=, or set BELIEFD_TOKEN"
+                    "the server needs a valid token: pass token=, set BELIEFD_TOKEN, or send the "
+                    "header `Authorization: Bearer TOKEN`"
                 )
             if caller.role is not method.role and caller.role is not Role.ADMIN:
                 raise errors.AccessDeniedError("this call needs an admin token")

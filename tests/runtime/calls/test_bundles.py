@@ -23,7 +23,7 @@ FEVERS = ["high", "none"] * 32
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     tokens = tmp_path_factory.mktemp("access") / "tokens"
-    tokens.write_text("admin keeper\nquery member name=clinic models=flu\n")
+    tokens.write_text("admin keeper\nquery member name=clinic models=flu\nquery guest\n")
     with Server("--examples", "--tokens-file", tokens, program=helpers.RIGGED) as server:
         with server.client(token="keeper") as client:
             client.model("flu").posterior()
@@ -118,7 +118,8 @@ def test_only_its_caller_can_cancel_a_query_by_key(server, query):
     answers = query(ENDLESS, ENDLESS, FLU, key="mine")
     assert next(answers).index == 2
     wait_until(lambda: leased(server) == 2)
-    assert not list(query(key="mine", cancel=[0], token="member"))
+    for other in "member", "guest":
+        assert not list(query(key="mine", cancel=[0], token=other))
     assert not list(query(key="mine", cancel=[1, 99]))
     cancelled = next(answers)
     assert (cancelled.index, cancelled.error.code) == (1, grpc.StatusCode.CANCELLED.value[0])
