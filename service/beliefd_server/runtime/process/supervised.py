@@ -11,7 +11,7 @@ from beliefd_server.runtime.telemetry.totals import Snapshot
 PROGRAM = "beliefd_server.runtime.process.child"
 
 _SILENT_SECONDS = 3.0
-_FROZEN_SECONDS = 8.0
+_FROZEN_SECONDS = 6.0
 # A starting worker reads the command line's files itself, and keeps the GIL while it does.
 _FROZEN_STARTING_SECONDS = 300.0
 _THREAD_COUNTS = ("POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS")
