@@ -1,6 +1,5 @@
 """A worker: one registry, one memory budget and the gRPC and HTTP servers that share them."""
 
-import gc
 import logging
 import threading
 import time
@@ -26,7 +25,7 @@ from beliefd_server.runtime.calls.handler import GrpcHandler
 from beliefd_server.runtime.calls.pools import CallPool
 from beliefd_server.runtime.calls.reflection import reflection_methods
 from beliefd_server.runtime.errors import StartupError
-from beliefd_server.runtime.process.heap import share_heaps
+from beliefd_server.runtime.process.heap import bound_collection_pauses, share_heaps
 from beliefd_server.runtime.process.kernels import compile_in_background, load_query_kernels
 from beliefd_server.runtime.process.storage import open_registry
 from beliefd_server.runtime.security.tls import Certificates
@@ -103,8 +102,7 @@ class Worker:
         methods.append(Bundles(methods, self._pipeline, self._pools["query"].submit).method())
         self._http = self._build_http(methods)
         self._server = self._build_server(methods)
-        # What exists by now lives for ever, and a full collection would stall every call.
-        gc.freeze()
+        bound_collection_pauses()
 
     def listen(self) -> None:
         for address in map(str, self._addresses):
