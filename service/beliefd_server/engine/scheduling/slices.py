@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from beliefd_server.engine.planning.plan import Plan
 from beliefd_server.engine.planning.problem import KEPT_STAGE, Problem
-from beliefd_server.jit.arrays import Integers
+from beliefd_server.jit.arrays import Floats, Integers
 
 _FREE_OVERHEAD = 0.05  # in ln of the time; among nearly free slices the memory saved decides
 
@@ -65,9 +65,10 @@ def best_to_fix(problem: Problem, plan: Plan) -> int | None:
     if (lengths == 1).all():
         return None
 
-    def share_with(weights: Integers, first_axes: Integers, end_axes: Integers) -> Integers:
+    def share_with(weights: Floats, first_axes: Integers, end_axes: Integers) -> Floats:
         owners, axes = _spans(first_axes, end_axes)
-        return np.bincount(plan.axes["variable"][axes], weights[owners], count) / weights.sum()
+        totals = np.bincount(plan.axes["variable"][axes], weights[owners], count)
+        return totals.astype(np.float64) / float(weights.sum())
 
     sizes, products = tensors["entries"].astype(float), steps["product"]
     memory = share_with(sizes**2, tensors["first_axis"], tensors["end_axis"])
