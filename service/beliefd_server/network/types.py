@@ -35,7 +35,9 @@ _ADVICE = {
         "call posterior, or cut it into bins: give it states and `edges`, or learn with `bins`"
     ),
     VariableType.DECISION: "call solve",
-    VariableType.UTILITY: "it is neither a target nor evidence, and solve gives the expected utility",
+    VariableType.UTILITY: (
+        "it is neither a target nor evidence, and solve gives the expected utility"
+    ),
 }
 
 
