@@ -53,15 +53,13 @@ function parse(fragment) {
   const findings = new Map();
   for (const [key, text] of entries) {
     const [, verb, isNumber, name] = FINDING.exec(key) ?? [];
-    if (!verb) continue;
-    const value = isNumber ? { number: parseNumber(text) } : { states: entries.getAll(key) };
+    if (!verb || !text.trim()) continue;
+    const number = isNumber ? Number(text) : NaN; // other text goes to the server, which refuses it
+    const value = Number.isFinite(number) ? { number } : { states: entries.getAll(key) };
     findings.set(name, { isAction: verb === "do", ...value });
   }
   return { ...Object.fromEntries(FIELDS.map((key) => [key, entries.get(key) ?? ""])), findings };
 }
-
-/** NaN for anything but a number, where `Number("")` would be 0. */
-const parseNumber = (text) => Number(text.trim() || NaN);
 
 function fragmentOf(view) {
   const entries = new URLSearchParams(FIELDS.filter((f) => view[f]).map((f) => [f, view[f]]));

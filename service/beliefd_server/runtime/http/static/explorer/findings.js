@@ -40,7 +40,6 @@ export function conditions(view) {
 export const caseRequest = (model, view) => ({ model: model.exact, ...conditions(view) });
 
 function toMessage([variable, { states, number }]) {
-  // JSON would write NaN as null, which means that nothing was observed.
-  if (!states) return { variable, number: Number.isFinite(number) ? number : String(number) };
+  if (!states) return { variable, number };
   return states.length > 1 ? { variable, oneOf: { states } } : { variable, state: states[0] };
 }

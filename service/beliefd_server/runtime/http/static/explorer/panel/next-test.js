@@ -12,7 +12,7 @@ const LEAST_BITS = 1e-9;
 
 export const nextTest = {
   title: "Best next test",
-  suits: ({ model, variable }) => !model.isDynamic && variable?.type === "",
+  suits: ({ model, variable }) => !model.isDynamic && !model.isMixed && variable?.type === "",
   isOpen: ({ model }) => !model.isLarge,
   reads: ["state"],
   answer: (context) => alreadyKnown(context) || rank(context),

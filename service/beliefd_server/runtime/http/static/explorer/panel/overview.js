@@ -25,7 +25,7 @@ export const moves = {
 
 export const faults = {
   title: "Likeliest faults",
-  suits: ({ model }) => model.faults.length > 0 && !model.isDynamic,
+  suits: ({ model }) => model.faults.length > 0 && !model.isDynamic && !model.isMixed,
   async answer({ model, view, signal }) {
     const answer = await call("DiagnosisService/ValueOfInformation", caseRequest(model, view), signal);
     const rows = (answer.faults ?? []).slice(0, MOST_LISTED).map(({ variable, state, probability }) =>

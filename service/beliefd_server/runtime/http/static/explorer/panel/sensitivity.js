@@ -11,7 +11,8 @@ const TOP = 8;
 
 export const sensitivity = {
   title: "Numbers that matter most",
-  suits: ({ model, variable }) => !model.isDynamic && !model.isMixed && variable?.type === "",
+  suits: ({ model, variable }) =>
+    Boolean(variable) && !(model.isDynamic || model.isMixed || model.isDiagram),
   isOpen: () => false,
   reads: ["state"],
   answer: (context) => alreadyKnown(context) || rank(context),

@@ -1,0 +1,113 @@
+"""The side panel's answers in a browser, held against the client's."""
+
+import json
+import math
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from beliefd.display.picture import draw
+from beliefd.text.formatting import percentage
+from tests.explorer.models import HOSTILE
+
+pytestmark = pytest.mark.slow
+
+CASE = {"Fever": "high", "Sneezing": "yes"}
+LINK = "model=flu&see.Fever=high&see.Sneezing=yes"
+
+
+def words(text):
+    return " ".join(text.split())
+
+
+def test_what_is_said_of_a_variable(explorer, client):
+    flu = client.model("flu")
+    explorer.open(LINK)
+    explorer.click("Flu")
+
+    def odds(case):
+        states = flu.posterior("Flu", case)["Flu"]
+        return states["yes"] / states["no"]
+
+    gain, loss = odds(CASE) / odds({"Sneezing": "yes"}), odds({"Fever": "high"}) / odds(CASE)
+    reasons = words(explorer.unfold("For and against"))
+    assert f"For Flu = yes Fever = high odds × {gain:.3g}" in reasons
+    assert f"Against Flu = yes Sneezing = yes odds ÷ {loss:.3g}" in reasons
+
+    best = flu.value_of_information("Flu", CASE)[0]
+    after = percentage(flu.posterior("Flu", CASE | {"Swab": "negative"})["Flu"]["yes"])
+    tests = words(explorer.unfold("Best next test"))
+    assert tests.startswith(f"Best next test Swab {best.bits:.2g} bits")
+    assert f"negative → {after}" in tests
+
+    assert "winter no 0.15 0.85 summer yes 0.005 0.995" in words(explorer.unfold("Table"))
+
+    steepest = flu.sensitivity("Flu", "yes", CASE, top=1)[0]
+    explorer.unfold("Numbers that matter most")
+    explorer.page.get_by_role("slider").first.fill("0.5")
+    assert explorer.text("output") == f"0.5 gives {percentage(steepest.at(0.5))}"
+
+
+def test_why_two_variables_are_dependent(explorer):
+    explorer.open("model=burglary&variable=Burglary")
+    explorer.unfold("Does it depend on")
+    explorer.page.get_by_role("combobox", name="Another variable").fill("earth")
+    explorer.press("Enter")
+    assert "No. In this case, learning Earthquake tells nothing" in explorer.text("#answers")
+    explorer.click_state("LeftCalls", "yes")
+    assert "Burglary → Alarm ← Earthquake Alarm is a common effect" in explorer.text("#answers")
+    assert explorer.page.locator("[data-stroke=highlighted]").count() == 2
+
+
+def test_the_most_probable_explanation(explorer, client):
+    explorer.open(f"{LINK}&tab=explanation")
+    rows = [row.split("\t") for row in explorer.page.locator("tbody tr").all_inner_texts()]
+    expected = client.model("flu").mpe(CASE)
+    assert {name: state for name, state, *_ in rows} | CASE == dict(expected.assignment)
+    assert percentage(math.exp(expected.log_joint - expected.log_evidence)) in explorer.text(
+        "aside"
+    )
+
+
+def test_a_diagrams_best_decision(explorer):
+    explorer.open("model=umbrella")
+    assert "best strategy: 86.1" in explorer.text("#answers")  # 18.9 + 11.2 if grey, 56 if blue
+    assert "grey take blue leave" in explorer.text("#answers")
+    explorer.click_state("Sky", "blue")
+    assert "Best: leave" in explorer.text("#answers")
+
+
+def test_the_picture_is_saved_as_draw_would_write_it(explorer, client):
+    explorer.open(LINK)
+    explorer.click("Share")
+    with explorer.page.expect_download() as download:
+        explorer.click("Save as SVG")
+    assert Path(download.value.path()).read_text("utf-8") == draw(client.model("flu"), CASE).svg
+
+
+def test_names_are_text_in_the_page_the_link_and_the_code(explorer, site):
+    explorer.open("model=hostile")
+    explorer.page.locator("[data-variable]").last.locator("[data-index='0']").click()
+    explorer.click("<b>title</b>", within="#picture")
+    explorer.page.reload()
+    explorer.settle()
+    assert explorer.probability("__proto__", "a") == pytest.approx(0.75)
+    assert f"{HOSTILE} = {HOSTILE}" in explorer.text("#findings")
+    assert "<script>x</script>" in explorer.text("#answers")
+    assert explorer.page.locator("main img, main script").count() == 0
+
+    explorer.page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    explorer.click("Share")
+
+    def output_of(kind, *program):
+        explorer.click(f"Copy {kind}")
+        code = explorer.page.evaluate("() => navigator.clipboard.readText()")
+        environment = os.environ | {"BELIEFD_ADDRESS": site.address, "no_proxy": "*"}
+        return subprocess.check_output([*program, "-c", code], text=True, env=environment)
+
+    assert "0.75" in output_of("Python", sys.executable)
+    [marginal] = json.loads(output_of("curl", "sh"))["marginals"]
+    assert marginal["probabilities"] == pytest.approx([0.75, 0.25])
