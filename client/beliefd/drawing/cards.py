@@ -101,13 +101,13 @@ class FittedCard:
             yield svg.text(self.width / 2, _PADDING / 2 + LINE * at, line, f"{svg.CENTRED} {font}")
 
     def _draw_tag(self) -> Iterator[str]:
-        """On the top edge, where it takes no room."""
+        """Under the card, where it takes no room and hides no arrowhead from above."""
         if word := self.card.role.value[0]:
             width = length(word) * _TAG_SIZE + _PADDING
             font = f'{svg.CENTRED} font-size="{_TAG_SIZE}" fill="#fff"'
             label = [
-                svg.box(_PADDING, -8, width, 12, svg.INK, 'rx="3"'),
-                svg.text(_PADDING + width / 2, -11, word, font),
+                svg.box(_PADDING, self.height - 2, width, 12, svg.INK, 'rx="3"'),
+                svg.text(_PADDING + width / 2, self.height - 5, word, font),
             ]
             yield svg.group(word, label, svg.part("tag"))
 

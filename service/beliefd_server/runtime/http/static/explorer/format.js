@@ -25,7 +25,8 @@ export function spread({ mean, variance }) {
   return `${number(mean, 3 + extra)} ± ${number(deviation, 3)}`;
 }
 
-export const count = (amount, noun) => `${number(amount)} ${noun}${Number(amount) === 1 ? "" : "s"}`;
+export const count = (amount, noun) =>
+  `${number(amount)} ${noun}${Number(amount) === 1 ? "" : "s"}`;
 
 export const listing = (words) => new Intl.ListFormat("en").format(words);
 

@@ -16,7 +16,8 @@ export async function showHome(signal) {
   try {
     const models = await list("ModelService/ListModels", {}, "models", signal);
     filter.oninput = () => fill(byId("models"), matching(models));
-    filter.onkeydown = (event) => event.key === "Enter" && byId("models").querySelector("a")?.click();
+    filter.onkeydown = (event) =>
+      event.key === "Enter" && byId("models").querySelector("a")?.click();
     filter.oninput();
   } catch (error) {
     fill(byId("models"), problem(error));

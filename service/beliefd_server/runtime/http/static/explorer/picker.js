@@ -83,4 +83,9 @@ function matches(model, text) {
 }
 
 const simplified = (text) =>
-  text.normalize("NFKD").replace(/\p{M}/gu, "").replace(/[\s_]+/g, " ").trim().toLowerCase();
+  text
+    .normalize("NFKD")
+    .replace(/\p{M}/gu, "")
+    .replace(/[\s_]+/g, " ")
+    .trim()
+    .toLowerCase();

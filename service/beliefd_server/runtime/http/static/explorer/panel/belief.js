@@ -35,7 +35,13 @@ export async function marginalOf({ model, view, variable, signal }) {
 }
 
 function heading({ view, variable: { name, title, type, role, cost, comment, hidden } }) {
-  const facts = [title !== name && name, type, role, hidden && "hidden", cost && `costs ${number(cost)}`];
+  const facts = [
+    title !== name && name,
+    type,
+    role,
+    hidden && "hidden",
+    cost && `costs ${number(cost)}`,
+  ];
   const centre = h("button.quiet", { onclick: () => go({ around: name }) }, "Neighbours");
   return [
     h("div.title-row", h("h2", title), view.around !== name && centre),
@@ -56,10 +62,20 @@ async function posterior(context) {
   const asked = probabilities && variable.states[stateOfInterest(variable, view, probabilities)];
   return [
     variable.states.map((state, at) => stateRow(context, state, probabilities?.[at])),
-    mixture && h("p.large", spread(mixture), mixture.variance > 0 && h("small.soft", " mean ± standard deviation")),
+    mixture &&
+      h(
+        "p.large",
+        spread(mixture),
+        mixture.variance > 0 && h("small.soft", " mean ± standard deviation"),
+      ),
     (variable.intervals || variable.type === "continuous") && measurement(context),
-    probabilities && !variable.type &&
-      h("label.field", "Ask about", choice("Ask about", states, asked, (state) => adjust({ state }))),
+    probabilities &&
+      !variable.type &&
+      h(
+        "label.field",
+        "Ask about",
+        choice("Ask about", states, asked, (state) => adjust({ state })),
+      ),
   ];
 }
 
@@ -74,10 +90,14 @@ function stateRow({ view, variable: { name, type } }, state, probability) {
     };
     return h(`button.small.${isAction ? "set" : "observed"}`, properties, label);
   };
-  const [was, is] = [earlier(name, state), probability].map((p) => (p === undefined ? "" : percentage(p)));
+  const [was, is] = [earlier(name, state), probability].map((p) =>
+    p === undefined ? "" : percentage(p),
+  );
   const value = [is && was && was !== is && !finding && h("span.soft", `${was} → `), is];
   const controls =
-    type === "decision" ? control("Take", false) : [control("Observe", false), control("Set", true)];
+    type === "decision"
+      ? control("Take", false)
+      : [control("Observe", false), control("Set", true)];
   return h("div.state", bar(probability, state, value), controls);
 }
 

@@ -23,7 +23,13 @@ function chip(model, name, finding) {
   const onclick = () => setFinding(name, null);
   return h(
     `li.chip.${finding.isAction ? "set" : "observed"}`,
-    h("span", finding.isAction && "set ", variableLink(model, name), " = ", h("b", valueOf(finding))),
+    h(
+      "span",
+      finding.isAction && "set ",
+      variableLink(model, name),
+      " = ",
+      h("b", valueOf(finding)),
+    ),
     h("button", { "aria-label": label, title: label, onclick }, "×"),
   );
 }

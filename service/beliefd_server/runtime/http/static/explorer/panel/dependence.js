@@ -33,13 +33,19 @@ function obstacleIn(model, { variable, other, findings }) {
   const known = [variable, other].find((name) => findings.has(name));
   if (known) return `${model.titleOf(known)} has a finding. Take it back to ask this.`;
   const isPlain = [...findings.values()].every((each) => isDefinite(each) && !each.isAction);
-  return isPlain ? "" : "This needs plain observations. Take back what is set, or has several states.";
+  return isPlain
+    ? ""
+    : "This needs plain observations. Take back what is set, or has several states.";
 }
 
 async function explain({ model, view, signal }) {
   const given = [...view.findings.keys()];
   const request = { model: model.exact, first: [view.variable], second: [view.other], given };
-  const { independent, openPath, blockers } = await call("GraphService/Independence", request, signal);
+  const { independent, openPath, blockers } = await call(
+    "GraphService/Independence",
+    request,
+    signal,
+  );
   const [one, other] = [view.variable, view.other].map((name) => model.titleOf(name));
   const item = (name, words) => h("li", variableLink(model, name), ` ${words}`);
   if (independent) {
@@ -49,7 +55,12 @@ async function explain({ model, view, signal }) {
         : "is a common effect, and neither it nor anything below it is observed.";
     return [
       h("p", h("b", "No. "), `In this case, learning ${other} tells nothing about ${one}.`),
-      blockers ? h("ul", blockers.map((name) => item(name, why(name)))) : h("p", "No path joins them."),
+      blockers
+        ? h(
+            "ul",
+            blockers.map((name) => item(name, why(name))),
+          )
+        : h("p", "No path joins them."),
     ];
   }
   const points = (from, to) => model.variables.get(to).parents.includes(from);
@@ -61,7 +72,10 @@ async function explain({ model, view, signal }) {
     const incoming = [openPath[at], openPath[at + 2]].filter((end) => points(end, name)).length;
     const seen = view.findings.has(name) ? "it is observed" : "something below it is observed";
     const effect = `is a common effect, and ${seen}: each cause bears on the other.`;
-    return item(name, ["is a common cause, and is not observed.", "passes it on.", effect][incoming]);
+    return item(
+      name,
+      ["is a common cause, and is not observed.", "passes it on.", effect][incoming],
+    );
   });
   return [
     h("p", h("b", "It can. "), `Learning ${other} can tell about ${one}, along this path:`),

@@ -12,25 +12,38 @@ export const explanation = {
   title: "The most probable explanation",
   async answer({ model, view, signal }) {
     const request = { ...caseRequest(model, view), method: "METHOD_AUTO" };
-    const explain = (more) => call("InferenceService/Mpe", { ...request, ...more }, signal, SECONDS);
+    const explain = (more) =>
+      call("InferenceService/Mpe", { ...request, ...more }, signal, SECONDS);
     const answer = await explain();
     const states = statesIn(answer);
     const usual = request.evidence.length ? statesIn(await explain({ evidence: [] })) : states;
     const open = [...states.keys()].filter((name) => !isDefinite(view.findings.get(name)));
-    if (!open.length) return h("p.soft", "Every variable with states is known: nothing is left to explain.");
+    if (!open.length)
+      return h("p.soft", "Every variable with states is known: nothing is left to explain.");
     const changed = open.filter((name) => states.get(name) !== usual.get(name));
     const same = open.filter((name) => states.get(name) === usual.get(name));
     const list = (names, columns) =>
-      longTable(["Variable", ...columns.keys()].map((text) => h("th", text)), names.length, (at) => {
-        const cells = [...columns.values()].map((column) => h("td", column.get(names[at])));
-        return h("tr", h("td", variableLink(model, names[at])), cells);
-      });
+      longTable(
+        ["Variable", ...columns.keys()].map((text) => h("th", text)),
+        names.length,
+        (at) => {
+          const cells = [...columns.values()].map((column) => h("td", column.get(names[at])));
+          return h("tr", h("td", variableLink(model, names[at])), cells);
+        },
+      );
     return [
       h("p.soft", "The one combination of all states that fits the case best.", chanceOf(answer)),
-      !answer.proved && h("p.note", `This is the best found in ${SECONDS} seconds. A better one may exist.`),
+      !answer.proved &&
+        h("p.note", `This is the best found in ${SECONDS} seconds. A better one may exist.`),
       changed.length > 0 && [
         h("h4", "Changed by the evidence"),
-        list(changed, new Map([["State", states], ["Without evidence", usual]])),
+        list(
+          changed,
+          new Map([
+            ["State", states],
+            ["Without evidence", usual],
+          ]),
+        ),
         same.length > 0 && h("h4", "The rest"),
       ],
       same.length > 0 && list(same, new Map([["State", states]])),
@@ -43,5 +56,6 @@ const statesIn = ({ variables = [], explanations: [best] }) =>
 
 function chanceOf({ explanations: [{ probability }] }) {
   if (!probability) return "";
-  return ` Its probability is ${probability < 0.001 ? number(probability, 2) : percentage(probability)}.`;
+  if (probability >= 0.001) return ` Its probability is ${percentage(probability)}.`;
+  return ` Its probability is 1 in ${number((1 / probability).toPrecision(2), 2)}.`;
 }

@@ -30,27 +30,50 @@ async function rank({ model, view, variable, signal }) {
 /** `after` gives a probability to show for an outcome, by its position among all tests' outcomes. */
 export function bestTests(model, { tests = [], probabilities }, after, legend) {
   let start = 0;
-  const placed = tests.map((test) => ({ ...test, first: (start += test.outcomes.length) - test.outcomes.length }));
+  const placed = tests.map((test) => ({
+    ...test,
+    first: (start += test.outcomes.length) - test.outcomes.length,
+  }));
   const useful = placed.filter((test) => test.bits > LEAST_BITS).slice(0, MOST_TESTS);
   if (!useful.length) return h("p.soft", "No further test would tell anything.");
   const most = Math.max(...useful.map((test) => test.bits));
   const hasCosts = tests.some((test) => test.cost !== 1);
 
   function results({ variable, outcomes, first }) {
-    const all = outcomes.map((state, at) => ({ state, at: first + at, chance: probabilities[first + at] }));
-    const likely = all.filter((each) => each.chance > 0).sort((one, other) => other.chance - one.chance);
-    return likely.slice(0, MOST_OUTCOMES).sort((one, other) => one.at - other.at).map(({ state, at, chance }) => {
-      const title = `Observe this result, which has a chance of ${percentage(chance)}`;
-      const onclick = () => toggleState(variable, state);
-      return h("button.small", { title, onclick }, state, after && h("b", ` → ${percentage(after(at))}`));
-    });
+    const all = outcomes.map((state, at) => ({
+      state,
+      at: first + at,
+      chance: probabilities[first + at],
+    }));
+    const likely = all
+      .filter((each) => each.chance > 0)
+      .sort((one, other) => other.chance - one.chance);
+    return likely
+      .slice(0, MOST_OUTCOMES)
+      .sort((one, other) => one.at - other.at)
+      .map(({ state, at, chance }) => {
+        const title = `Observe this result, which has a chance of ${percentage(chance)}`;
+        const onclick = () => toggleState(variable, state);
+        return h(
+          "button.small",
+          { title, onclick },
+          state,
+          after && h("b", ` → ${percentage(after(at))}`),
+        );
+      });
   }
 
   const rows = useful.map((test) => {
     const cost = hasCosts && h("span.soft", ` · costs ${number(test.cost)}`);
     const worth = [`${number(test.bits, 2)} bits`, cost];
-    return [bar(test.bits / most, variableLink(model, test.variable), worth), h("div.results", results(test))];
+    return [
+      bar(test.bits / most, variableLink(model, test.variable), worth),
+      h("div.results", results(test)),
+    ];
   });
   const ranking = hasCosts ? "; the best tells most for its cost" : "";
-  return [rows, h("p.aside", `Bits measure how much a test is expected to tell${ranking}. `, legend)];
+  return [
+    rows,
+    h("p.aside", `Bits measure how much a test is expected to tell${ranking}. `, legend),
+  ];
 }

@@ -15,10 +15,12 @@ export const moves = {
   title: "What the last change moved most",
   reads: ["around", "depth", "bars"],
   answer({ model }) {
-    const rows = largestMoves().slice(0, MOST_LISTED).map(({ name, state, from, to }) => {
-      const value = [h("span.soft", `${percentage(from)} → `), percentage(to)];
-      return bar(to, [variableLink(model, name), ` = ${state}`], value);
-    });
+    const rows = largestMoves()
+      .slice(0, MOST_LISTED)
+      .map(({ name, state, from, to }) => {
+        const value = [h("span.soft", `${percentage(from)} → `), percentage(to)];
+        return bar(to, [variableLink(model, name), ` = ${state}`], value);
+      });
     return currentSvg() && rows.length > 0 && rows;
   },
 };
@@ -27,10 +29,16 @@ export const faults = {
   title: "Likeliest faults",
   suits: ({ model }) => model.faults.length > 0 && !model.isDynamic && !model.isMixed,
   async answer({ model, view, signal }) {
-    const answer = await call("DiagnosisService/ValueOfInformation", caseRequest(model, view), signal);
-    const rows = (answer.faults ?? []).slice(0, MOST_LISTED).map(({ variable, state, probability }) =>
-      bar(probability, [variableLink(model, variable), ` = ${state}`], percentage(probability)),
+    const answer = await call(
+      "DiagnosisService/ValueOfInformation",
+      caseRequest(model, view),
+      signal,
     );
+    const rows = (answer.faults ?? [])
+      .slice(0, MOST_LISTED)
+      .map(({ variable, state, probability }) =>
+        bar(probability, [variableLink(model, variable), ` = ${state}`], percentage(probability)),
+      );
     return [rows, h("h3", "Best next test"), bestTests(model, answer)];
   },
 };
@@ -50,8 +58,18 @@ export const guide = {
       h("p", sizes.join(" · ")),
       h(
         "dl",
-        tip("Observe", "Click a state, and again to take it back. ", key("Shift"), " allows several."),
-        tip("Intervene", "Make a state so, whatever its causes: switch above, or hold ", key("Alt"), "."),
+        tip(
+          "Observe",
+          "Click a state, and again to take it back. ",
+          key("Shift"),
+          " allows several.",
+        ),
+        tip(
+          "Intervene",
+          "Make a state so, whatever its causes: switch above, or hold ",
+          key("Alt"),
+          ".",
+        ),
         tip("Ask why", "Click a variable's name. A double click shows only its neighbours."),
         tip("Move", "Drag and scroll, or use the arrow keys, ", key("+"), " and ", key("−"), "."),
         tip("Search", "Press ", key("/"), "."),

@@ -38,7 +38,10 @@ export function showPanel(model, view) {
   const about = JSON.stringify([model.exact, tab, view.variable]);
   if (about !== subject) {
     slots = TABS[tab].filter((section) => section.suits?.(context) ?? true).map(makeSlot);
-    fill(byId("answers"), slots.map((slot) => slot.element));
+    fill(
+      byId("answers"),
+      slots.map((slot) => slot.element),
+    );
     byId("answers").closest("aside").scrollTop = 0;
     subject = about;
   }
@@ -60,7 +63,12 @@ function makeSlot(section) {
   const open = opened.get(section) ?? section.isOpen(context);
   const summary = h("summary", h("h3", section.title));
   summary.onclick = () => opened.set(section, !slot.element.open);
-  slot.element = h("details", { open, ontoggle: () => context.signal && update(slot) }, summary, body);
+  slot.element = h(
+    "details",
+    { open, ontoggle: () => context.signal && update(slot) },
+    summary,
+    body,
+  );
   return slot;
 }
 

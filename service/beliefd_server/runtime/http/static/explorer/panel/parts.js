@@ -41,7 +41,10 @@ export function longTable(headings, length, rowAt) {
     const end = Math.min(body.rows.length + ROWS_AT_ONCE, length);
     for (let at = body.rows.length; at < end; at++) body.append(rowAt(at));
     const label = `Show more of the other ${count(length - end, "row")}`;
-    fill(footer, end < length && h("button.quiet", { onclick: showMore, "data-key": "more" }, label));
+    fill(
+      footer,
+      end < length && h("button.quiet", { onclick: showMore, "data-key": "more" }, label),
+    );
   }
   showMore();
   const table = h("table", h("thead", h("tr", headings)), body);
@@ -54,7 +57,10 @@ export function longTable(headings, length, rowAt) {
  */
 export function tableOver(axes, columns, cellsAt) {
   const length = axes.reduce((product, axis) => product * axis.states.length, 1);
-  const headings = [...axes.map((axis) => h("th", axis.title)), ...columns.map((c) => h("th.value", c))];
+  const headings = [
+    ...axes.map((axis) => h("th", axis.title)),
+    ...columns.map((c) => h("th.value", c)),
+  ];
   const isNarrowed = axes.some((axis) => axis.chosen);
   return longTable(headings, length, (row) => {
     let stride = length;

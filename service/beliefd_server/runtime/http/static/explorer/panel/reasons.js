@@ -18,7 +18,8 @@ export const reasons = {
 
 async function weigh({ model, view, variable, signal }) {
   const request = { ...caseRequest(model, view), target: variable.name };
-  if (!request.evidence.length) return h("p.soft", "Observe something, to see which way it points.");
+  if (!request.evidence.length)
+    return h("p.soft", "Observe something, to see which way it points.");
   const answer = await call("DiagnosisService/ExplainEvidence", request, signal);
   const label = ({ variable: name }) => {
     const finding = view.findings.get(name);
@@ -41,12 +42,19 @@ function weights(impacts, label, { probabilities }, variable, view) {
   weighed.sort((one, other) => other.size - one.size || 0);
   const heaviest = Math.max(...weighed.map((each) => each.size).filter(Number.isFinite), 1);
   const row = (impact) => [
-    bar(impact.size / heaviest, label(impact), factor(impact.weight), impact.weight > 0 ? "for" : "against"),
+    bar(
+      impact.size / heaviest,
+      label(impact),
+      factor(impact.weight),
+      impact.weight > 0 ? "for" : "against",
+    ),
     h("p.aside", `Without it: ${percentage(impact.without[at])}`),
   ];
   const side = (heading, holds) => {
     const rows = weighed.filter(({ weight }) => holds(weight)).map(row);
-    return rows.length > 0 && [h("h4", `${heading} ${variable.title} = ${variable.states[at]}`), rows];
+    return (
+      rows.length > 0 && [h("h4", `${heading} ${variable.title} = ${variable.states[at]}`), rows]
+    );
   };
   const idle = weighed.filter((each) => each.size <= NEGLIGIBLE);
   return [

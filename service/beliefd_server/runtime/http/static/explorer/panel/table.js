@@ -58,7 +58,11 @@ function normals(axes, { intercept, weights = [], variance }) {
   const terms = measured.length ? `, plus a multiple of ${listing(measured)}` : "";
   return [
     h("p.soft", `It is normal. Its mean is the intercept${terms}.`),
-    tableOver(axes.filter((axis) => axis.states.length), columns, rowAt),
+    tableOver(
+      axes.filter((axis) => axis.states.length),
+      columns,
+      rowAt,
+    ),
   ];
 }
 

@@ -35,7 +35,8 @@ export function putCards(drawn, variables, model, view) {
     }
   }
   camera.replaceChildren(...(drawn?.children ?? []));
-  const [same] = [...meanings].find(([, m]) => m.name === last?.name && m.state === last.state) ?? [];
+  const [same] =
+    [...meanings].find(([, m]) => m.name === last?.name && m.state === last.state) ?? [];
   setTabStop(same ?? headingOf(last?.name) ?? meanings.keys().next().value);
   if (hadFocus) tabStop?.focus({ preventScroll: true });
 }

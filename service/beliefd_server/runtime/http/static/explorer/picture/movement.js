@@ -82,5 +82,7 @@ function markCurve(card, old, { low, high, points }) {
     return [left + ((right - left) * (value - low)) / (high - low), y - old.points[0][1] + base];
   });
   const visible = moved.filter(([x]) => x >= left && x <= right).join(" ");
-  card.querySelector("polygon").after(shape("polyline", { points: visible, "data-part": "before" }));
+  card
+    .querySelector("polygon")
+    .after(shape("polyline", { points: visible, "data-part": "before" }));
 }

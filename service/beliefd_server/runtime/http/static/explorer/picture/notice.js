@@ -18,7 +18,10 @@ export function notice(error, model, view) {
     isHard && view.depth !== "1" && button("Show fewer variables", () => adjust({ depth: "1" })),
     !view.bars && !isLost && button("Show the graph alone", () => go({ bars: "off" })),
     isLost && button("Start elsewhere", () => go({ around: "", depth: "" })),
-    ...removals([...view.findings.keys()].filter((name) => !model.variables.has(name)), model),
+    ...removals(
+      [...view.findings.keys()].filter((name) => !model.variables.has(name)),
+      model,
+    ),
   ];
   return problem(error, { heading: "This case has no answer", actions });
 }

@@ -99,5 +99,7 @@ function remarkOn(model, answer) {
   const followed = answer.model.followedPolicy?.map((name) => model.titleOf(name));
   if (followed) return `The bars assume the best policy for ${listing(followed)}.`;
   const [part, whole] = [answer.variables.length, model.variables.size];
-  return part < whole ? `${part} of ${number(whole)} variables. Double-click a name to go there.` : "";
+  return part < whole
+    ? `${part} of ${number(whole)} variables. Double-click a name to go there.`
+    : "";
 }

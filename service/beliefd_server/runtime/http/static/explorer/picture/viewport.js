@@ -33,7 +33,10 @@ export function reveal(card) {
   if (isSmall) zoomBy(1 / scale);
   const [box, room] = [card.getBoundingClientRect(), picture.getBoundingClientRect()];
   const isInside =
-    box.left >= room.left && box.right <= room.right && box.top >= room.top && box.bottom <= room.bottom;
+    box.left >= room.left &&
+    box.right <= room.right &&
+    box.top >= room.top &&
+    box.bottom <= room.bottom;
   if (isInside && !isSmall) return;
   const [from, to] = [centreOf(box), centreOf(room)];
   panBy(to.x - from.x, to.y - from.y);
