@@ -28,7 +28,7 @@ async function rank(context) {
     .filter((each) => each.derivative !== 0)
     .slice(0, TOP);
   if (!steep.length) return h("p.soft", "No single number moves this answer.");
-  const advice = `“${state}” is now ${percentage(answer.posterior)}. Slide a number to see what it would be.`;
+  const advice = `${variable.title} = ${state} is now ${percentage(answer.posterior)}. Slide a number to see what it would be.`;
   return [
     h("p.soft", `${advice} The model is not changed.`),
     steep.map((each) => row(model, each)),
