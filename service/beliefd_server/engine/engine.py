@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from types import MappingProxyType
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -50,6 +50,7 @@ SEARCH_SECONDS = 1.5
 _SMALL_CIRCUIT = 50_000  # operations; such a one answers every query
 _BYTES_PER_VARIABLE = 600  # in Python objects
 _RELATIVES_KEPT = 8
+_Relative = TypeVar("_Relative", bound="Engine")
 _ROUNDING = 1e-6
 UNSHARED = Job()
 _SUMS, _MAXIMA = Purpose.SUMS, Purpose.MAXIMA  # a global is quicker than a member
@@ -154,12 +155,12 @@ class Engine:
 
         return self.relative(fingerprint(policies), build)
 
-    def relative(self, key: object, build: Callable[[], "Engine"]) -> "Engine":
+    def relative(self, key: object, build: Callable[[], _Relative]) -> _Relative:
         """The engine of a network that is made from this one. The latest few are kept."""
         if (engine := self._relatives.get(key)) is None:
             latest = list(self._relatives.items())[1 - _RELATIVES_KEPT :]
             self._relatives = dict([*latest, (key, engine := build())])
-        return engine
+        return cast("_Relative", engine)
 
     def posterior(
         self, targets: Iterable[str] | None, evidence: Findings, *, job: Job = UNSHARED

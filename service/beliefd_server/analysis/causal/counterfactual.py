@@ -1,6 +1,6 @@
 """It happened; would it have, had we acted otherwise?"""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence, Set
 from typing import NamedTuple
 
 import numpy as np
@@ -32,10 +32,13 @@ from beliefd_server.network.tables import table_bytes
 from beliefd_server.resources.job import Job
 
 _COPIES_OF_TABLES = 3
-_MOST_KEPT, _LARGEST_KEPT = 16, 2**21  # bytes each
 
-_RECENT: dict[Hashable, tuple[Twins, Engine]] = {}
-"""One question is often put for case after case, and its twin network takes longer than they do."""
+
+class _TwinEngine(Engine):
+    def __init__(self, twins: Twins, job: Job) -> None:
+        self.twins = twins
+        with job.hold(_COPIES_OF_TABLES * table_bytes(twins.network)):
+            super().__init__(twins.network, NoOrders())
 
 
 class Counterfactual(NamedTuple):
@@ -62,19 +65,20 @@ def counterfactual(
         forced=forced - in_vain,
         randomised=actions.keys() - forced,
     )
+    if (worlds := _worlds_if_needed(network, question, in_vain)) is None:
+        intervened, effects = intervention(engine, _among(network, do, question.actions), job)
+        effects.require_joint(names, evidence)
+        answer = intervened.posterior(names, evidence, job=job)
+        return Counterfactual(answer.probabilities, answer.log_evidence)
+    # One question is often put for case after case, and its twin network takes longer than they do.
     settings = ((at, np.asarray(action).tobytes()) for at, action in sorted(actions.items()))
-    key = network.digest, tuple(frozenset(part) for part in question), tuple(settings)
-    if (compiled := _RECENT.get(key)) is None:
-        if (worlds := _worlds_if_needed(network, question, in_vain)) is None:
-            effective = _among(network, do, set(question.actions))
-            intervened, effects = intervention(engine, effective, job)
-            effects.require_joint(names, evidence)
-            answer = intervened.posterior(names, evidence, job=job)
-            return Counterfactual(answer.probabilities, answer.log_evidence)
-        compiled = _compile(Twins(network, worlds, actions, job), key, job)
-    twins, twin_engine = compiled
+    key = tuple(map(frozenset, question)), tuple(settings)
+    twin_engine = engine.relative(
+        key, lambda: _TwinEngine(Twins(network, worlds, actions, job), job)
+    )
+    twins = twin_engine.twins
     asked = [twins.twin_of.get(name, name) for name in names]
-    findings = _among(network, evidence, {*question.observed, *question.weighted})
+    findings = _among(network, evidence, question.observed | question.weighted)
     answer = twin_engine.posterior([*asked, *twins.flags, *twins.gaps], findings, job=job)
     for flag, reason in twins.flags.items():
         if answer[flag][1] > 0:
@@ -98,17 +102,7 @@ def _worlds_if_needed(network: Network, question: Question, in_vain: set[int]) -
     return worlds
 
 
-def _compile(twins: Twins, key: Hashable, job: Job) -> tuple[Twins, Engine]:
-    with job.hold(_COPIES_OF_TABLES * table_bytes(twins.network)):
-        engine = Engine(twins.network, NoOrders())
-    if engine.nbytes <= _LARGEST_KEPT:
-        if len(_RECENT) >= _MOST_KEPT:
-            _RECENT.clear()
-        _RECENT[key] = twins, engine
-    return twins, engine
-
-
-def _among(network: Network, findings: Findings, variables: set[int]) -> Findings:
+def _among(network: Network, findings: Findings, variables: Set[int]) -> Findings:
     """Those on these variables, by their declared names."""
     found = ((find_variable(network, name), value) for name, value in findings.items())
     return {

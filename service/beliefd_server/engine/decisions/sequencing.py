@@ -110,11 +110,14 @@ def unordered(diagram: Diagram, pair: tuple[int, int], finding: str) -> InvalidQ
 
 def _earlier_decisions(diagram: Diagram, informed: Informed) -> dict[int, int]:
     """For each decision, those from which a directed path leads to it."""
-    arcs = {at: informed.get(at, parents) for at, parents in enumerate(diagram.network.parents)}
-    above: dict[int, int] = {}
-    for variable in TopologicalSorter(arcs).static_order():
-        masks = (above[parent] | (parent in informed) << parent for parent in arcs[variable])
-        above[variable] = reduce(or_, masks, 0)
+    network = diagram.network
+    arcs = {at: informed.get(at, parents) for at, parents in enumerate(network.parents)}
+    is_as_drawn = all(informed[each] == network.parents[each] for each in informed)
+    order = network.topological_order if is_as_drawn else TopologicalSorter(arcs).static_order()
+    above = [0] * len(arcs)
+    for variable in order:
+        for parent in arcs[variable]:
+            above[variable] |= above[parent] | (parent in informed) << parent
     return {decision: above[decision] for decision in informed}
 
 

@@ -155,9 +155,9 @@ def fit_tables(
         hidden = tuple(dataset.names[at] for at in np.flatnonzero(dataset.is_hidden))
         shown = _shown_counts(dataset, families, observed, estimate.counts)
         unseen = unseen_rows(shown, beliefs.fixed if beliefs else (), dataset.weights)
-        source = beliefs and (beliefs.counts or fitting.pseudo_count == 0) and beliefs.network
+        variables = with_unseen(variables, unseen, _source_of_unseen(beliefs, fitting))
         return Fit(
-            network=_network(dataset, with_unseen(variables, unseen, source or None), beliefs),
+            network=_network(dataset, variables, beliefs),
             estimate=estimate,
             rows=dataset.rows,
             cases=dataset.cases,
@@ -251,6 +251,11 @@ def _network(dataset: Dataset, variables: list[Variable], beliefs: Beliefs | Non
         return Network(remembering(variables, hidden))
     is_prior = beliefs.counts is not None
     return Network(remembering(variables, hidden, beliefs.network, beliefs.fixed, is_prior))
+
+
+def _source_of_unseen(beliefs: Beliefs | None, fitting: Fitting) -> Network | None:
+    """The model whose numbers a row without data keeps, unless pseudo-counts replace them."""
+    return beliefs.network if beliefs and (beliefs.counts or fitting.pseudo_count == 0) else None
 
 
 def _shown_counts(
