@@ -30,6 +30,9 @@ class Layouts:
         """For a response to a request that gave the digest of `known`."""
         if not response.domains:
             return known
+        digest, layout = self.known(reference)
+        if digest == response.model.digest:  # from a call that was under way at the same time
+            return layout
         layout = layout_of(response.domains)
         self._variables += len(layout.states)
         if self._variables > _MOST_VARIABLES or len(self._known) >= _MOST_MODELS:

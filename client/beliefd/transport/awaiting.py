@@ -23,6 +23,7 @@ from beliefd.transport.endpoint import Endpoint
 _Loop = asyncio.AbstractEventLoop
 _Waiter = asyncio.Future[Outcome]
 
+_FULLEST = 256  # in a burst of thousands, as each message takes a thread at both ends
 _SLACK_SECONDS = 0.01  # a deadline this near its bundle's needs no timer of its own
 
 
@@ -60,7 +61,7 @@ class AsyncioTransport(GrpcTransport):
             bundle = self._open[loop] = Bundle(self, partial(_deliver, loop))
             loop.call_soon(self._send, loop, bundle)
         index = bundle.add(waiter := loop.create_future(), request, deadline)
-        if index + 1 == FULL:
+        if index + 1 >= max(FULL, min(self._under_way // 2, _FULLEST)):
             self._send(loop, bundle)
         try:
             outcome: Outcome = await waiter

@@ -1,7 +1,8 @@
 """InferenceService.Query: each query of a message goes through the pipeline as a call of its own.
 
 One thread answers them in turn, since a thread each would cost more than most queries do. While
-answers come slowly, the threads double at every tick, and what is ready is sent.
+answers come slowly, the threads double at every tick, and what is ready is sent. They grow past the
+number of cores only while no answer comes at all.
 """
 
 from collections import deque
@@ -43,6 +44,8 @@ class Bundles:
         fields = pb.BundledQuery.DESCRIPTOR.oneofs_by_name["request"].fields
         self.methods = {field.name: by_request[field.message_type] for field in fields}
         self.pipeline, self.submit = pipeline, submit
+        self.starting: set[_Bundle] = set()
+        """Those with queries that have yet to start."""
         self._running: dict[tuple[Caller, str], _Bundle] = {}
 
     def method(self) -> Method:
@@ -93,18 +96,14 @@ class _Bundle:
         self.cancel(request.cancel)
 
     def responses(self) -> Iterator[pb.QueryResponse]:
-        unanswered, is_slow = len(self._queries), False
+        unanswered, ready = len(self._queries), _QUICK_ANSWERS
+        self._bundles.starting.add(self)
         while unanswered:
-            if not self._runners:
-                self._add_runners(1)
-            elif is_slow and len(self._busy) == self._runners:
-                self._add_runners(self._runners)
+            self._add_runners(self._runners_wanted(ready))
             with suppress(Empty):
-                is_moving = self._waiting or self._ready or not is_slow
-                self._runner_ends.get(timeout=_TICK_SECONDS if is_moving else _IDLE_SECONDS)
+                self._runner_ends.get(timeout=self._patience(ready))
             self.call.job.check()
-            ready = len(self._ready)
-            unanswered, is_slow = unanswered - ready, ready < _QUICK_ANSWERS
+            unanswered -= (ready := len(self._ready))
             yield from self._send(ready)
 
     def cancel(self, indices: Iterable[int]) -> None:
@@ -116,6 +115,7 @@ class _Bundle:
         """Drop what has not started. The watchdog stops the rest."""
         self.is_closed = True
         self._waiting.clear()
+        self._bundles.starting.discard(self)
         with self._lock:
             queries, self._queries = self._queries, []
             for query in queries:
@@ -126,6 +126,22 @@ class _Bundle:
         with self._lock:
             query.on_sent = None if self.is_closed else release
             return query.on_sent is not None
+
+    def _runners_wanted(self, answered: int) -> int:
+        """How many more, after a tick that gave so many answers."""
+        if not (runners := self._runners):
+            return 1
+        if answered >= _QUICK_ANSWERS or len(self._busy) < runners:
+            return 0
+        return min(runners, max(0, self.call.job.memory.cores - runners)) if answered else runners
+
+    def _patience(self, answered: int) -> float:
+        """Bundles share the GIL, so where there are many, each needs longer to show its pace."""
+        starting = self._bundles.starting
+        if self._waiting:
+            return _TICK_SECONDS * len(starting)
+        starting.discard(self)
+        return _TICK_SECONDS if answered or self._ready else _IDLE_SECONDS
 
     def _send(self, count: int) -> Iterator[pb.QueryResponse]:
         while count:

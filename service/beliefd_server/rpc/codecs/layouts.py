@@ -16,6 +16,8 @@ class _Domain(NamedTuple):
 
 
 _layouts: WeakKeyDictionary[Network, Layout] = WeakKeyDictionary()
+_domains: WeakKeyDictionary[Network, bytes] = WeakKeyDictionary()
+"""As a field on the wire, which has the same number in both kinds of response."""
 
 
 def layout_for(network: Network) -> Layout:
@@ -35,4 +37,8 @@ def add_domains(
     response: pb.PosteriorResponse | pb.MpeResponse, known_digest: str, model: LoadedModel
 ) -> None:
     if known_digest != model.digest:
-        response.domains.extend(domains(model.network, range(len(model.network.variables))))
+        if (encoded := _domains.get(network := model.network)) is None:
+            everything = domains(network, range(len(network.variables)))
+            encoded = pb.PosteriorResponse(domains=everything).SerializeToString()
+            _domains[network] = encoded
+        response.MergeFromString(encoded)
