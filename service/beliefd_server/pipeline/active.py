@@ -5,6 +5,8 @@ from math import inf
 from time import monotonic
 from typing import Protocol
 
+from google.protobuf.message import Message
+
 from beliefd_server.resources.job import Job
 from beliefd_server.rpc import Call, Caller, Method
 from beliefd_server.rpc.traffic import UNCOUNTED
@@ -65,6 +67,15 @@ class ActiveCall(Call):
     def queued(self) -> float:
         """Seconds spent waiting for a thread or for the budget."""
         return self.start - self.arrival + self.job.waited
+
+    def serialise(self, response: Message) -> bytes:
+        """The response and its appendix. A transport that uses this starts `appendix` empty."""
+        if not self.appendix:
+            return response.SerializeToString()
+        pieces, self.appendix = self.appendix, []
+        # gRPC keeps the GIL while it copies an answer. Taking turns here keeps those copies apart.
+        with self.job.turn(self.job.memory.large_answers):
+            return b"".join([response.SerializeToString(), *pieces])
 
     def pause(self) -> None:
         """A transport calls this before it waits for the caller, and `resume` after."""

@@ -14,8 +14,7 @@ from threading import Lock
 from time import monotonic
 from typing import Any
 
-from google.protobuf.message import Message
-
+from beliefd.encoding.arrays import field_header
 from beliefd.errors import BeliefdError, DeadlineExceededError, InvalidQueryError
 from beliefd.v1 import inference_pb2 as pb
 from beliefd_server import limits
@@ -148,9 +147,12 @@ class _Bundle:
             response, size, sent = pb.QueryResponse(), 0, []
             while count and size < _RESPONSE_BYTES:
                 sent.append(query := self._ready.popleft())
-                answer = response.answers.add()
-                answer.index = query.index
-                getattr(answer, query.field).MergeFromString(query.answer)
+                if len(query.answer) > _RESPONSE_BYTES and self.call.appendix is not None:
+                    self.call.appendix += _as_appendix(query)
+                else:
+                    answer = response.answers.add()
+                    answer.index = query.index
+                    getattr(answer, query.field).MergeFromString(query.answer)
                 count, size, query.answer = count - 1, size + len(query.answer), b""
             yield response
             for query in sent:
@@ -195,8 +197,8 @@ class _Bundle:
             query.deadline = min(query.deadline, carrier.job.deadline)
         call = pipeline.admit(self._bundles.methods[field], carrier.metadata)
         timeout = query.deadline - call.arrival if query.deadline < inf else None
-        call.arrival = carrier.arrival
-        answer: bytes = pipeline.answer(call, query, timeout, query, _Query.request, _encode)
+        call.arrival, call.appendix = carrier.arrival, []
+        answer: bytes = pipeline.answer(call, query, timeout, query, _Query.request, call.serialise)
         return answer
 
 
@@ -250,5 +252,10 @@ class _Query:
         return peer.peer() if (peer := self.bundle.call.peer) else ""
 
 
-def _encode(response: Message) -> bytes:
-    return response.SerializeToString()
+def _as_appendix(query: _Query) -> list[bytes]:
+    """One more of a response's `answers`, as protobuf would keep the GIL while it copied this."""
+    field = pb.BundledAnswer.DESCRIPTOR.fields_by_name[query.field].number
+    start = pb.BundledAnswer(index=query.index).SerializeToString()
+    start += field_header(field, len(query.answer))
+    header = field_header(pb.QueryResponse.ANSWERS_FIELD_NUMBER, len(start) + len(query.answer))
+    return [header, start, query.answer]

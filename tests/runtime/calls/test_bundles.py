@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
 import grpc
+import numpy as np
 import pytest
 
 import beliefd
@@ -143,6 +144,19 @@ def test_large_answers_leave_the_budget_once_sent(server, query):
     next(query(*[joint] * 200))
     wait_until(lambda: in_flight(server) == 0)
     assert server.metric("beliefd_query_memory_bytes", state="unsent") == 0
+
+
+def test_a_very_large_answer_arrives_whole_among_small_ones(server, query):
+    chances = np.arange(1, 601) / np.arange(1, 601).sum()
+    wide = beliefd.Network()
+    for name in "ab":
+        wide.add(name, [f"s{at}" for at in range(600)], table=chances)
+    server.client(token="keeper").register("wider", wide)
+    joint = {"joint": {"model": "wider", "variables": ["a", "b"]}}
+    answers = in_order(query(joint, FLU, joint, FLU))
+    assert [each.WhichOneof("response") for each in answers] == ["joint", "posterior"] * 2
+    for each in answers[::2]:
+        np.testing.assert_allclose(each.joint.table, np.outer(chances, chances).ravel())
 
 
 def test_tasks_share_messages_and_each_gets_its_own_answer(server):

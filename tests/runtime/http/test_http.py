@@ -248,6 +248,9 @@ def test_a_large_answer_arrives_whole_and_counts_until_it_has(web):
     path, query = "/beliefd.v1.InferenceService/Joint", {"model": "wide", "variables": ["A", "B"]}
     table = web.send(path, query).json["table"]
     assert (len(table), sum(table)) == (900**2, pytest.approx(1))
+    request = inference_pb2.JointRequest(**query).SerializeToString()
+    binary = web.send(path, request, "application/proto").body
+    assert inference_pb2.JointResponse.FromString(binary).table == table
     with web.open_call(query, path=path):
         wait_until(lambda: web.metric("beliefd_query_memory_bytes", state="unsent") > 2**23)
         wait_until(lambda: web.metric("beliefd_query_memory_bytes", state="unsent") == 0)

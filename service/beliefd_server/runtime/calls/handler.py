@@ -43,6 +43,7 @@ class GrpcHandler(grpc.GenericRpcHandler):
             if (message := str(error)) not in self._refusals:
                 self._refusals[message] = _refusal(to_status(error))
             return self._refusals[message]
+        call.appendix = []
         pool = self._pools[method.kind]
         if method.server_streaming:
             return grpc.stream_stream_rpc_method_handler(pool.bind(self._stream, call))
@@ -51,8 +52,7 @@ class GrpcHandler(grpc.GenericRpcHandler):
     def _answer(
         self, call: ActiveCall, requests: Iterator[bytes], context: grpc.ServicerContext
     ) -> Any:
-        call.appendix = []
-        decode, encode = partial(_decode, call), partial(_encode_whole, call)
+        decode, encode = partial(_decode, call), call.serialise
         try:
             return self._pipeline.answer(call, requests, _timeout(context), context, decode, encode)
         except BeliefdError as error:
@@ -64,7 +64,7 @@ class GrpcHandler(grpc.GenericRpcHandler):
         """gRPC drops the generator, and so closes it, when the caller has gone."""
         try:
             yield from self._pipeline.stream(
-                call, requests, _timeout(context), context, partial(_decode, call), _encode
+                call, requests, _timeout(context), context, partial(_decode, call), call.serialise
             )
         except BeliefdError as error:
             _abort(context, to_status(error))
@@ -82,19 +82,6 @@ def _abort(context: grpc.ServicerContext, status: Status) -> NoReturn:
 def _timeout(context: grpc.ServicerContext) -> float | None:
     remaining = context.time_remaining()
     return remaining if remaining < _NO_DEADLINE_SECONDS else None
-
-
-def _encode(response: Message) -> bytes:
-    return response.SerializeToString()
-
-
-def _encode_whole(call: ActiveCall, response: Message) -> bytes:
-    if not call.appendix:
-        return _encode(response)
-    pieces, call.appendix = call.appendix, None
-    # gRPC keeps the GIL while it copies an answer. Taking turns here keeps those copies apart.
-    with call.job.turn(call.job.memory.large_answers):
-        return b"".join([_encode(response), *pieces])
 
 
 def _decode(call: ActiveCall, requests: Iterator[bytes]) -> Message | Iterator[Message]:

@@ -52,6 +52,7 @@ def answer_unary(
     pipeline: Pipeline, call: ActiveCall, exchange: Exchange, kind: str, timeout: float | None
 ) -> Reply:
     is_json, content_type = kind.endswith("json"), kind.encode()
+    call.appendix = []
 
     def decode(_: None) -> Message:
         body = b"".join(exchange.read(call, MAX_MESSAGE_BYTES))
@@ -67,6 +68,7 @@ def answer_stream(
 ) -> Reply:
     """An error travels in the last envelope, under status 200."""
     is_json, content_type, method = kind.endswith("json"), kind.encode(), call.method
+    call.appendix = []
 
     def decode(_: None) -> Iterator[Message] | Message:
         requests = _read_envelopes(call, exchange, is_json)
@@ -161,8 +163,8 @@ def _decode(call: ActiveCall, data: bytes, is_json: bool) -> Message:
 
 def _encode(call: ActiveCall, is_json: bool, response: Message) -> bytes:
     if not is_json:
-        return response.SerializeToString()
-    if (size := response.ByteSize()) <= PIECE_BYTES:
+        return call.serialise(response)
+    if (size := response.ByteSize() + sum(map(len, call.appendix or ()))) <= PIECE_BYTES:
         return to_json(response)
     if size > _MAX_JSON_ANSWER_BYTES:
         raise QueryTooLargeError(
@@ -170,7 +172,7 @@ def _encode(call: ActiveCall, is_json: bool, response: Message) -> bytes:
             f"{format_bytes(_MAX_JSON_ANSWER_BYTES)}; ask for less, or use application/proto"
         )
     with call.job.hold(_JSON_BYTES_PER_BYTE * size):
-        return to_json(response)
+        return to_json(response.FromString(call.serialise(response)) if call.appendix else response)
 
 
 def _envelope(flags: int, data: bytes) -> bytes:
