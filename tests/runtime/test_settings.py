@@ -1,6 +1,7 @@
 """Flags and variables, as far as `serve` gets before it opens a port."""
 
 import socket
+import sys
 from dataclasses import fields
 from pathlib import Path
 from threading import Timer
@@ -11,6 +12,7 @@ from beliefd_server.cli import main
 from beliefd_server.resources.machine import default_budgets
 from beliefd_server.runtime.addresses import Address, claim
 from beliefd_server.runtime.process import serve as runtime
+from beliefd_server.runtime.process import spawning
 from beliefd_server.runtime.settings import Settings
 
 A_FILE = __file__
@@ -21,6 +23,7 @@ def read(monkeypatch, capsys):
     """The settings that a command line gives, or else its complaint."""
     served = []
     monkeypatch.setattr(runtime, "serve", lambda settings, *_: served.append(settings))
+    monkeypatch.setattr(spawning, "exit_now", sys.exit)
 
     def run(*arguments, **variables):
         for name, value in variables.items():
