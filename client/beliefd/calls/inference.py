@@ -63,7 +63,7 @@ class CaseQueries(ModelCaller[Mode]):
         if method not in _METHODS:
             raise InvalidQueryError(f"method is 'exact', 'sampling' or 'auto'; got {method!r}")
         asked, link = names(targets), self._link
-        is_plain = do is samples is seed is None and method == "exact"
+        is_plain = do is None and samples is None and seed is None and method == "exact"
         if is_plain and type(evidence) in (dict, NoneType) and (shortcut := _shortcut(link)):
             ask = shortcut.posterior if is_all_text(evidence) else shortcut.normal
             found = ask(link.exact or self.reference, asked, evidence or {}, timeout)

@@ -29,7 +29,8 @@ class Layout(NamedTuple):
 
 def layout_of(domains: Iterable[_Domain]) -> Layout:
     positions: dict[str, int] = {}
-    states, spans, end = [], [], 0
+    spans: list[slice] = []
+    states, end = [], 0
     for domain in domains:
         positions[domain.variable] = len(spans)
         states.append(own := domain.states[:])

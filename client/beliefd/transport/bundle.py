@@ -63,8 +63,7 @@ class Bundle(Generic[Waiter]):
     def add(self, waiter: Waiter, request: Any, deadline: float) -> int:
         query = self._request.queries.add()
         getattr(query, FIELDS[request.__class__]).CopyFrom(request)
-        if deadline < inf:
-            query.timeout_seconds = seconds_until(deadline)
+        query.timeout_seconds = seconds_until(deadline) or 0
         index = len(self.deadlines)
         self.deadlines.append(deadline)
         self.waiters[index] = waiter

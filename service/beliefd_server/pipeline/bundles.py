@@ -28,6 +28,7 @@ Submit = Callable[[Callable[[], None]], object]
 """Runs a task on one of the threads for queries."""
 
 _TICK_SECONDS, _IDLE_SECONDS = 0.003, 0.05
+_STALL_SECONDS = 0.03
 _QUICK_ANSWERS = 8  # in a tick; at that pace, more threads would only contend for the GIL
 _MOST_UNSENT = 256  # answers; the work then waits for the caller to read
 _RESPONSE_BYTES = 2**20
@@ -90,6 +91,7 @@ class _Bundle:
         self._ready: deque[_Query] = deque()
         self._busy: set[_Query] = set()
         self._runners = 0
+        self._last_sent = monotonic()
         self._lock = Lock()
         self._runner_ends: SimpleQueue[None] = SimpleQueue()
         self.cancel(request.cancel)
@@ -132,7 +134,12 @@ class _Bundle:
             return 1
         if answered >= _QUICK_ANSWERS or len(self._busy) < runners:
             return 0
-        return min(runners, max(0, self.call.job.memory.cores - runners)) if answered else runners
+        budget = self.call.job.memory
+        # Far more threads than cores would mostly fill the budget's queue, and be refused.
+        is_crowded = budget.queued or runners > budget.slots
+        if not answered and (not is_crowded or monotonic() > self._last_sent + _STALL_SECONDS):
+            return runners
+        return min(runners, max(0, budget.cores - runners))
 
     def _patience(self, answered: int) -> float:
         """Bundles share the GIL, so where there are many, each needs longer to show its pace."""
@@ -155,6 +162,7 @@ class _Bundle:
                     getattr(answer, query.field).MergeFromString(query.answer)
                 count, size, query.answer = count - 1, size + len(query.answer), b""
             yield response
+            self._last_sent = monotonic()
             for query in sent:
                 query.release()
 
