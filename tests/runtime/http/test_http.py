@@ -145,6 +145,16 @@ def test_endless_headers_are_cut_off(web):
     assert sent < 2**25
 
 
+def test_endless_pipelined_requests_are_cut_off(web):
+    answers = b""
+    with socket.create_connection(("127.0.0.1", web.port)) as connection, suppress(ConnectionError):
+        connection.sendall(b"GET /x HTTP/1.1\r\nHost: localhost\r\n\r\n" * 1_500)
+        while answers.count(b" 404 ") < 1_500 and (more := connection.recv(2**16)):
+            answers += more
+    assert answers.count(b" 404 ") < 1_500
+    assert web.send(POSTERIOR, QUERY).status == 200
+
+
 def test_connections_age(web):
     def is_closed_after_a_call():
         connection.request("POST", POSTERIOR, json.dumps(QUERY), headers)

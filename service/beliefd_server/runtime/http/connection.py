@@ -6,10 +6,11 @@ from httptools import HttpParserError, HttpParserUpgrade, HttpRequestParser
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 _MAX_HEAD_BYTES = 2**16
+_MAX_PIPELINED = 1_000  # uvicorn reads on after each response, however many requests wait
 
 
 class Connection(HttpToolsProtocol):
-    """Bounds a request's headers in size and time, and declines offers of another protocol.
+    """Bounds what a caller may send ahead of a call, and declines offers of another protocol.
 
     Java's client and `curl --http2` offer `Upgrade: h2c`, and httptools then skips the body.
     """
@@ -33,7 +34,9 @@ class Connection(HttpToolsProtocol):
             self.send_400_response(f"the headers are over the limit of {_MAX_HEAD_BYTES:,} bytes")
 
     def on_headers_complete(self) -> None:
-        if not self.parser.should_upgrade():
+        if len(self.pipeline) > _MAX_PIPELINED:
+            self.transport.abort()
+        elif not self.parser.should_upgrade():
             self._head_bytes = 0
             self._unset_keepalive_if_required()
             super().on_headers_complete()
