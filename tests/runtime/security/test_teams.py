@@ -123,6 +123,8 @@ def test_a_line_may_name_its_caller_and_its_models():
         "query t models=a,",
         "query t models=a, b",
         "query t model=a",
+        "query t name=billing,models=a",
+        'query t name="billing models=a"',
         "query t models=a@prod",
         "query t models=a models=b",
         "query name=billing models=a",

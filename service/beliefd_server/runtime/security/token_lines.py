@@ -48,6 +48,8 @@ def _caller(entry: re.Match[str]) -> Caller | None:
     name = options.get("name", "")
     if len(options) < len(given) or len(name) > _MAX_NAME_LENGTH or not name.isprintable():
         return None
+    if "=" in name:  # `name=billing,models=a` would reach every model
+        return None
     patterns = [each.strip() for each in options.get("models", "*").split(",")]
     try:
         for pattern in patterns:
