@@ -111,7 +111,7 @@ def as_series(cells: Cells) -> pl.Series:
     """A column's values must be texts. NaN in an array is a blank."""
     if isinstance(cells, Column):
         kind = pl.Enum(list(map(str, cells.values))) if cells.declared else pl.String
-        return pl.Series([None, *cells.values], dtype=kind).gather(cells.codes)
+        return pl.Series([None, *cells.values], dtype=kind).gather(cells.codes.astype(np.uint32))
     if isinstance(cells, np.ndarray):
         return pl.Series(np.ascontiguousarray(cells), nan_to_null=True)
     return cells

@@ -6,7 +6,6 @@ looked up by their combined code, so that a line is joined from a few texts and 
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from io import BytesIO
 from itertools import groupby
 from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
@@ -19,7 +18,7 @@ from beliefd_server.data.columns import Cells, Column
 if TYPE_CHECKING:
     import polars as pl  # slow to import, and a table of states does without it
 
-_CELLS_AT_ONCE = 2**20
+_CELLS_AT_ONCE = 2**22
 _ROWS_PER_COMBINATION = 16  # fewer would not repay spelling the combination out
 _NEEDS_QUOTES = re.compile('[",\r\n]')
 
@@ -50,7 +49,7 @@ def write_csv(
     count = len(sources[0].codes if isinstance(sources[0], _Texts) else sources[0])
     step = _CELLS_AT_ONCE // len(sources) + 1
     for start in range(0, count, step):
-        file.write(_lines(sources, slice(start, start + step), blank))
+        _write_lines(file, sources, slice(start, start + step), blank)
 
 
 def _source(cells: Cells, blank: str) -> Any:
@@ -94,17 +93,18 @@ def _spell_series(series: "pl.Series") -> "pl.Series":
     return texts
 
 
-def _lines(sources: list[Any], rows: slice, blank: str) -> bytes:
+def _write_lines(file: IO[bytes], sources: list[Any], rows: slice, blank: str) -> None:
     fields: list[Any] = []
     for are_texts, run in groupby(sources, lambda source: isinstance(source, _Texts)):
         if are_texts:
             fields += _combined(_part(each, rows) for each in run)
         else:
             fields += (each[rows] for each in run)
-    if not all(isinstance(field, _Texts) for field in fields):
-        return _lines_with_numbers(fields, blank)
-    texts = [field.spellings.take(field.codes).tolist() for field in fields]
-    return "\n".join([*map(",".join, zip(*texts, strict=True)), ""]).encode()
+    if all(isinstance(field, _Texts) for field in fields):
+        texts = [field.spellings.take(field.codes).tolist() for field in fields]
+        file.write("\n".join([*map(",".join, zip(*texts, strict=True)), ""]).encode())
+    else:
+        _write_with_polars(file, fields, blank)
 
 
 def _part(texts: _Texts, rows: slice) -> _Texts:
@@ -129,7 +129,7 @@ def _combined(columns: Iterator[_Texts]) -> Iterator[_Texts]:
     yield left
 
 
-def _lines_with_numbers(fields: list[Any], blank: str) -> bytes:
+def _write_with_polars(file: IO[bytes], fields: list[Any], blank: str) -> None:
     import polars as pl
 
     from beliefd_server.data.frames import as_series
@@ -139,7 +139,6 @@ def _lines_with_numbers(fields: list[Any], blank: str) -> bytes:
             return pl.Series(field.spellings.tolist(), dtype=pl.String).gather(field.codes)
         return as_series(field)
 
-    lines = BytesIO()
+    file.flush()  # polars writes to the descriptor, past the buffer
     frame = pl.DataFrame({str(at): series(field) for at, field in enumerate(fields)})
-    frame.write_csv(lines, include_header=False, null_value=blank, quote_style="never")
-    return lines.getvalue()
+    frame.write_csv(file, include_header=False, null_value=blank, quote_style="never")
