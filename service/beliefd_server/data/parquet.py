@@ -26,7 +26,8 @@ class ParquetFile:
 
     def frames(self, used: Sequence[int]) -> Iterator[tuple[int, pl.DataFrame]]:
         """These columns in consecutive rows, and how many rows those are. There is always one."""
-        table = self._table.select([pl.nth(at) for at in used])
+        is_whole = len(used) == len(self.names)
+        table = self._table if is_whole else self._table.select([pl.nth(at) for at in used])
         step = min(_ROWS_AT_ONCE, _CELLS_AT_ONCE // max(len(used), 1))
         for start in range(0, max(self.count, 1), step):
             yield min(step, self.count - start), table.slice(start, step).collect()
