@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
-from itertools import product
 from math import prod
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from beliefd.builder.labels import Labels
 from beliefd.encoding.arguments import Names, names
 from beliefd.encoding.arrays import put_doubles
 from beliefd.encoding.evidence import state_name
@@ -18,7 +18,6 @@ from beliefd.text.intervals import edges_of
 from beliefd.v1 import network_pb2
 
 _Fill = Callable[[network_pb2.Variable], None]
-_Label = tuple[str, ...]
 
 
 class Definitions:
@@ -28,7 +27,7 @@ class Definitions:
         # Numbers can be checked against the parents' states only once those are known, so they
         # wait here until the variable is needed.
         self._fills: dict[str, _Fill] = {}
-        self._transitions: dict[str, tuple[list[str], NDArray[np.float64]]] = {}
+        self._transitions: dict[str, tuple[list[str], NDArray[np.float64], Labels]] = {}
 
     @classmethod
     def from_message(cls, message: network_pb2.Network) -> Self:
@@ -89,8 +88,9 @@ class Definitions:
             if name in self._fills:
                 self._fills[name](variable)
             if name in self._transitions:
-                previous, table = self._transitions[name]
-                self._check_shape(name, "transition", table, [*previous, *variable.parents, name])
+                previous, table, labels = self._transitions[name]
+                axes = [*previous, *variable.parents, name]
+                self._check_table(name, "transition", table, labels, axes)
                 variable.transition.previous.extend(previous)
                 put_doubles(variable.transition, "table", table)
             self._variables[name] = variable
@@ -137,16 +137,11 @@ class Definitions:
                 f"but its axes ({', '.join(axes)}) need {shape}"
             )
 
-    def _check_labels(self, name: str, labels: list[list[_Label]], members: Sequence[str]) -> None:
-        """Tables are read by position, and pandas sorts its labels by name or by frequency."""
-        groups = [members] if len(labels) == 1 else [members[:-1], members[-1:]]
-        for given, axes in zip(labels, groups, strict=False):
-            expected = list(product(*(self._states[axis] for axis in axes)))
-            if given != expected and sorted(given) == sorted(expected):
-                raise InvalidModelError(
-                    f"variable {name!r}: the table's labels list the states of "
-                    f"{', '.join(axes)} in another order than declared; reindex it"
-                )
+    def _check_table(
+        self, name: str, what: str, array: NDArray[Any], labels: Labels, axes: Sequence[str]
+    ) -> None:
+        self._check_shape(name, what, array, axes)
+        labels.check(name, axes, self._states)
 
 
 def state_names(name: str, states: Iterable[Any]) -> tuple[str, ...]:
@@ -163,16 +158,6 @@ def numbers_of(name: str, what: str, given: ArrayLike) -> NDArray[np.float64]:
         raise InvalidModelError(
             f"variable {name!r}: the {what} must be numbers, in rows of equal length"
         ) from None
-
-
-def labels_of(table: object) -> list[list[_Label]]:
-    """A pandas object's labels, by axis. A default index has none."""
-    return [
-        [tuple(map(state_name, each if isinstance(each, tuple) else [each])) for each in axis]
-        if type(axis).__name__ != "RangeIndex"
-        else []
-        for axis in getattr(table, "axes", ())
-    ]
 
 
 def in_order(name: str, parents: Names | None) -> list[str]:

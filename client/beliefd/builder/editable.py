@@ -4,11 +4,13 @@ from collections.abc import Iterable, Mapping
 from math import prod
 from typing import Any, Self, Unpack
 
-from numpy.typing import ArrayLike
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from beliefd.builder import editing
 from beliefd.builder.annotations import Annotations, as_fields, put_annotations
-from beliefd.builder.definitions import Definitions, in_order, labels_of, numbers_of, state_names
+from beliefd.builder.definitions import Definitions, in_order, numbers_of, state_names
+from beliefd.builder.labels import Labels, labels_of
 from beliefd.encoding.arguments import Names
 from beliefd.encoding.distributions import kind_of, transition_field
 from beliefd.errors import InvalidModelError
@@ -40,13 +42,9 @@ class Editable(Definitions):
             name, kind = variable.name, kind_of(variable)
             if kind == "decision":
                 raise InvalidModelError(f"variable {name!r} is a decision, and has no table")
-            if kind in ("noisy", "gaussian") and parents is None and states is None:
-                shape = self.table(name).values.shape
-                if kind == "gaussian" and numbers.shape == (numbers.size // shape[-1], shape[-1]):
-                    numbers = numbers.reshape(shape) if numbers.size == prod(shape) else numbers
-                if numbers.shape == shape:
-                    editing.put_parameters(variable, self._states, numbers)
-                    return self
+            is_alike = parents is None and states is None
+            if is_alike and self._put_as_shown(variable, numbers, labels):
+                return self
             if states is not None and (new := state_names(name, states)) != self._states[name]:
                 editing.set_states(variable, new)
             if kind == "gaussian" and not variable.states:
@@ -60,9 +58,8 @@ class Editable(Definitions):
             self._states[name] = tuple(variable.states)
             axes = [*variable.parents, *[name] * bool(variable.states)]
             if kind == "utility" and numbers.shape[-1:] == (1,):
-                numbers, labels = numbers[..., 0], labels[:1]
-            self._check_shape(name, "table", numbers, axes)
-            self._check_labels(name, labels, axes)
+                numbers, labels = numbers[..., 0], labels.of_rows()
+            self._check_table(name, "table", numbers, labels, axes)
             editing.put_table(variable, numbers)
         return self
 
@@ -85,7 +82,7 @@ class Editable(Definitions):
             if previous is not None:
                 variable.transition.previous[:] = in_order(name, previous)
             axes = [*variable.transition.previous, *variable.parents, variable.name]
-            self._check_shape(name, "transition", numbers, axes)
+            self._check_table(name, "transition", numbers, labels_of(table), axes)
             transition_field(variable, self._states).put(numbers)
         return self
 
@@ -137,6 +134,26 @@ class Editable(Definitions):
         """Set a variable's `title`, `comment`, `position`, `role`, `faults` or `cost`."""
         put_annotations(self._variables[self._known(name)], as_fields(name, annotations))
         return self
+
+    def _put_as_shown(
+        self, variable: network_pb2.Variable, numbers: NDArray[np.float64], labels: Labels
+    ) -> bool:
+        """Keeps the variable's kind, if the numbers allow it. False if they need a full table."""
+        if (kind := kind_of(variable)) not in ("noisy", "gaussian", "deterministic"):
+            return False
+        shown = self.table(variable.name)
+        *cases, width = shape = shown.values.shape
+        if numbers.shape not in (shape, (prod(cases), width)):
+            return False
+        # A full table can have as many rows as the strengths and the leak.
+        if kind == "noisy" and labels.has_rows_for(variable.parents, self._states):
+            return False
+        if labels.by_axis:
+            labels.check_like(variable.name, labels_of(shown.to_pandas()))
+        if kind == "deterministic":
+            return np.array_equal(numbers.reshape(shape), shown.values)
+        editing.put_parameters(variable, self._states, numbers.reshape(shape))
+        return True
 
     def _require_parents(self, variable: network_pb2.Variable) -> None:
         for parent in variable.parents:

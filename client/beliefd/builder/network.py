@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from beliefd.builder import converters
-from beliefd.builder.definitions import in_order, labels_of, numbers_of
+from beliefd.builder.definitions import in_order, numbers_of
 from beliefd.builder.editable import Editable
 from beliefd.builder.gaussian import fill_gaussian
+from beliefd.builder.labels import labels_of
 from beliefd.display.notebook import network_html
 from beliefd.encoding.arguments import Names
 from beliefd.encoding.arrays import put_doubles
@@ -57,8 +58,8 @@ class Network(Editable, Displayed):
         numbers, labels = numbers_of(name, "table", table), labels_of(table)
 
         def fill(variable: network_pb2.Variable) -> None:
-            self._check_shape(variable.name, "table", numbers, [*variable.parents, variable.name])
-            self._check_labels(variable.name, labels, [*variable.parents, variable.name])
+            axes = [*variable.parents, variable.name]
+            self._check_table(variable.name, "table", numbers, labels, axes)
             put_doubles(variable, "table", numbers)
 
         return self._declare(name, states, in_order(name, parents), edges, fill)
@@ -204,8 +205,7 @@ class Network(Editable, Displayed):
         numbers, labels = numbers_of(name, "table", table), labels_of(table)
 
         def fill(variable: network_pb2.Variable) -> None:
-            self._check_shape(variable.name, "table", numbers, variable.parents)
-            self._check_labels(variable.name, labels, variable.parents)
+            self._check_table(variable.name, "table", numbers, labels, variable.parents)
             put_doubles(variable, "utilities", numbers)
 
         return self._declare(name, (), in_order(name, parents), None, fill)
@@ -221,6 +221,7 @@ class Network(Editable, Displayed):
         self._transitions[str(name)] = (
             in_order(name, previous),
             numbers_of(name, "transition", table),
+            labels_of(table),
         )
         return self
 
