@@ -1,6 +1,7 @@
 """Reading a model's tables, changing them, and comparing the versions."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import beliefd
@@ -37,7 +38,7 @@ def test_a_network_and_its_own_tables_register_as_the_same_content(local, make):
     net = model.network()
     assert local.register("m", net).version == 1
     for name in net.variables:
-        if (table := model.table(name)).kind not in ("decision", "deterministic"):
+        if (table := model.table(name)).kind != "decision":
             net.set_table(name, table.values).set_table(name, table.to_pandas())
             assert len(table.to_polars()) == len(table.to_pandas())
     assert local.register("m", net).version == 1
@@ -113,6 +114,43 @@ def test_the_cases_that_move_most_and_those_that_fail(local):
         (2, pytest.approx(0.16)),
     ]
     assert list(found.errors["after"]) == [4]
+
+
+def test_cases_that_can_be_read_only_once_reach_both_versions(local):
+    local.register("m", garden())
+    local.register("m", garden().set_table("Rain", [0.5, 0.5]))
+    found = local.diff("m@1", "m@2", iter([{"Hose": "on"}]), targets="Rain")
+    assert [each.change for each in found.cases] == [pytest.approx(0.3)]
+
+
+@pytest.mark.parametrize(
+    ("name", "shuffle"),
+    [
+        *((name, lambda frame: frame[::-1]) for name in ("Wet", "Slip", "Dry", "Soil")),
+        *((name, lambda frame: frame.iloc[:, ::-1]) for name in ("Wet", "Slip", "Dry", "Soil")),
+        ("Wet", lambda frame: frame.swaplevel().sort_index()),
+        ("Wet", lambda frame: frame.swaplevel().sort_index().rename_axis([None, None])),
+        ("Dry", lambda frame: frame.T),
+    ],
+)
+def test_a_frame_in_another_order_is_not_read_by_position(name, shuffle):
+    with pytest.raises(beliefd.InvalidModelError, match="in another order"):
+        mixed().set_table(name, shuffle(mixed().table(name).to_pandas()))
+
+
+def test_nor_is_a_transition_in_another_order():
+    frame = pd.DataFrame([[0.9, 0.1], [0.2, 0.8]], YES_NO, YES_NO)
+    with pytest.raises(beliefd.InvalidModelError, match="in another order"):
+        garden().add_transition("Rain", ["Rain"], frame[::-1]).to_message()
+    with pytest.raises(beliefd.InvalidModelError, match="in another order"):
+        garden().add_transition("Rain", ["Rain"], frame).set_transition("Rain", frame[::-1])
+
+
+def test_labels_tell_a_full_table_from_as_many_strengths():
+    net = garden().add_noisy_or("Mud", YES_NO, {"Rain": {"yes": 0.3}, "Hose": {"on": 0.1}})
+    full = net.table("Wet").to_pandas()
+    assert full.shape == net.table("Mud").values.shape
+    assert np.array_equal(net.set_table("Mud", full).table("Mud").values, net.table("Wet").values)
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from beliefd.calls.handle import Model, ModelSource, reference_of
@@ -37,6 +38,8 @@ class ComparingCalls(ModelSource[Mode]):
         """
         if rows is None:
             refuse_unused("no rows", targets=targets)
+        elif isinstance(rows, Iterator):
+            rows = list(rows)  # each version reads them
         top = None if top is None else whole_number("top", top, 1)
         request = review_pb2.DiffRequest(model=reference_of(before), other=reference_of(after))
         response = await self._link.call(request, timeout)
