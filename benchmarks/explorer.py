@@ -18,10 +18,12 @@ _TARGETS = {"hepar2": "at most 100"}
 _TIME_A_CLICK = """(row) => new Promise((resolve) => {
     const start = performance.now();
     const afterPaint = () => setTimeout(() => resolve(performance.now() - start));
+    const canvas = document.getElementById("canvas");
     new MutationObserver((_, observer) => {
+        if (canvas.ariaBusy === "true") return;
         observer.disconnect();
         requestAnimationFrame(afterPaint);
-    }).observe(document.getElementById("camera"), { childList: true });
+    }).observe(canvas, { attributeFilter: ["aria-busy"] });
     row.dispatchEvent(new MouseEvent("click", { bubbles: true }));
 })"""
 _POSSIBLE = "[data-role=unobserved] [data-state]:not([data-probability='0.0'])"

@@ -6,6 +6,7 @@ import { toggleState } from "../findings.js";
 import { percentage } from "../format.js";
 import { focusMeasurement } from "../panel/belief.js";
 import { neighbourOf } from "./arrows.js";
+import { morphChildren } from "./morph.js";
 import { reveal, wasDragged } from "./viewport.js";
 
 const [picture, camera] = ["picture", "camera"].map(byId);
@@ -18,10 +19,13 @@ let tabStop = null;
 
 export const cardOf = (name) => cards.get(name);
 
-export function putCards(drawn, variables, model, view) {
+/** `drawn` is the server's group of arcs and cards, or null for none. */
+export function putCards(drawn, variables, model, view, isSameLayout) {
   const hadFocus = picture.contains(document.activeElement);
   const last = meanings.get(tabStop);
-  const elements = drawn?.querySelectorAll("[data-variable]");
+  if (isSameLayout) morphChildren(camera, drawn);
+  else camera.replaceChildren(...(drawn?.childNodes ?? []));
+  const elements = camera.querySelectorAll("[data-variable]");
   cards = new Map(variables.map((name, at) => [name, elements[at]]));
   meanings = new Map();
   for (const [name, card] of cards) {
@@ -34,7 +38,6 @@ export function putCards(drawn, variables, model, view) {
       row.ariaPressed = view.findings.get(name)?.states?.includes(state) ?? false;
     }
   }
-  camera.replaceChildren(...(drawn?.children ?? []));
   const [same] =
     [...meanings].find(([, m]) => m.name === last?.name && m.state === last.state) ?? [];
   setTabStop(same ?? headingOf(last?.name) ?? meanings.keys().next().value);
@@ -66,12 +69,13 @@ const headingOf = (name) => cardOf(name)?.querySelector("[data-part=heading]");
 
 function makeControl(element, meaning, label) {
   meanings.set(element, meaning);
-  element.role = "button";
+  element.role ??= "button";
   element.ariaLabel = label;
 }
 
 /** The whole picture is one stop for the Tab key, and the arrow keys move within it. */
 function setTabStop(control) {
+  if (control === tabStop) return;
   tabStop?.removeAttribute("tabindex");
   tabStop = control;
   tabStop?.setAttribute("tabindex", 0);

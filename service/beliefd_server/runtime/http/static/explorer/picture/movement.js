@@ -10,6 +10,7 @@ const SLIDE = { duration: 140, easing: "ease-out" };
 /** By variable: `{bars}`, a map from printed state to probability, and perhaps a `curve`. */
 let [before, now] = [new Map(), new Map()];
 let last = {};
+const marks = [];
 
 /** Call it for each new picture. Another picture of the same case keeps the same marks. */
 export function showMovement(modelId, caseKey) {
@@ -27,6 +28,10 @@ export function showMovement(modelId, caseKey) {
     for (const row of rows) markBar(row, earlier(name, row.dataset.state), slides);
     if (curve && before.get(name).curve) markCurve(card, before.get(name).curve, curve);
   }
+}
+
+export function clearMarks() {
+  for (const mark of marks.splice(0)) mark.remove();
 }
 
 /** A state's probability in the case before, if a picture showed it. */
@@ -53,7 +58,8 @@ function markBar(row, from, slides) {
   const part = to > from ? "rise" : "fall";
   const place = { x: x + width * Math.min(from, to), width: width * Math.abs(to - from) };
   const mark = shape("rect", { ...place, y, height, "data-part": part });
-  row.querySelector("title").append(`: was ${percentage(from)}`);
+  marks.push(mark);
+  row.querySelector("title").firstChild.data += `: was ${percentage(from)}`;
   if (to > from) {
     bar.setAttribute("width", width * from);
     bar.after(mark);
@@ -82,7 +88,7 @@ function markCurve(card, old, { low, high, points }) {
     return [left + ((right - left) * (value - low)) / (high - low), y - old.points[0][1] + base];
   });
   const visible = moved.filter(([x]) => x >= left && x <= right).join(" ");
-  card
-    .querySelector("polygon")
-    .after(shape("polyline", { points: visible, "data-part": "before" }));
+  const mark = shape("polyline", { points: visible, "data-part": "before" });
+  marks.push(mark);
+  card.querySelector("polygon").after(mark);
 }

@@ -16,7 +16,8 @@ export function notice(error, model, view) {
   const actions = [
     takeBack,
     isHard && view.depth !== "1" && button("Show fewer variables", () => adjust({ depth: "1" })),
-    !view.bars && !isLost && button("Show the graph alone", () => go({ bars: "off" })),
+    !(view.bars || view.findings.size || isLost) &&
+      button("Show the graph alone", () => go({ bars: "off" })),
     isLost && button("Start elsewhere", () => go({ around: "", depth: "" })),
     ...removals(
       [...view.findings.keys()].filter((name) => !model.variables.has(name)),

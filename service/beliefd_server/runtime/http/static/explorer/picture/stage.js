@@ -7,7 +7,7 @@ import { listing, number } from "../format.js";
 import { pathEnds } from "../panel/dependence.js";
 import { call } from "../rpc.js";
 import { cardOf, focusCard, markChosen, markClash, putCards } from "./cards.js";
-import { showMovement } from "./movement.js";
+import { clearMarks, showMovement } from "./movement.js";
 import { notice } from "./notice.js";
 import { neighbourhood, showScope, startingPoint } from "./scope.js";
 import { fit } from "./viewport.js";
@@ -65,8 +65,9 @@ export async function showPicture(model, view, signal) {
 
 function put(model, view, { svg, variables }) {
   const drawn = new DOMParser().parseFromString(svg, "image/svg+xml").querySelector("g");
-  putCards(drawn, variables, model, view);
   const layout = JSON.stringify(variables);
+  clearMarks();
+  putCards(drawn, variables, model, view, shown.model === model && layout === shown.layout);
   if (layout !== shown.layout) fit();
   Object.assign(shown, { model, layout });
 }
