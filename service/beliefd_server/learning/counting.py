@@ -33,7 +33,7 @@ class Cases(NamedTuple):
     codes: NDArray[np.uint16]
     """(variables, rows): 0 is a blank, and i is state i - 1."""
     weights: Integers
-    """Each row's in units, so that sums are exact. Empty if all are 1; bitsets need that."""
+    """Each row's in units, so that sums are exact. Empty if all are 1."""
     unit: float
     """The cases that a count of 1 stands for."""
     total: float
@@ -42,9 +42,11 @@ class Cases(NamedTuple):
     """Each variable's number of states."""
     is_complete: NDArray[np.bool_]
     first_bitset: Integers
-    """Where a variable's bitsets start; -1 if it has too many states to have any."""
+    """Where a variable's bitsets start; -1 if it has too many states, or the rows too many weights."""
     bitsets: NDArray[np.uint64]
     """(states, words): the rows in which a variable has that state."""
+    word_weights: Integers
+    """The weight that the rows of each word share. Empty if all are 1."""
     modes: Integers
     """Each variable's most common code."""
     rare_rows: NDArray[np.uint32]
@@ -134,12 +136,9 @@ def _split_bitsets(cases: Cases, context: Integers) -> None:
             state = pointer(cases.bitsets[cases.first_bitset[variable] + cell % size], 0)
             whole = pointer(cases.masks[cell // size], 0) if position else state
             part = pointer(cases.masks[cell], 0)
-            found = 0
             for word in range(words):
-                shared = whole[word] & state[word]
-                part[word] = shared
-                found += count_bits(shared)
-            cases.mask_sizes[cell] = found
+                part[word] = whole[word] & state[word]
+            cases.mask_sizes[cell] = _overlap(cases, part, state)
         cells *= size
     cases.context[_HAS_MASKS] = 1
 
@@ -154,11 +153,22 @@ def _count_bitsets(cases: Cases, variable: int) -> None:
             found = left
             if left and not (state == size - 1 and cases.is_complete[variable]):
                 bitset = pointer(cases.bitsets[cases.first_bitset[variable] + state], 0)
-                found = 0
-                for word in range(cases.masks.shape[1]):
-                    found += count_bits(mask[word] & bitset[word])
+                found = _overlap(cases, mask, bitset)
             cases.counts[state * cells + cell] = found
             left -= found
+
+
+@inlined
+def _overlap(cases: Cases, first: Any, second: Any) -> int:
+    """The weight of the rows that two bitsets share."""
+    found, weights = 0, pointer(cases.word_weights, 0)
+    if len(cases.word_weights):
+        for word in range(len(cases.word_weights)):
+            found += count_bits(first[word] & second[word]) * weights[word]
+    else:
+        for word in range(cases.masks.shape[1]):
+            found += count_bits(first[word] & second[word])
+    return found
 
 
 @inlined

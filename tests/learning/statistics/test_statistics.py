@@ -45,9 +45,10 @@ def test_both_ways_of_counting_agree_with_scipy(statistic, rows):
 
 
 @pytest.mark.parametrize("commonest", [0, 1, 3])
-def test_weighted_counts_are_whole_whichever_code_is_the_most_common(commonest):
+@pytest.mark.parametrize("weight_values", [5, 500])
+def test_weighted_counts_are_those_of_repeated_rows(commonest, weight_values):
     rng = np.random.default_rng(commonest)
-    sizes, weights = np.array([3, 3, 3]), rng.integers(0, 5, 900)
+    sizes, weights = np.array([3, 3, 3]), rng.integers(weight_values, size=900)
     codes = np.where(rng.random((3, 900)) < 0.5, commonest, rng.integers(4, size=(3, 900)))
     cases = arrange(codes.astype(np.uint16), sizes, weights.astype(float))
     counts = contingency(codes.repeat(weights, axis=1), sizes, [0, 1, 2])
@@ -56,6 +57,7 @@ def test_weighted_counts_are_whole_whichever_code_is_the_most_common(commonest):
 
     assert outcomes.statistics[0] == pytest.approx(by_scipy(counts, "g2")[0])
     assert outcomes.rows[0] == counts.sum()
+    assert (cases.first_bitset >= 0).all() == (weight_values == 5)
 
 
 def test_conditioning_on_the_common_cause_removes_the_dependence(local):

@@ -18,6 +18,8 @@ from beliefd_server.learning.dataset.scales import does_not_vary, scale_of
 _CACHED_TABLES, _CACHED_PRODUCTS = 2**14, 2**23
 _TABULATED_COUNTS = 2**16
 _ROWS_SAMPLED = 500
+_MOST_PADDING = 3
+"""How many times as long grouping by weight may make the bitsets."""
 _WORDS_PER_VECTOR = 32
 """Bitsets are padded to what the compiled loop takes at once, which spares it a slow remainder."""
 
@@ -29,7 +31,9 @@ def bytes_to_count(dataset: Dataset) -> int:
     )
     bitsets = int(sizes[sizes <= MAX_BITSET_STATES].sum()) + MAX_BITSET_CELLS
     rare_rows = 4 * int(_count_rare(dataset.codes, _modes(dataset.codes)).sum())
-    return bitsets * _words(rows) * 8 + rare_rows + 20 * rows + 8 * 5 * MAX_CELLS + amounts
+    words = _words(rows if dataset.weights is None else _MOST_PADDING * rows)
+    per_row = 20 if dataset.weights is None else 64
+    return bitsets * words * 8 + rare_rows + per_row * rows + 8 * 5 * MAX_CELLS + amounts
 
 
 def cases_of(dataset: Dataset) -> Cases:
@@ -42,34 +46,43 @@ def arrange(
 ) -> Cases:
     rows = codes.shape[1]
     units, unit = (np.empty(0, np.int64), 1.0) if weights is None else _in_units(weights)
-    bitset_counts = np.where((sizes <= MAX_BITSET_STATES) & (weights is None), sizes, 0)
-    first_bitset = np.where(bitset_counts, np.cumsum(bitset_counts) - bitset_counts, -1)
-    bitsets = _aligned((int(bitset_counts.sum()), _words(rows)))
-    as_bytes = bitsets.view(np.uint8)[:, : -(-rows // 8)]
+    places, word_weights = _group_by_weight(units)
+    has_bitsets = (sizes <= MAX_BITSET_STATES) & (weights is None or len(places) > 0)
+    bitset_counts = np.where(has_bitsets, sizes, 0)
+    first_bitset = np.where(has_bitsets, np.cumsum(bitset_counts) - bitset_counts, -1)
+    words = len(word_weights) or _words(rows)
+    bitsets = _aligned((int(bitset_counts.sum()), words))
     for column, first, count in zip(codes, first_bitset, bitset_counts, strict=True):
+        bits = column
+        if len(places):
+            bits = np.zeros(64 * words, np.uint16)
+            bits[places] = column
         for state in range(count):
-            as_bytes[first + state] = np.packbits(column == state + 1)
+            packed = np.packbits(bits == state + 1)
+            bitsets[first + state].view(np.uint8)[: len(packed)] = packed
     modes = _modes(codes)
     first_rare_row = np.append(0, np.cumsum(_count_rare(codes, modes)))
     rare_rows = np.empty(first_rare_row[-1], np.uint32)
     for at, mode in enumerate(modes.tolist()):
         rare_rows[first_rare_row[at] : first_rare_row[at + 1]] = np.flatnonzero(codes[at] != mode)
-    small = np.arange(min(rows + 1, _TABULATED_COUNTS))
+    total = float(rows if weights is None else weights.sum())
+    small = np.arange(int(min(total + 1, _TABULATED_COUNTS)))
     return Cases(
         codes=codes,
         weights=units,
         unit=unit,
-        total=float(rows if weights is None else weights.sum()),
+        total=total,
         sizes=sizes,
         is_complete=np.asarray(codes.all(axis=1)),
         first_bitset=first_bitset,
         bitsets=bitsets,
+        word_weights=word_weights,
         modes=modes,
         rare_rows=rare_rows,
         first_rare_row=first_rare_row,
         n_log_n=small * np.log(np.maximum(small, 1)),
         context=np.zeros(3, np.int64),
-        masks=_aligned((MAX_BITSET_CELLS, _words(rows))),
+        masks=_aligned((MAX_BITSET_CELLS, words)),
         mask_sizes=np.zeros(MAX_BITSET_CELLS, np.int64),
         row_cells=np.zeros(rows, np.int32),
         cell_weights=np.zeros(MAX_CELLS + 2, np.int64),
@@ -77,6 +90,21 @@ def arrange(
         margins=np.zeros(2 * int(sizes.max()), np.int64),
         amounts=no_amounts(len(sizes)),
     )
+
+
+def _group_by_weight(units: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Each row's place in a bitset whose every word holds rows of one weight, and those weights.
+
+    Both are empty where the weights are too varied for that.
+    """
+    distinct, counts = np.unique(units, return_counts=True)
+    words = -(-counts // 64)
+    if not 0 < words.sum() <= _words(_MOST_PADDING * len(units)):
+        return np.empty(0, np.int64), np.empty(0, np.int64)
+    padding = 64 * words - counts
+    places = np.empty(len(units), np.int64)
+    places[units.argsort()] = np.arange(len(units)) + np.repeat(padding.cumsum() - padding, counts)
+    return places, np.pad(np.repeat(distinct, words), (0, -words.sum() % _WORDS_PER_VECTOR))
 
 
 def _modes(codes: NDArray[np.uint16]) -> NDArray[np.int64]:

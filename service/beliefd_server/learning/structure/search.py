@@ -25,7 +25,7 @@ _LONGEST_WALK = 4
 _KINDS = (0.5, 0.25, 0.25)
 """How often a restart is LOOSE, ORPHANING or ADOPTING."""
 _RUNNERS_UP = 4
-_FEW_VARIABLES = 30
+_FEW_VARIABLES = 15
 """Up to here, restarts stay open to every edge."""
 _CACHED_GAINS = 2**21
 _CACHED_WORTHS = 2**19
