@@ -11,8 +11,8 @@ from typer import Option
 from beliefd_server.formats import read_network, write_network
 from benchmarks.harness import Sandbox, Table, corpus_network
 
-NETWORKS = "diabetes mildew barley pathfinder munin4 alarm"
-FORMATS = ("bif", "net", "xdsl")
+NETWORKS = "diabetes mildew barley pathfinder munin4 hepar2 alarm asia"
+FORMATS = ("bif", "net", "xdsl", "bifxml")
 _REPEATS = 5
 _SECONDS = 120
 
@@ -24,23 +24,33 @@ def main(
     clock = process_time if cpu_time else perf_counter
     with Sandbox() as sandbox, TemporaryDirectory() as folder:
         rows = [
-            _race(sandbox, _file(name, format, Path(folder)), clock)
+            _race(sandbox, _file(sandbox, name, format, Path(folder)), clock)
             for format in FORMATS
             for name in network or NETWORKS.split()
         ]
     note = (
         f"The best of {_REPEATS}, in one process and one thread. The BIF files are the originals; "
-        "the others are beliefd's exports of them. beliefd's time includes checking every row."
+        "pyAgrum exports them as XMLBIF, and beliefd as the others. beliefd's time includes "
+        "checking every row."
     )
     yield Table("formats", "Seconds to read a model file", rows, notes=[note])
 
 
-def _file(name: str, format: str, folder: Path) -> Path:
+def _file(sandbox: Sandbox, name: str, format: str, folder: Path) -> Path:
     if format == "bif":
         return corpus_network(name)
     path = folder / f"{name}.{format}"
-    path.write_bytes(write_network(read_network(corpus_network(name)), format))
+    if format == "bifxml":
+        sandbox.run(export_by_pyagrum, corpus_network(name), path, seconds=_SECONDS)
+    else:
+        path.write_bytes(write_network(read_network(corpus_network(name)), format))
     return path
+
+
+def export_by_pyagrum(source: Path, path: Path) -> None:
+    import pyagrum
+
+    pyagrum.saveBN(pyagrum.loadBN(str(source)), str(path))
 
 
 def _race(sandbox: Sandbox, path: Path, clock: Callable[[], float]) -> dict[str, object]:

@@ -24,6 +24,7 @@ from benchmarks.peers import learners
 from tests.servers import Server
 
 NETWORKS = "alarm hepar2 andes"
+SMALL_NETWORKS = "child insurance water mildew alarm barley hailfinder hepar2 win95pts"
 ROWS = 20_000
 BLANKS = 0.2
 _EM_ROWS_OF_PEER = 500
@@ -35,6 +36,7 @@ _PEER_SECONDS = {"search": 60, "pc": 15, "em": 60}
 
 class Part(StrEnum):
     SEARCH = "search"
+    WEIGHTS = "weights"
     PC = "pc"
     EM = "em"
     MEMORY = "memory"
@@ -44,15 +46,19 @@ class Part(StrEnum):
 def main(
     part: Annotated[list[Part] | None, Option(help="Default: all.")] = None,
     network: Annotated[list[str] | None, Option(help=f"Default: {NETWORKS}.")] = None,
+    small: Annotated[bool, Option(help="The networks of 20 to 100 variables.")] = False,
     seed: Annotated[int, Option(help="Of the sampled rows.")] = 0,
 ) -> Iterator[Table]:
     parts = part or list(Part)
+    names = network or (SMALL_NETWORKS if small else NETWORKS).split()
     with TemporaryDirectory() as folder, Server() as server, server.client() as client:
-        samples = [Sample(name, Path(folder), ROWS, seed) for name in network or NETWORKS.split()]
+        samples = [Sample(name, Path(folder), ROWS, seed) for name in names]
         for method in "search", "pc":
             client.learn_structure("warm-up", {"X": [0, 1, None], "Y": [0, 1, 1]}, method=method)
         if Part.SEARCH in parts:
             yield search(client, samples)
+        if Part.WEIGHTS in parts:
+            yield weights(client, samples)
         if Part.PC in parts:
             yield pc(client, samples)
         if Part.EM in parts:
@@ -139,6 +145,24 @@ def search(client: Client, samples: list[Sample]) -> Table:
         "better; wrong edges are those missing from or added to the true skeleton."
     )
     return Table("learning-search", f"Score search on {ROWS:,} rows", rows, [note, _LIMIT_NOTE])
+
+
+def weights(client: Client, samples: list[Sample]) -> Table:
+    random = np.random.default_rng(0)
+    kinds = {
+        "three weights": random.choice([0.5, 1, 1.5], ROWS),
+        "all distinct": random.uniform(0.5, 1.5, ROWS),
+    }
+    rows = []
+    for sample in samples:
+        frame = pl.read_csv(sample.path, infer_schema=False)
+        plain, _ = fastest(client.learn_structure, frame)
+        rows.append({"network": sample.name, "seconds without": plain})
+        for kind, numbers in kinds.items():
+            weighted = frame.with_columns(weight=numbers)
+            rows[-1][kind] = fastest(client.learn_structure, weighted, weights="weight")[0] / plain
+    note = "From a frame, in multiples of the time without weights. The mean weight is 1."
+    return Table("learning-weights", f"Score search on {ROWS:,} weighted rows", rows, [note])
 
 
 def pc(client: Client, samples: list[Sample]) -> Table:
