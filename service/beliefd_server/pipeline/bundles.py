@@ -11,11 +11,11 @@ from contextlib import suppress
 from math import inf
 from queue import Empty, SimpleQueue
 from threading import Lock
-from time import monotonic
+from time import monotonic, sleep
 from typing import Any
 
 from beliefd.encoding.arrays import field_header
-from beliefd.errors import BeliefdError, DeadlineExceededError, InvalidQueryError
+from beliefd.errors import BeliefdError, DeadlineExceededError, InvalidQueryError, OverloadedError
 from beliefd.v1 import inference_pb2 as pb
 from beliefd_server import limits
 from beliefd_server.pipeline.active import ActiveCall
@@ -177,12 +177,16 @@ class _Bundle:
         try:
             while len(self._ready) < _MOST_UNSENT and (query := self._next()):
                 self._busy.add(query)
+                is_refused = False
                 try:
                     query.answer = self._answer(query)
                 except BeliefdError as error:
                     query.field, query.answer = "error", query_error(error).SerializeToString()
+                    is_refused = isinstance(error, OverloadedError)
                 self._busy.remove(query)
                 self._ready.append(query)
+                if is_refused and self._waiting:
+                    sleep(_TICK_SECONDS)  # or a queue that is full for a moment would fail them all
         finally:
             with self._lock:
                 self._runners -= 1
