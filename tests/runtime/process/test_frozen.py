@@ -44,7 +44,8 @@ def test_frozen_workers_are_replaced_but_a_paused_server_keeps_its_own():
         frozen += hogged.worker_pids()
         hog = posterior(stack.enter_context(helpers.connect(hogged))).future(request("hog"))
 
-        wait_until(lambda: probes(stopped) == probes(hogged) == (503, 503))
+        wait_until(lambda: probes(stopped) == (503, 503))
+        wait_until(lambda: probes(hogged) == (503, 503))
         wait_until(lambda: half.metric("beliefd_workers") == 1)
         assert probes(half) == (200, 200)
         wait_until(lambda: not any(map(psutil.pid_exists, frozen)))
