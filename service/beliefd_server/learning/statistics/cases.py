@@ -66,7 +66,7 @@ def arrange(
     for at, mode in enumerate(modes.tolist()):
         rare_rows[first_rare_row[at] : first_rare_row[at + 1]] = np.flatnonzero(codes[at] != mode)
     total = float(rows if weights is None else weights.sum())
-    small = np.arange(int(min(total + 1, _TABULATED_COUNTS)))
+    small = np.arange(int(min(total + 1, _TABULATED_COUNTS)), dtype=np.float64)
     return Cases(
         codes=codes,
         weights=units,
