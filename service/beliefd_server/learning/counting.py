@@ -42,7 +42,7 @@ class Cases(NamedTuple):
     """Each variable's number of states."""
     is_complete: NDArray[np.bool_]
     first_bitset: Integers
-    """Where a variable's bitsets start; -1 if it has too many states, or the rows too many weights."""
+    """Where a variable's bitsets start; -1 with too many states, or too many distinct weights."""
     bitsets: NDArray[np.uint64]
     """(states, words): the rows in which a variable has that state."""
     word_weights: Integers
