@@ -1,6 +1,8 @@
 """Long tables are read and checked piece by piece, and sizes are refused before the work."""
 
 import json
+import re
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -8,6 +10,7 @@ import pytest
 import beliefd
 from beliefd_server import limits, local_client
 from beliefd_server.formats import bulk, json_tables, message, parse_network, write_network
+from beliefd_server.formats.common import numbers
 from beliefd_server.formats.export_size import least_size
 from beliefd_server.network import normalisation
 
@@ -116,3 +119,30 @@ def test_a_network_serialised_in_pieces_is_its_message(monkeypatch):
     assert message.serialise(network) != whole.SerializeToString()
     assert whole.FromString(message.serialise(network)) == whole
     assert list(whole.DESCRIPTOR.fields_by_name) == ["variables"]  # or `serialise` must write more
+
+
+def test_words_are_found_on_their_lines_across_pieces(monkeypatch):
+    monkeypatch.setattr(numbers, "_PIECE", re.compile(r"\S.{0,9}+\S*+", re.DOTALL))
+    random = np.random.default_rng(0)
+    text = "".join(random.choice(["1 ", "0.25\n", "\n", "  "], 500))
+    expected = [at for at, line in enumerate(text.split("\n"), 1) for _ in line.split()]
+    lines = numbers.WordLines(text)
+    for position in random.permutation(len(expected)):
+        assert lines.line_of(position) == expected[position]
+
+
+@pytest.mark.slow
+def test_a_uai_table_takes_no_more_memory_for_having_a_line_for_each_row(monkeypatch):
+    monkeypatch.undo()
+
+    def peak(separator):
+        head = "BAYES 3 1000 1000 2 3\n1 0\n1 1\n3 0 1 2\n" + ("1000 1" + " 0" * 999 + "\n") * 2
+        data = (head + "2000000\n" + f"1 0{separator}" * 10**6).encode()
+        tracemalloc.start()
+        try:
+            parse_network(data, "model.uai")
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    assert peak("\n") < 1.5 * peak(" ")

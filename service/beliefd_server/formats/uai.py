@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from beliefd.errors import InvalidModelError
 from beliefd_server.data.text import decode
 from beliefd_server.formats.common.draft import Draft, Family, fault
-from beliefd_server.formats.common.numbers import NotANumberError, count_words, read_numbers
+from beliefd_server.formats.common.numbers import NotANumberError, WordLines, read_numbers
 from beliefd_server.formats.common.parent_order import REVERSED, ambiguous_order
 from beliefd_server.network import Network, Table
 from beliefd_server.network.normalisation import sum_to_one
@@ -67,16 +67,15 @@ class _Numbers:
             self.values = read_numbers(text)
         except NotANumberError as error:
             raise InvalidModelError(f"line {error.lines_before + 1}: {error}") from None
-        self._line_ends = np.cumsum([count_words(line) for line in text.split("\n")])
+        self._lines = WordLines(text)
         self.position = 0
 
     def line(self, position: int | None = None) -> int:
-        at = self.position if position is None else position
-        return int(self._line_ends.searchsorted(at, side="right")) + 1
+        return self._lines.line_of(self.position if position is None else position)
 
     def take(self, count: int, what: str) -> NDArray[np.float64]:
         if self.position + count > len(self.values):
-            raise InvalidModelError(f"line {len(self._line_ends)}: the file ends before {what}")
+            raise InvalidModelError(f"line {self._lines.count}: the file ends before {what}")
         self.position += count
         return self.values[self.position - count : self.position]
 

@@ -1,8 +1,9 @@
 """Tables of numbers as text, read in bulk and written without loss."""
 
 import re
+from bisect import bisect
 from collections.abc import Sequence
-from itertools import islice
+from itertools import accumulate, islice, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,10 +51,28 @@ def _load(rows: Sequence[str]) -> NDArray[np.float64]:
     return np.loadtxt(rows, ndmin=2, comments=None)
 
 
-def count_words(line: str) -> int:
-    if len(line) < _PIECE_CHARACTERS:
-        return len(line.split())
-    return sum(len(piece[0].split()) for piece in _PIECE.finditer(line))
+class WordLines:
+    """Finds the lines of many words. It indexes pieces, since each word may have a line."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._spans = [piece.span() for piece in _PIECE.finditer(text)] or [(0, 0)]
+        words = (len(text[start:end].split()) for start, end in self._spans[:-1])
+        self._words_before = [0, *accumulate(words)]
+        starts = [0, *(start for start, _ in self._spans)]
+        self._lines_before = [*accumulate(text.count("\n", *span) for span in pairwise(starts))]
+        self._piece, self._line_ends = -1, [0]
+        self.count = text.count("\n") + 1
+
+    def line_of(self, position: int) -> int:
+        """From 1. It is quick for a word near the one before."""
+        piece = bisect(self._words_before, position) - 1
+        if piece != self._piece:
+            lines = self._text[slice(*self._spans[piece])].split("\n")
+            self._piece = piece
+            self._line_ends = [*accumulate(len(line.split()) for line in lines)]
+        within = bisect(self._line_ends, position - self._words_before[piece])
+        return self._lines_before[piece] + within + 1
 
 
 def line_of_word(text: str, position: int) -> int:
