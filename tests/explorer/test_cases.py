@@ -3,6 +3,8 @@
 import pytest
 from pytest import approx
 
+from tests.explorer import models
+
 pytestmark = pytest.mark.slow
 
 
@@ -60,15 +62,17 @@ def test_measurements_are_typed(explorer, client):
     explorer.page.keyboard.type("38,2")
     explorer.press("Enter")
     assert "Temp=" not in explorer.fragment
-    explorer.page.get_by_label("Measurement").fill("38.2")
+    explorer.page.get_by_label("Measurement").fill("38.6")
     explorer.press("Enter")
-    expected = client.model("mixed").posterior("Flu", {"Temp": 38.2})["Flu"]["yes"]
+    expected = client.model("mixed").posterior("Flu", {"Temp": 38.6})["Flu"]["yes"]
     assert explorer.probability("Flu", "yes") == approx(expected)
 
     explorer.click("Age")
     explorer.page.get_by_label("Measurement").fill("64")
     explorer.press("Enter")
     assert explorer.probability("Age", "old") == 1
+    explorer.click("Explanation")
+    assert "Without evidence Flu yes no" in explorer.text("#answers")
 
 
 @pytest.mark.parametrize(
@@ -90,6 +94,20 @@ def test_a_large_network_is_seen_by_neighbourhoods(explorer):
     explorer.press("/", *"v999", "Enter")
     assert "3 of 1,000 variables" in explorer.text("#remark")
     assert explorer.probability("V999", "b") == 1
+
+
+def test_an_authors_layout_can_be_changed_for_layers(explorer, client):
+    upside_down = models.lamp().annotate("Power", position=(0, 90))
+    client.register("placed", upside_down.annotate("Lamp", position=(0, 0)))
+
+    def is_power_on_top():
+        power, lamp = explorer.row("Power", "on"), explorer.row("Lamp", "lit")
+        return power.bounding_box()["y"] < lamp.bounding_box()["y"]
+
+    explorer.open("model=placed")
+    assert not is_power_on_top()
+    explorer.click("Arrange in layers")
+    assert is_power_on_top()
 
 
 def test_the_keyboard_is_enough_in_a_narrow_dark_window(explorer):

@@ -26,7 +26,7 @@ from beliefd.v1 import evidence_pb2 as beliefd_dot_v1_dot_evidence__pb2
 from beliefd.v1 import reference_pb2 as beliefd_dot_v1_dot_reference__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x62\x65liefd/v1/pictures.proto\x12\nbeliefd.v1\x1a\x19\x62\x65liefd/v1/evidence.proto\x1a\x1a\x62\x65liefd/v1/reference.proto\"\xb4\x01\n\x0b\x44rawRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12%\n\x08\x65vidence\x18\x02 \x03(\x0b\x32\x13.beliefd.v1.Finding\x12\x1f\n\x02\x64o\x18\x03 \x03(\x0b\x32\x13.beliefd.v1.Finding\x12\x0e\n\x06\x61round\x18\x04 \x03(\t\x12\x12\n\x05\x64\x65pth\x18\x05 \x01(\rH\x00\x88\x01\x01\x12\x0f\n\x07\x62\x65tween\x18\x06 \x03(\t\x12\x0f\n\x07no_bars\x18\x07 \x01(\x08\x42\x08\n\x06_depth\"W\n\x0c\x44rawResponse\x12\'\n\x05model\x18\x01 \x01(\x0b\x32\x18.beliefd.v1.ModelVersion\x12\x0b\n\x03svg\x18\x02 \x01(\t\x12\x11\n\tvariables\x18\x03 \x03(\t2K\n\x0ePictureService\x12\x39\n\x04\x44raw\x12\x17.beliefd.v1.DrawRequest\x1a\x18.beliefd.v1.DrawResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x62\x65liefd/v1/pictures.proto\x12\nbeliefd.v1\x1a\x19\x62\x65liefd/v1/evidence.proto\x1a\x1a\x62\x65liefd/v1/reference.proto\"\xca\x01\n\x0b\x44rawRequest\x12\r\n\x05model\x18\x01 \x01(\t\x12%\n\x08\x65vidence\x18\x02 \x03(\x0b\x32\x13.beliefd.v1.Finding\x12\x1f\n\x02\x64o\x18\x03 \x03(\x0b\x32\x13.beliefd.v1.Finding\x12\x0e\n\x06\x61round\x18\x04 \x03(\t\x12\x12\n\x05\x64\x65pth\x18\x05 \x01(\rH\x00\x88\x01\x01\x12\x0f\n\x07\x62\x65tween\x18\x06 \x03(\t\x12\x0f\n\x07no_bars\x18\x07 \x01(\x08\x12\x14\n\x0cno_positions\x18\x08 \x01(\x08\x42\x08\n\x06_depth\"W\n\x0c\x44rawResponse\x12\'\n\x05model\x18\x01 \x01(\x0b\x32\x18.beliefd.v1.ModelVersion\x12\x0b\n\x03svg\x18\x02 \x01(\t\x12\x11\n\tvariables\x18\x03 \x03(\t2K\n\x0ePictureService\x12\x39\n\x04\x44raw\x12\x17.beliefd.v1.DrawRequest\x1a\x18.beliefd.v1.DrawResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,9 +34,9 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'beliefd.v1.pictures_pb2', _
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_DRAWREQUEST']._serialized_start=97
-  _globals['_DRAWREQUEST']._serialized_end=277
-  _globals['_DRAWRESPONSE']._serialized_start=279
-  _globals['_DRAWRESPONSE']._serialized_end=366
-  _globals['_PICTURESERVICE']._serialized_start=368
-  _globals['_PICTURESERVICE']._serialized_end=443
+  _globals['_DRAWREQUEST']._serialized_end=299
+  _globals['_DRAWRESPONSE']._serialized_start=301
+  _globals['_DRAWRESPONSE']._serialized_end=388
+  _globals['_PICTURESERVICE']._serialized_start=390
+  _globals['_PICTURESERVICE']._serialized_end=465
 # @@protoc_insertion_point(module_scope)

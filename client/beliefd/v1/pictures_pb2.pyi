@@ -8,7 +8,7 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class DrawRequest(_message.Message):
-    __slots__ = ("model", "evidence", "do", "around", "depth", "between", "no_bars")
+    __slots__ = ("model", "evidence", "do", "around", "depth", "between", "no_bars", "no_positions")
     MODEL_FIELD_NUMBER: _ClassVar[int]
     EVIDENCE_FIELD_NUMBER: _ClassVar[int]
     DO_FIELD_NUMBER: _ClassVar[int]
@@ -16,6 +16,7 @@ class DrawRequest(_message.Message):
     DEPTH_FIELD_NUMBER: _ClassVar[int]
     BETWEEN_FIELD_NUMBER: _ClassVar[int]
     NO_BARS_FIELD_NUMBER: _ClassVar[int]
+    NO_POSITIONS_FIELD_NUMBER: _ClassVar[int]
     model: str
     evidence: _containers.RepeatedCompositeFieldContainer[_evidence_pb2.Finding]
     do: _containers.RepeatedCompositeFieldContainer[_evidence_pb2.Finding]
@@ -23,7 +24,8 @@ class DrawRequest(_message.Message):
     depth: int
     between: _containers.RepeatedScalarFieldContainer[str]
     no_bars: bool
-    def __init__(self, model: _Optional[str] = ..., evidence: _Optional[_Iterable[_Union[_evidence_pb2.Finding, _Mapping]]] = ..., do: _Optional[_Iterable[_Union[_evidence_pb2.Finding, _Mapping]]] = ..., around: _Optional[_Iterable[str]] = ..., depth: _Optional[int] = ..., between: _Optional[_Iterable[str]] = ..., no_bars: bool = ...) -> None: ...
+    no_positions: bool
+    def __init__(self, model: _Optional[str] = ..., evidence: _Optional[_Iterable[_Union[_evidence_pb2.Finding, _Mapping]]] = ..., do: _Optional[_Iterable[_Union[_evidence_pb2.Finding, _Mapping]]] = ..., around: _Optional[_Iterable[str]] = ..., depth: _Optional[int] = ..., between: _Optional[_Iterable[str]] = ..., no_bars: bool = ..., no_positions: bool = ...) -> None: ...
 
 class DrawResponse(_message.Message):
     __slots__ = ("model", "svg", "variables")

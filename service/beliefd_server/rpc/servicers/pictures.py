@@ -36,6 +36,7 @@ class PictureServicer(Servicer):
             around=request.around[:],
             depth=request.depth if request.HasField("depth") else DEPTH,
             bars=not request.no_bars,
+            positions=not request.no_positions,
             policy=True,
             limits=Limits(limits.MAX_DRAWN, limits.MAX_ARC_SPANS, limits.MAX_NEIGHBOURS),
         )

@@ -1,6 +1,6 @@
 // The view: all that the page shows, kept in the address's fragment. docs/explorer.md lists it.
 
-const FIELDS = ["model", "tab", "variable", "state", "other", "around", "depth", "bars"];
+const FIELDS = ["model", "tab", "variable", "state", "other", "around", "depth", "bars", "layout"];
 const FINDING = /^(see|do)(-number)?\.(.*)$/s;
 const UNDO_STEPS = 100;
 

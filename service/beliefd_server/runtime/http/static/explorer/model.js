@@ -29,6 +29,9 @@ class Model {
     this.isMixed = all.some((each) => each.type === "continuous");
     /** Too large to draw whole. A tangle of fewer variables is too, once the server has said so. */
     this.isLarge = all.length > MOST_DRAWN;
+    this.hasPositions = all.some((each) => each.position);
+    /** The variables that an explanation is over; none stands for all. */
+    this.explained = this.isMixed ? all.filter((each) => !each.type).map((each) => each.name) : [];
     this.faults = all.filter((each) => each.role === "fault");
   }
 

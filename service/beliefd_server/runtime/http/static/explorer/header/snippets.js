@@ -7,9 +7,10 @@ import { token } from "../token.js";
 
 export function asPython(model, view) {
   const { evidence, do: actions } = conditions(view);
-  const { name, targets } = question(model, view);
+  const { name, targets, over } = question(model, view);
+  const names = targets ?? over;
   const parts = [
-    targets && (targets.length ? `[${quoted(targets[0])}]` : "None"),
+    names && (names.length ? `[${names.map(quoted).join(", ")}]` : "None"),
     dict(evidence),
     actions.length && `do=${dict(actions)}`,
   ];
@@ -23,8 +24,8 @@ export function asPython(model, view) {
 }
 
 export function asCurl(model, view) {
-  const { method, targets = [] } = question(model, view);
-  const fields = Object.entries({ model: model.reference, targets, ...conditions(view) });
+  const { method, targets = [], over = [] } = question(model, view);
+  const fields = Object.entries({ model: model.reference, targets, over, ...conditions(view) });
   const body = JSON.stringify(Object.fromEntries(fields.filter(([, value]) => value.length)));
   return [
     `curl ${shellWord(urlOf(method))}`,
@@ -37,7 +38,10 @@ export function asCurl(model, view) {
 function question(model, view) {
   const [tab, variable] = [chosenTab(model, view), view.variable];
   if (tab === "decision") return { name: "solve", method: "DecisionService/Solve" };
-  if (tab === "explanation") return { name: "mpe", method: "InferenceService/Mpe" };
+  if (tab === "explanation") {
+    const call = model.isMixed ? { name: "marginal_map", over: model.explained } : { name: "mpe" };
+    return { ...call, method: "InferenceService/Mpe" };
+  }
   const chosen = model.variables.get(variable);
   const targets = chosen && chosen.type !== "utility" ? [variable] : [];
   return { name: "posterior", method: "InferenceService/Posterior", targets };

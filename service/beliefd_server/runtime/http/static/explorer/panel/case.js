@@ -14,7 +14,7 @@ export function showCase(model, view) {
   const chips = [...view.findings].map(([name, finding]) => chip(model, name, finding));
   const hint = model.isDynamic
     ? "A dynamic network takes a sequence of cases, so none can be entered here."
-    : "Nothing is known yet. Click a state to observe it.";
+    : `Nothing is known yet. Click a state${model.isMixed ? " or a curve" : ""} to observe it.`;
   fill(byId("findings"), chips.length ? chips : h("li.soft", hint));
 }
 

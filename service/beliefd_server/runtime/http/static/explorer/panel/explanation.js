@@ -11,7 +11,7 @@ const SECONDS = 10;
 export const explanation = {
   title: "The most probable explanation",
   async answer({ model, view, signal }) {
-    const request = { ...caseRequest(model, view), method: "METHOD_AUTO" };
+    const request = { ...caseRequest(model, view), over: model.explained, method: "METHOD_AUTO" };
     const explain = (more) =>
       call("InferenceService/Mpe", { ...request, ...more }, signal, SECONDS);
     const answer = await explain();

@@ -35,7 +35,7 @@ export function bestTests(model, { tests = [], probabilities }, after, legend) {
     first: (start += test.outcomes.length) - test.outcomes.length,
   }));
   const useful = placed.filter((test) => test.bits > LEAST_BITS).slice(0, MOST_TESTS);
-  if (!useful.length) return h("p.soft", "No further test would tell anything.");
+  if (!useful.length) return h("p.soft", "No test that is left would tell anything.");
   const most = Math.max(...useful.map((test) => test.bits));
   const hasCosts = tests.some((test) => test.cost !== 1);
 

@@ -4,8 +4,9 @@ import { adjust } from "../address.js";
 import { byId } from "../dom.js";
 
 function tabsOf(model) {
-  const last = model.isDiagram ? ["decision"] : ["explanation"];
-  return ["overview", "variable", ...(model.isDynamic ? [] : last)];
+  const hasNoStates = model.isMixed && !model.explained.length;
+  const last = model.isDiagram ? "decision" : "explanation";
+  return ["overview", "variable", ...(model.isDynamic || hasNoStates ? [] : [last])];
 }
 
 export function chosenTab(model, view) {

@@ -33,7 +33,8 @@ export function startingPoint(model, view) {
 
 export function showScope(model, view) {
   const depths = DEPTHS.map((depth) => [depth, count(depth, "step")]);
-  const quiet = (label, changes) => h("button.quiet", { onclick: () => go(changes) }, label);
+  const quiet = (label, changes) =>
+    h("button.quiet", { onclick: () => go(changes), "data-key": Object.keys(changes)[0] }, label);
   fill(
     byId("scope"),
     view.around && [
@@ -41,6 +42,10 @@ export function showScope(model, view) {
       h("span", "around ", h("strong", model.titleOf(view.around))),
       !model.isLarge && quiet("Show all", { around: "", depth: "" }),
     ],
+    model.hasPositions &&
+      (view.layout
+        ? quiet("Author's layout", { layout: "" })
+        : quiet("Arrange in layers", { layout: "layers" })),
     view.bars === "off" && quiet("Show the bars", { bars: "" }),
   );
 }

@@ -37,6 +37,7 @@ export async function showPicture(model, view, signal) {
     ...neighbourhood(model, view),
     between: pathEnds(model, view),
     noBars: view.bars === "off",
+    noPositions: view.layout === "layers",
   };
   if (JSON.stringify(request) !== shown.request) {
     canvas.ariaBusy = true;
@@ -65,7 +66,7 @@ export async function showPicture(model, view, signal) {
 
 function put(model, view, { svg, variables }) {
   const drawn = new DOMParser().parseFromString(svg, "image/svg+xml").querySelector("g");
-  const layout = JSON.stringify(variables);
+  const layout = JSON.stringify([variables, view.layout]);
   clearMarks();
   putCards(drawn, variables, model, view, shown.model === model && layout === shown.layout);
   if (layout !== shown.layout) fit();
