@@ -195,6 +195,15 @@ def test_parquet_through_a_pipe():
     assert_answers_fit_their_rows(pl.read_csv(out), 3)
 
 
+def test_a_reader_that_stops_early_is_no_error_to_report(tmp_path):
+    source = save_as(cases(20_000), tmp_path / "in.csv")
+    command = [sys.executable, "-m", "beliefd_server.cli", "score", ROBOT, source, "-t", "X"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        assert process.stdout.readline().startswith(b"id,T,B")
+        process.stdout.close()
+        assert b"pipe" not in process.stderr.read()
+
+
 def test_draws_are_the_same_in_either_format(tmp_path):
     paths = [tmp_path / "out.csv", tmp_path / "out.parquet"]
     for path in paths:

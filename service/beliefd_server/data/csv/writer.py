@@ -4,6 +4,7 @@ Each distinct value is spelled once. Neighbouring columns with few values are sp
 looked up by their combined code, so that a line is joined from a few texts and not from every cell.
 """
 
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
@@ -141,4 +142,10 @@ def _write_with_polars(file: IO[bytes], fields: list[Any], blank: str) -> None:
 
     file.flush()  # polars writes to the descriptor, past the buffer
     frame = pl.DataFrame({str(at): series(field) for at, field in enumerate(fields)})
-    frame.write_csv(file, include_header=False, null_value=blank, quote_style="never")
+    try:
+        frame.write_csv(file, include_header=False, null_value=blank, quote_style="never")
+    except OSError as error:
+        # polars gives the number only as text, and without it `| head` would not end quietly.
+        if number := re.search(r"\(os error (\d+)\)", str(error)):
+            raise OSError(int(number[1]), os.strerror(int(number[1]))) from None
+        raise
