@@ -10,6 +10,7 @@ from time import monotonic
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from beliefd.errors import QueryTooLargeError
 from beliefd_server.analysis.conflict import AT_ODDS, conflict_of_case, conflict_of_rows
@@ -29,7 +30,7 @@ _COSTLY_ROUNDS = (10, 20, 70, *_ROUNDS[1:])
 _COSTLY_ENTRIES = 1e6  # of the junction tree
 _CLEAR = 3.5  # standard deviations from `AT_ODDS`, at which the verdict is settled
 _LATER_ROUNDS_SECONDS = 20
-_ROWS_AT_ONCE = 250
+_FEW_ROWS, _ROWS_AT_ONCE = 20, 250
 _ROUNDING = 1e-9
 
 
@@ -46,7 +47,7 @@ def rarity_of(engine: Engine, evidence: Findings, conflict: float, job: Job) -> 
     if len(findings) < 2:
         return 1.0
     patience, drawn, alike = (monotonic() + job.deadline) / 2, 0, 0
-    rounds = _COSTLY_ROUNDS if engine.order_size > _COSTLY_ENTRIES else _ROUNDS
+    rounds = _COSTLY_ROUNDS if _is_costly(engine) else _ROUNDS
     for seed, count in enumerate(rounds):
         found = _count_alike(_own_conflicts(engine, findings, count, seed, job), conflict, patience)
         if found is None:
@@ -57,6 +58,10 @@ def rarity_of(engine: Engine, evidence: Findings, conflict: float, job: Job) -> 
             break
         patience = min(patience, monotonic() + _LATER_ROUNDS_SECONDS)
     return (alike + 1) / (drawn + 1)
+
+
+def _is_costly(engine: Engine) -> bool:
+    return engine.order_size > _COSTLY_ENTRIES
 
 
 def _count_alike(parts: Iterator[Floats], conflict: float, patience: float) -> int | None:
@@ -89,9 +94,21 @@ def _own_conflicts(
     # A few at first, to give up early on a slow model.
     starts = [0, *range(4, len(repeats), _ROWS_AT_ONCE)]
     for part in map(slice, starts, [*starts[1:], None]):
-        logs = engine.posterior_batch([], indices, rows[:, part], job=job).log_evidence
-        logs[np.isinf(logs)] = np.nan
+        logs = _log_evidence(engine, indices, rows[:, part], job)
         yield conflict_of_rows(engine, indices, rows[:, part], logs, job).repeat(repeats[part])
+
+
+def _log_evidence(engine: Engine, indices: list[int], rows: NDArray[np.int32], job: Job) -> Floats:
+    """In a costly model, a batch of a few rows takes far longer than a query for each."""
+    if _is_costly(engine) and rows.shape[1] <= _FEW_ROWS:
+        variables = [engine.network.variables[at] for at in indices]
+        cases = (
+            {each.name: each.states[state] for each, state in zip(variables, row, strict=True)}
+            for row in rows.T
+        )
+        return np.array([engine.log_evidence(case, job=job) for case in cases])
+    logs = engine.posterior_batch([], indices, rows, job=job).log_evidence
+    return np.where(np.isinf(logs), np.nan, logs)
 
 
 def _cases(
