@@ -1,18 +1,20 @@
 """Building a network in Python."""
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from itertools import product
 from math import prod
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from beliefd.builder import converters
 from beliefd.builder.definitions import in_order, numbers_of
 from beliefd.builder.editable import Editable
 from beliefd.builder.gaussian import fill_gaussian
 from beliefd.builder.labels import labels_of
+from beliefd.builder.noisy import causes_of, fill_noisy
 from beliefd.display.notebook import network_html
 from beliefd.encoding.arguments import Names
 from beliefd.encoding.arrays import put_doubles
@@ -112,18 +114,13 @@ class Network(Editable, Displayed):
                 f"variable {name!r}: a noisy-OR has two states, absent and present; "
                 "for more, use add_noisy_max"
             )
-
-        def distribution(chance: float) -> ArrayLike:
-            present = numbers_of(name, "strength of a cause", chance)
-            return np.array([1 - present, present])
-
-        effects = {
-            parent: {
-                state: distribution(chance) for state, chance in _by_state(name, parent, chances)
-            }
-            for parent, chances in causes.items()
-        }
-        return self.add_noisy_max(name, states, effects, distribution(leak))
+        acting = causes_of(name, causes)
+        chances = numbers_of(name, "strength of a cause", [*acting.effects, leak])
+        if chances.ndim != 1:
+            raise InvalidModelError(f"variable {name!r}: the strength of a cause is one number")
+        rows = np.column_stack([1 - chances, chances])
+        fill = partial(fill_noisy, self._states_of, acting._replace(effects=rows[:-1]), rows[-1])
+        return self._declare(name, states, acting.parents, None, fill)
 
     def add_noisy_max(
         self,
@@ -139,20 +136,13 @@ class Network(Editable, Displayed):
         `causes[parent][state]` is the variable's distribution under this alone, and `leak` its
         distribution under no cause. A state that is not listed has no effect.
         """
-        effects = [
-            {state: numbers_of(name, "effect", row) for state, row in _by_state(name, parent, rows)}
-            for parent, rows in causes.items()
-        ]
+        acting = causes_of(name, causes)
+        acting = acting._replace(
+            effects=[numbers_of(name, "effect", row) for row in acting.effects]
+        )
         leaking = numbers_of(name, "leak", [] if leak is None else leak)
-
-        def fill(variable: network_pb2.Variable) -> None:
-            variable.noisy_max.SetInParent()
-            add_effect = variable.noisy_max.effects.add
-            put_doubles(variable.noisy_max, "leak", leaking)
-            for parent, rows in zip(variable.parents, effects, strict=True):
-                add_effect(table=self._effect(variable.name, parent, rows))
-
-        return self._declare(name, states, list(map(str, causes)), edges, fill)
+        fill = partial(fill_noisy, self._states_of, acting, leaking)
+        return self._declare(name, states, acting.parents, edges, fill)
 
     def add_gaussian(
         self,
@@ -232,30 +222,3 @@ class Network(Editable, Displayed):
         for name, states, parents, table, edges in variables:
             self.add(name, states, parents, table, edges=edges)
         return self
-
-    def _effect(
-        self, name: str, parent: str, rows: Mapping[str, NDArray[np.float64]]
-    ) -> list[float]:
-        """A flat list, since effects are many and tiny."""
-        causes, width = self._states_of(parent, name), len(self._states[name])
-        table = [1.0, *[0.0] * (width - 1)] * len(causes)
-        for state, row in rows.items():
-            if state not in causes:
-                raise InvalidModelError(
-                    f"variable {name!r}: its cause {parent!r} has no state {state!r}; "
-                    f"its states are {', '.join(map(repr, causes))}"
-                )
-            if row.shape != (width,):
-                self._check_shape(name, f"effect of {parent!r} = {state!r}", row, [name])
-            start = causes.index(state) * width
-            table[start : start + width] = row.tolist()
-        return table
-
-
-def _by_state(name: str, parent: str, effects: Mapping[Any, Any]) -> list[tuple[str, Any]]:
-    if not isinstance(effects, Mapping):
-        raise InvalidModelError(
-            f"variable {name!r}: say which state of {parent!r} is the cause, "
-            f"as in causes={{{parent!r}: {{'yes': {effects!r}}}}}"
-        )
-    return [(state_name(state), effect) for state, effect in effects.items()]

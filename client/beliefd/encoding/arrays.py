@@ -1,6 +1,7 @@
 """numpy arrays in protobuf messages, copied as bytes and not value by value."""
 
 from collections.abc import Sequence
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,22 @@ def put_doubles(message: Message, field: str, values: ArrayLike) -> None:
     doubles = np.ascontiguousarray(values, "<f8")
     number = message.DESCRIPTOR.fields_by_name[field].number
     message.MergeFromString(b"".join([field_header(number, doubles.nbytes), doubles.data]))
+
+
+def put_tables(message: Message, field: str, values: ArrayLike, lengths: Sequence[int]) -> None:
+    """Appends messages whose first field takes so many of the doubles, with no Python for each."""
+    data = np.frombuffer(pack_doubles(values), np.uint8)
+    number, pieces = message.DESCRIPTOR.fields_by_name[field].number, []
+    for length, alike in groupby(lengths):
+        count, size = len(list(alike)), 8 * length
+        inner = field_header(1, size)
+        header = np.frombuffer(field_header(number, len(inner) + size) + inner, np.uint8)
+        wire = np.empty((count, len(header) + size), np.uint8)
+        wire[:, : len(header)] = header
+        wire[:, len(header) :] = data[: count * size].reshape(count, size)
+        pieces.append(wire.tobytes())
+        data = data[count * size :]
+    message.MergeFromString(b"".join(pieces))
 
 
 def get_doubles(field: Sequence[float]) -> NDArray[np.float64]:

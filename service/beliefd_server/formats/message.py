@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from beliefd.encoding.arrays import field_header, get_doubles, put_doubles
+from beliefd.encoding.arrays import field_header, get_doubles, put_doubles, put_tables
 from beliefd.errors import InvalidModelError
 from beliefd.v1 import network_pb2
 from beliefd_server.formats.annotations import get_annotations, put_annotations
@@ -28,7 +28,7 @@ from beliefd_server.network import (
     Variable,
 )
 from beliefd_server.network.distributions.gaussian import parameter_shapes
-from beliefd_server.network.distributions.noisy_max import check_effect_count, split_effects
+from beliefd_server.network.distributions.noisy_max import Effects, check_effect_count
 from beliefd_server.network.quoting import quote
 from beliefd_server.network.validation import (
     VariableError,
@@ -174,9 +174,8 @@ def _read_deterministic(message: network_pb2.Variable, shape: tuple[int, ...]) -
 def _write_noisy_max(message: network_pb2.Variable, noisy: NoisyMax) -> None:
     message.noisy_max.leak.extend(noisy.leak.tolist())
     message.noisy_max.strongest_first = noisy.strongest_first
-    add_effect = message.noisy_max.effects.add
-    for effect in noisy.effects:
-        add_effect(table=effect.ravel().tolist())
+    effects, width = noisy.stacked, len(noisy.leak)
+    put_tables(message.noisy_max, "effects", effects.rows, [size * width for size in effects.sizes])
 
 
 def _read_noisy_max(message: network_pb2.Variable, shape: tuple[int, ...]) -> NoisyMax:
@@ -186,15 +185,13 @@ def _read_noisy_max(message: network_pb2.Variable, shape: tuple[int, ...]) -> No
     for parent, size, table in zip(message.parents, sizes, tables, strict=True):
         if len(table) != size * width:
             _check_count(name, f"effect of {quote(parent)}", len(table), (size, width))
-    effects = split_effects(
-        get_doubles(list(chain.from_iterable(tables))).reshape(-1, width), sizes
-    )
+    rows = np.fromiter(chain.from_iterable(tables), np.float64).reshape(-1, width)
     if noisy.leak:
         leak = _array(name, "leak", noisy.leak, (width,))
     else:
         leak = np.zeros(width)
         leak[-1 if noisy.strongest_first else 0] = 1.0
-    return NoisyMax(effects, leak, noisy.strongest_first)
+    return NoisyMax(Effects(rows, sizes), leak, noisy.strongest_first)
 
 
 def _write_gaussian(message: network_pb2.Variable, gaussian: Gaussian) -> None:

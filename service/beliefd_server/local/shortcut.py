@@ -22,6 +22,8 @@ from beliefd_server.rpc.codecs.layouts import layout_for
 
 Result = TypeVar("Result")
 
+_AMPLE = 0.1  # seconds, far more than a small model needs
+
 
 class Shortcut:
     """Exact answers from a discrete model given text, and from a small Gaussian one given numbers.
@@ -43,9 +45,9 @@ class Shortcut:
         model = self._resolve(reference)
         engine, network = model.engine, model.network
         if network.other_types or len(targets) > limits.MAX_TARGETS:
-            return None if evidence else self.normal(reference, targets, evidence, timeout)
+            return None if evidence else self.normal(reference, targets, evidence, {}, timeout)
         try:
-            if engine.is_small and timeout is None and self._timeout == inf:
+            if engine.is_small and self._is_ample(timeout):
                 found = engine.posterior(targets or None, evidence, job=self._unwatched)
             else:
                 found = self._run(partial(engine.posterior, targets or None, evidence), timeout)
@@ -61,17 +63,22 @@ class Shortcut:
         )
 
     def normal(
-        self, reference: str, targets: list[str], evidence: dict[str, Any], timeout: float | None
+        self,
+        reference: str,
+        targets: list[str],
+        evidence: dict[str, Any],
+        do: dict[str, Any],
+        timeout: float | None,
     ) -> Posterior | None:
         model = self._resolve(reference)
         engine, index = model.engine, model.network.index
-        if not isinstance(engine, MixedEngine) or timeout is not None or self._timeout < inf:
+        if not (isinstance(engine, MixedEngine) and self._is_ample(timeout)):
             return None
         try:
             asked = {name: index[name] for name in targets} or index
         except KeyError:
             return None
-        if not (found := engine.small_normal and engine.small_normal.answer(evidence)):
+        if not (found := engine.small_normal and engine.small_normal.answer(evidence, do)):
             return None
         version = _version(model.id, model.version, model.digest)
         return Posterior(version, layout_for(model.network), *found, asked, targets)
@@ -84,7 +91,7 @@ class Shortcut:
         if network.other_types:
             return None
         try:
-            if engine.is_small and timeout is None and self._timeout == inf:
+            if engine.is_small and self._is_ample(timeout):
                 found = engine.mpe(evidence, job=self._unwatched)
             else:
                 found = self._run(partial(engine.mpe, evidence), timeout)
@@ -107,8 +114,11 @@ class Shortcut:
         except (QueryTooLargeError, DeadlineExceededError):
             return None
 
+    def _is_ample(self, timeout: float | None) -> bool:
+        return (self._timeout if timeout is None else timeout) >= _AMPLE
+
     def _run(self, work: Callable[..., Result], timeout: float | None) -> Result:
-        """Through the pipeline. Only a small circuit with no deadline has no need of it."""
+        """Through the pipeline. Only a small circuit with ample time has no need of it."""
         if not (seconds := self._timeout if timeout is None else timeout) > 0:
             raise no_time(seconds)
         call = self._pipeline.admit(self._method)

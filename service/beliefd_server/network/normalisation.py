@@ -6,6 +6,7 @@ variables there are. The variables then get read-only views of that one array.
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
+from math import prod
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -144,8 +145,8 @@ class _Rows:
         if transition := variable.transition:
             previous = [(f"previous {name}", self._states[name]) for name in transition.previous]
             layouts.append((previous + parents, _OF_TRANSITION))
-        for (axes, part), array in zip(layouts, variable.probability_arrays(), strict=True):
-            height = array.size // len(variable.states)
+        for axes, part in layouts:
+            height = prod(len(states) for _, states in axes)
             if row < height:
                 return name_row(row, axes) + part
             row -= height

@@ -1,7 +1,6 @@
 """From a network's distributions to plain tables, with noisy variables as chains of small ones."""
 
 from dataclasses import dataclass
-from itertools import groupby
 from math import prod
 from typing import NamedTuple
 
@@ -71,18 +70,17 @@ def lower(network: Network, largest_noisy_table: float = 0) -> Factors:
         ):
             # Chains that take their causes in one common order cross each other least.
             positions = sorted(range(len(causes)), key=causes.__getitem__)
+            first, *others, last = map(causes.__getitem__, positions)
+            chain = range(len(cardinality), len(cardinality) + len(causes) - 1)
+            parents += (first,), *zip(chain, others, strict=False)
+            parents[index] = (chain[-1], last)
+            cardinality += [cardinality[index]] * len(chain)
             *links, last_link = _links(distribution, positions)
-            previous: tuple[int, ...] = ()
-            for position in positions[:-1]:
-                parents.append((*previous, causes[position]))
-                previous = (len(cardinality),)
-                cardinality.append(cardinality[index])
-            parents[index] = (*previous, causes[positions[-1]])
             helper_tables += links
             tables.append(last_link)
             weakest = cardinality[index] - 1 if distribution.strongest_first else 0
-            owners += [index] * len(links)
-            absent += [weakest] * len(links)
+            owners += [index] * len(chain)
+            absent += [weakest] * len(chain)
         else:
             tables.append(full_table(network, index))
     helpers = Helpers(np.array(owners, np.int64), np.array(absent, np.int64))
@@ -91,18 +89,29 @@ def lower(network: Network, largest_noisy_table: float = 0) -> Factors:
 
 
 def _links(noisy: NoisyMax, positions: list[int]) -> list[Floats]:
-    """For each cause, P(strongest so far | strongest before, cause). The first holds the leak."""
-    links: list[Floats] = []
-    for _, alike in groupby([noisy.effects[position] for position in positions], key=len):
-        links.extend(_stacked_links(np.array(list(alike)), noisy.strongest_first))
-    return [np.einsum("b,bca->ca", noisy.leak, links[0]), *links[1:]]
+    """For each cause, P(strongest so far | strongest before, cause). The first holds the leak.
+
+    Those between the first and the last lie end to end, in one array.
+    """
+    effects = noisy.stacked
+    sizes = np.array(effects.sizes)
+    starts, sizes = (sizes.cumsum() - sizes)[positions], sizes[positions]
+    links = _row_links(effects.rows, noisy.strongest_first)
+    first = np.einsum("b,bca->ca", noisy.leak, links[:, starts[0] :][:, : sizes[0]])
+    # A link's rows are a run of its cause's rows for each state before.
+    width = len(noisy.leak)
+    runs = (starts[1:, None] + len(effects.rows) * np.arange(width)).ravel()
+    lengths = sizes[1:].repeat(width)
+    places = np.arange(lengths.sum()) + (runs - lengths.cumsum() + lengths).repeat(lengths)
+    rows, last = links.reshape(-1, width).take(places, axis=0), -width * sizes[-1]
+    return [first, rows[:last], rows[last:]]
 
 
-def _stacked_links(effects: Floats, strongest_first: bool) -> Floats:
-    """Both have a first axis for the causes."""
+def _row_links(rows: Floats, strongest_first: bool) -> Floats:
+    """With axes (strongest before, row, strongest so far)."""
     if strongest_first:
-        return _stacked_links(effects[..., ::-1], strongest_first=False)[:, ::-1, :, ::-1]
-    states = np.arange(effects.shape[-1])
+        return _row_links(rows[:, ::-1], strongest_first=False)[::-1, :, ::-1]
+    states = np.arange(rows.shape[-1])
     before, after = states[:, None, None], states[None, None, :]
-    stays = np.where(after == before, effects.cumsum(axis=-1)[:, None], 0.0)
-    return np.where(after > before, effects[:, None], stays)
+    stays = np.where(after == before, rows.cumsum(axis=-1), 0.0)
+    return np.where(after > before, rows, stays)

@@ -104,7 +104,7 @@ class SharedOrder:
         for part in (axes["variable"], axes["length"], ends, problem.stage):
             digest.update(np.append(part, len(part)).astype("<i8").tobytes())
         self._key = digest.hexdigest()
-        present = np.unique(axes["variable"])
+        present = np.flatnonzero(np.bincount(axes["variable"]))
         self._variables = present[problem.stage[present] != KEPT_STAGE]
 
     def load(self) -> Order | None:

@@ -55,7 +55,7 @@ def _largest_for_maxima(network: Network) -> float:
         size
         for variable in network.variables
         if isinstance(noisy := variable.distribution, NoisyMax)
-        and (size := prod(map(len, (*noisy.effects, noisy.leak)))) <= LARGEST_NOISY_TABLE
+        and (size := prod(noisy.stacked.sizes) * len(noisy.leak)) <= LARGEST_NOISY_TABLE
     )
     affordable = int(np.searchsorted(np.cumsum(sizes), _MOST_NOISY_ENTRIES, "right"))
     return LARGEST_NOISY_TABLE if affordable == len(sizes) else sizes[affordable] - 1

@@ -17,7 +17,7 @@ Probabilities = NDArray[np.float64]
 
 
 class RowLabel(NamedTuple):
-    """How an error names a row of one array of probabilities."""
+    """How an error names a row within one run of rows."""
 
     parents: Sequence[str]
     """The parents whose states number the rows."""
@@ -63,7 +63,7 @@ class Distribution(ABC):
         return ()
 
     def row_labels(self, parents: Sequence[str]) -> list[RowLabel]:
-        """One for each probability array."""
+        """They cover the rows of the probability arrays, in order."""
         return []
 
     def other_arrays(self) -> tuple[NDArray[Any], ...]:

@@ -1,9 +1,9 @@
 """Noisy-MAX, of which noisy-OR is the case of two states."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -12,40 +12,65 @@ from beliefd_server.network.quoting import quote
 from beliefd_server.network.validation import VariableError, check_shape
 
 
+class Effects(Sequence[Probabilities]):
+    """Each parent's rows, in one array: a network may have a million effects, all tiny."""
+
+    def __init__(self, rows: Probabilities, sizes: Sequence[int]) -> None:
+        self.rows, self.sizes = rows, tuple(sizes)
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    def __iter__(self) -> Iterator[Probabilities]:
+        return (self.rows[start:end] for start, end in pairwise(accumulate(self.sizes, initial=0)))
+
+    def __getitem__(self, position: Any) -> Any:
+        return tuple(self)[position]
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.rows.flags.writeable = False
+
+
 @dataclass(frozen=True, eq=False)
 class NoisyMax(Distribution):
     """Each parent, and a leak, proposes a state independently; the strongest proposal wins."""
 
     kind = "noisy-max"
 
-    effects: tuple[Probabilities, ...]
+    effects: Sequence[Probabilities]
     """For each parent, P(proposal | parent), with axes (parent, variable)."""
     leak: Probabilities
     """P(proposal) of the causes that the model leaves out."""
     strongest_first: bool = False
     """Whether the states run from strongest to absent, rather than from absent to strongest."""
 
-    def __reduce__(self) -> tuple[Callable[..., "NoisyMax"], tuple[object, ...]]:
-        """As one array: a network may have a million effects, and each would take microseconds."""
-        rows = np.vstack([*self.effects, self.leak])
-        return _unpickle, (rows, list(map(len, self.effects)), self.strongest_first)
+    @property
+    def stacked(self) -> Effects:
+        """The effects, as a network holds them."""
+        if isinstance(self.effects, Effects):
+            return self.effects
+        rows = np.concatenate([np.empty((0, len(self.leak))), *self.effects])
+        return Effects(rows, list(map(len, self.effects)))
 
     def check(self, name: str, parents: Sequence[str], shape: tuple[int, ...]) -> None:
         *sizes, width = shape
         check_effect_count(name, len(sizes), len(self.effects))
-        for parent, size, effect in zip(parents, sizes, self.effects, strict=True):
-            if effect.shape != (size, width):
-                check_shape(name, f"effect of {quote(parent)}", effect.shape, (size, width))
+        effects = self.effects
+        if not (isinstance(effects, Effects) and (*effects.sizes, effects.rows.shape[1]) == shape):
+            for parent, size, effect in zip(parents, sizes, effects, strict=True):
+                if effect.shape != (size, width):
+                    check_shape(name, f"effect of {quote(parent)}", effect.shape, (size, width))
         check_shape(name, "leak", self.leak.shape, (width,))
 
     def adopt(self, normalised: Iterator[Probabilities]) -> Self:
-        effects = tuple(next(normalised) for _ in self.effects)
+        effects = Effects(next(normalised), self.stacked.sizes)
         return type(self)(effects, next(normalised), self.strongest_first)
 
     def free_parameters(self) -> int:
         """One row for the leak, and one for each state of a parent that can have an effect."""
         absent = -1 if self.strongest_first else 0
-        rows = 1 + sum(int(np.count_nonzero(effect[:, absent] < 1)) for effect in self.effects)
+        rows = 1 + int(np.count_nonzero(self.stacked.rows[:, absent] < 1))
         return rows * (len(self.leak) - 1)
 
     def expand(self, shape: tuple[int, ...]) -> Probabilities:
@@ -70,7 +95,7 @@ class NoisyMax(Distribution):
         return type(self)(effects, self.leak[::step], self.strongest_first != is_reversed)
 
     def probability_arrays(self) -> tuple[Probabilities, ...]:
-        return (*self.effects, self.leak)
+        return self.stacked.rows, self.leak
 
     def row_labels(self, parents: Sequence[str]) -> list[RowLabel]:
         return [*(RowLabel([parent]) for parent in parents), RowLabel([], " of its leak")]
@@ -82,13 +107,3 @@ class NoisyMax(Distribution):
 def check_effect_count(name: str, parents: int, effects: int) -> None:
     if effects != parents:
         raise VariableError(name, f"it has {parents} parents but {effects} effects")
-
-
-def split_effects(rows: Probabilities, sizes: Sequence[int]) -> tuple[Probabilities, ...]:
-    """Views of so many rows each."""
-    return tuple([rows[start:end] for start, end in pairwise(accumulate(sizes, initial=0))])
-
-
-def _unpickle(rows: Probabilities, sizes: list[int], strongest_first: bool) -> NoisyMax:
-    rows.flags.writeable = False
-    return NoisyMax(split_effects(rows, sizes), rows[-1], strongest_first)
