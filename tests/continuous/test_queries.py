@@ -44,6 +44,17 @@ def test_posteriors_match_the_reference(local, seed):
             check(model.posterior(targets, evidence, do=do), expected, evidence | do)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_do_and_a_timeout_need_no_messages_on_a_small_network(local, seed, monkeypatch):
+    reference = Reference(seed, discrete=0, continuous=6)
+    model = local.register("m", reference.network())
+    monkeypatch.setattr("beliefd_server.local.client.LocalTransport.call", None)
+    evidence = {"X4": 1.0, "X0": -2.0}
+    for do in {"X2": 3.0}, {}, {"X1": 0.5, "X5": 1.0}:
+        found = model.posterior(None, evidence, do=do, timeout=5)
+        check(found, reference.answer(evidence, do), evidence | do)
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_joints_and_marginal_maps_match_the_reference(local, seed):
     reference = Reference(seed)
@@ -222,7 +233,7 @@ def test_a_picture_shows_the_density_of_what_is_not_observed(local):
 def test_a_small_normal_needs_no_messages_to_give_the_same_answer(local):
     model = local.register("m", Reference(1, discrete=0).network())
     for targets, evidence in [(None, None), (["X3", "X1"], {"X1": 0.5, "X4": np.float64(-2)})]:
-        direct, sent = (model.posterior(targets, evidence, timeout=each) for each in (None, 60))
+        direct, sent = (model.posterior(targets, evidence, method=way) for way in ("exact", "auto"))
         assert not direct._marginals and sent._marginals
         assert direct.to_pandas().equals(sent.to_pandas())
         assert direct.log_evidence == sent.log_evidence

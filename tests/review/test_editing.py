@@ -53,7 +53,7 @@ def test_tables_are_those_of_the_network(local, seed):
         table = model.table(variable.name)
         assert (table.parents, table.states) == (variable.parents, variable.states)
         if table.kind == "noisy":
-            given = variable.distribution.probability_arrays()
+            given = *variable.distribution.effects, variable.distribution.leak
             assert all(map(np.array_equal, [*table.strengths.values(), table.leak], given))
         else:
             assert np.array_equal(table.values, conditional_table(network, index))

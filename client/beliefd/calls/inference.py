@@ -35,7 +35,7 @@ class Shortcut(Protocol):
     ) -> Posterior | None: ...
 
     def normal(
-        self, reference: str, targets: list[str], evidence: Any, timeout: float | None
+        self, reference: str, targets: list[str], evidence: Any, do: Any, timeout: float | None
     ) -> Posterior | None: ...
 
     def mpe(self, reference: str, evidence: Any, timeout: float | None) -> Explanation | None: ...
@@ -63,10 +63,14 @@ class CaseQueries(ModelCaller[Mode]):
         if method not in _METHODS:
             raise InvalidQueryError(f"method is 'exact', 'sampling' or 'auto'; got {method!r}")
         asked, link = names(targets), self._link
-        is_plain = do is None and samples is None and seed is None and method == "exact"
-        if is_plain and type(evidence) in (dict, NoneType) and (shortcut := _shortcut(link)):
-            ask = shortcut.posterior if is_all_text(evidence) else shortcut.normal
-            found = ask(link.exact or self.reference, asked, evidence or {}, timeout)
+        is_plain = samples is None and seed is None and method == "exact"
+        are_dicts = type(evidence) in (dict, NoneType) and type(do) in (dict, NoneType)
+        if is_plain and are_dicts and (shortcut := _shortcut(link)):
+            reference, given = link.exact or self.reference, evidence or {}
+            if do is None and is_all_text(evidence):
+                found = shortcut.posterior(reference, asked, given, timeout)
+            else:
+                found = shortcut.normal(reference, asked, given, do or {}, timeout)
             if found is not None:
                 return found
         request = inference_pb2.PosteriorRequest(

@@ -91,7 +91,8 @@ class Shortcut:
         if network.other_types:
             return None
         try:
-            if engine.is_small and self._is_ample(timeout):
+            # With noisy variables, an explanation is not that circuit's work.
+            if engine.is_small and not network.is_noisy and self._is_ample(timeout):
                 found = engine.mpe(evidence, job=self._unwatched)
             else:
                 found = self._run(partial(engine.mpe, evidence), timeout)
