@@ -37,6 +37,15 @@ def test_a_cut_parts_any_two_numbers(values):
     assert values[0] < cut <= values[1]
 
 
+@pytest.mark.parametrize("method", ["tan", "auto"])
+def test_a_number_that_never_varied_says_nothing_and_fails_no_row(local, method):
+    data = {"Left": ["no"] * 15 + ["yes"] * 5, "Plan": ["a", "b"] * 10, "Refunds": [0] * 20}
+    model = local.learn_classifier("m", data, "Left", method=method).model
+    for refunds in -1, 0, 3:
+        found = model.posterior("Left", {"Refunds": refunds})["Left"]["yes"]
+        assert found == pytest.approx(6 / 22)
+
+
 def test_naive_bayes_is_counting_with_one_more(local):
     data = {"Y": list("aaab"), "X": list("uuvv")}
     model = local.learn_classifier("m", data, "Y", method="naive").model

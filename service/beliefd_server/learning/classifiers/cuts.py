@@ -29,7 +29,7 @@ def supervised_cuts(values: Floats, counts: Floats) -> list[float]:
     A column that tells nothing alone is still cut at its median: it may matter with another.
     """
     if len(values) < 2:
-        return list(map(float, values))
+        return []
     before = np.zeros((len(counts), len(values) + 1))
     counts.cumsum(axis=1, out=before[:, 1:])
     waiting, starts = [_best_split(before, 0, len(values))], list[int]()

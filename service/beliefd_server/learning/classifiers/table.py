@@ -22,7 +22,9 @@ from beliefd_server.network.quoting import listing, quote
 from beliefd_server.resources.job import Job
 
 _FEW_VALUES, _OFTEN = 10, 5
-"""So few numbers, each seen so often, are codes: new rows are unlikely to bring another."""
+"""So few numbers, each seen so often, are codes: new rows are unlikely to bring another. A lone
+number is no code, and gets one bin for all.
+"""
 _ANY_CUT = (0.0,)
 
 
@@ -127,7 +129,7 @@ def _is_measurement(values: Values) -> bool:
         return False
     if np.isnan(values.numbers[is_used]).any():
         return values.look_like_a_measurement()  # reading it then names the stray text
-    return values.distinct > _FEW_VALUES or values.counts[is_used].min() < _OFTEN
+    return not 1 < values.distinct <= _FEW_VALUES or values.counts[is_used].min() < _OFTEN
 
 
 def _measurement(column: Column, numbers: Floats) -> _Measurement:
