@@ -95,7 +95,7 @@ def test_renaming_reaches_children_and_transitions(local):
 def test_a_diff_matches_parents_and_states_by_name(local):
     net = garden()
     wet = net.table("Wet").values
-    net.set_table("Wet", wet.transpose(1, 0, 2)[:, ::-1], parents=["Hose", "Rain"])
+    net.set_table("Wet", wet.transpose(1, 0, 2), parents=["Hose", "Rain"])
     net.set_table("Rain", [0.25, 0.75], states=["yes", "no"]).remove("Slip")
     net.annotate("Wet", title=None)
     found = local.diff(local.register("m", garden().remove("Slip")), local.register("m", net))
@@ -144,6 +144,33 @@ def test_nor_is_a_transition_in_another_order():
         garden().add_transition("Rain", ["Rain"], frame[::-1]).to_message()
     with pytest.raises(beliefd.InvalidModelError, match="in another order"):
         garden().add_transition("Rain", ["Rain"], frame).set_transition("Rain", frame[::-1])
+
+
+def test_a_new_table_cannot_move_the_axes_of_a_transition_or_the_bins():
+    net = garden().add_transition("Wet", [], garden().table("Wet").values)
+    with pytest.raises(beliefd.InvalidModelError, match="add_edge and remove_edge"):
+        net.set_table("Wet", np.full((2, 3, 2), 0.5), parents=["Dry", "Hose"])
+    net.add("Heat", ["low", "high"], table=[0.4, 0.6], edges=[0, 20, 40])
+    with pytest.raises(beliefd.InvalidModelError, match="keep their order"):
+        net.set_table("Heat", [0.6, 0.4], states=["high", "low"])
+    assert net.set_table("Heat", [0.4, 0.6], states=["low", "hot"]).variables["Heat"][1] == "hot"
+
+
+def dynamic():
+    later = np.random.default_rng(0).dirichlet([1, 1], (3, 2, 2, 3))
+    return garden().add_transition("Wet", ["Hose", "Wet"], later)
+
+
+@pytest.mark.parametrize("make", [mixed, diagram, dynamic])
+@pytest.mark.parametrize(
+    ("name", "order"), [("Hose", [1, 2, 0]), ("Rain", [1, 0]), ("Wet", [1, 0])]
+)
+def test_a_state_that_moves_keeps_its_numbers_everywhere(local, make, name, order):
+    table = make().table(name)
+    states = [table.states[at] for at in order]
+    moved = make().set_table(name, table.values[..., order], states=states)
+    found = local.diff(local.register("m", make()), local.register("m", moved))
+    assert (list(found.changed_states), found.changed_tables) == ([name], {})
 
 
 def test_labels_tell_a_full_table_from_as_many_strengths():

@@ -35,9 +35,12 @@ class Editable(Definitions):
     ) -> Self:
         """New numbers, laid out like `table(name).values`. Any variable takes a full table too.
 
-        With `parents` or `states`, those change as well, and the table is a full one.
+        With `parents` or `states`, those change as well, and the table is a full one. A state
+        that moves keeps its numbers in the other tables.
         """
         numbers, labels = numbers_of(name, "table", table), labels_of(table)
+        order: list[int] = []
+        followers: set[str] = set()
         with self._changing(name) as variable:
             name, kind = variable.name, kind_of(variable)
             if kind == "decision":
@@ -46,6 +49,10 @@ class Editable(Definitions):
             if is_alike and self._put_as_shown(variable, numbers, labels):
                 return self
             if states is not None and (new := state_names(name, states)) != self._states[name]:
+                if order := editing.new_order(variable, new):
+                    followers = {name, *self._dependants(name)}
+                for follower in followers:
+                    self._variable(follower)  # reads its numbers while the old order holds
                 editing.set_states(variable, new)
             if kind == "gaussian" and not variable.states:
                 raise InvalidModelError(
@@ -53,7 +60,13 @@ class Editable(Definitions):
                     f"table's values, {self.table(name).values.shape}, or give it states"
                 )
             if parents is not None:
-                editing.set_parents(variable, in_order(name, parents))
+                parents = in_order(name, parents)
+                if variable.HasField("transition") and parents != variable.parents[:]:
+                    raise InvalidModelError(
+                        f"variable {name!r}: its transition has its parents as axes too; change "
+                        "them with add_edge and remove_edge"
+                    )
+                editing.set_parents(variable, parents)
                 variable.ClearField("unseen")
             self._states[name] = tuple(variable.states)
             axes = [*variable.parents, *[name] * bool(variable.states)]
@@ -61,6 +74,8 @@ class Editable(Definitions):
                 numbers, labels = numbers[..., 0], labels.of_rows()
             self._check_table(name, "table", numbers, labels, axes)
             editing.put_table(variable, numbers)
+        for follower in followers:
+            editing.follow_order(self._variables[follower], self._states, name, order)
         return self
 
     def set_probability(

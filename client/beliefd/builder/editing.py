@@ -122,6 +122,40 @@ def set_states(variable: Variable, states: Sequence[str]) -> None:
     variable.faults[:] = [each for each in variable.faults if each in states]
 
 
+def new_order(variable: Variable, states: Sequence[str]) -> list[int]:
+    """Each state's old position, where a new name takes one that is left. Empty if none moves."""
+    if len(states) != len(variable.states):
+        return []
+    old = {state: at for at, state in enumerate(variable.states)}
+    left = (at for state, at in old.items() if state not in states)
+    order = [old[state] if state in old else next(left, 0) for state in states]
+    if order == sorted(order):
+        return []
+    if variable.edges or variable.levels:
+        raise _fault(variable, "its states stand for numbers, so they must keep their order")
+    return order
+
+
+def follow_order(variable: Variable, states: States, moved: str, order: list[int]) -> None:
+    """Reorders each axis that stands for the variable `moved`, apart from its own table's."""
+
+    def reorder(field: Field, axis: int) -> None:
+        field.put(field.get().take(order, axis))
+
+    if moved in (parents := variable.parents[:]):
+        axis = discrete_parents(variable, states).index(moved)
+        _change_axis(variable, states, axis, lambda old, at: old.take(order, at))
+        if kind_of(variable) == "noisy":
+            reorder(distributions.strength_fields(variable, states)[moved], 0)
+        elif kind_of(variable) == "deterministic":
+            outcomes = distributions.outcomes_of(variable, states)
+            variable.outcomes[:] = np.ravel(outcomes.take(order, parents.index(moved)))
+    if moved in (previous := variable.transition.previous[:]):
+        reorder(distributions.transition_field(variable, states), previous.index(moved))
+    if moved == variable.name and variable.HasField("transition"):
+        reorder(distributions.transition_field(variable, states), -1)
+
+
 def rename(variable: Variable, old: str, new: str) -> None:
     variable.name = new if variable.name == old else variable.name
     lists: list[MutableSequence[str]] = [variable.parents, variable.undirected]
