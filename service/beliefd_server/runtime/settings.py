@@ -181,7 +181,8 @@ class Settings:
 
     @property
     def http_url(self) -> str | None:
-        return self.http_listen and f"http{'s' * bool(self.tls_cert)}://{self.http_listen}/"
+        scheme = "https" if self.tls_cert else "http"
+        return f"{scheme}://{self.http_listen}/" if self.http_listen else None
 
     def __post_init__(self) -> None:
         if self.data_dir and self.redis_url is not None:
