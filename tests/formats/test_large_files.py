@@ -146,3 +146,15 @@ def test_a_uai_table_takes_no_more_memory_for_having_a_line_for_each_row(monkeyp
             tracemalloc.stop()
 
     assert peak("\n") < 1.5 * peak(" ")
+
+
+def test_labelled_rows_too_many_to_index_are_read_in_any_order(monkeypatch):
+    for limit in "_MANY_ROWS", "_MOST_LABELS":
+        monkeypatch.setattr(f"beliefd_server.formats.bif.labelled_rows.{limit}", 5)
+    lines = write_network(parse_network(model()), "bif").decode().split("\n")
+    (at,) = (at for at, line in enumerate(lines) if "(s0)" in line)
+    lines[at : at + 600] = reversed(lines[at : at + 600])
+    child = parse_network("\n".join(lines).encode()).variables[1]
+    assert np.array_equal(child.distribution.probabilities, ROWS)
+    with pytest.raises(beliefd.InvalidModelError, match=r"s599.* is given twice"):
+        parse_network("\n".join([*lines[: at + 1], *lines[at:]]).encode())

@@ -1,7 +1,8 @@
 """The `probability` block of BIF and dsc, whose rows carry their parents' states as labels."""
 
 import re
-from collections.abc import Iterable, Sequence
+from array import array
+from collections.abc import Iterable, MutableSequence, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count, product
@@ -24,6 +25,7 @@ _STATEMENT = re.compile(rf'((?:{STRING}|[^;"]++|")*+)(?:;|\Z)')
 _KEYWORD = re.compile(r"\s*+(table|default|function|)", re.IGNORECASE)
 _BAR = re.compile(rf'((?:{STRING}|[^|"]++)*+)\|(.*)', re.DOTALL)
 _MANY_ROWS = 2**12
+_MOST_LABELS = 2**20  # looked up whole, which is quicker but takes 200 bytes for each
 
 
 @dataclass(slots=True)
@@ -34,18 +36,11 @@ class _Body:
     text: str
     """With its braces."""
     line: int
-    rows: dict[int, int] = field(default_factory=dict)
-    """For each labelled row of the table, the position of its statement."""
+    rows: MutableSequence[int] = field(default_factory=lambda: array("i"))
+    """The table's labelled rows, in the file's order."""
+    positions: MutableSequence[int] = field(default_factory=list)
+    """For each row of the table, the position of its statement, or -1."""
     after_keyword: dict[str, str] = field(default_factory=dict)
-    packed_rows: NDArray[np.int32] | None = None
-    """The pairs of `rows`, once `pack` has emptied it."""
-
-    def pack(self) -> None:
-        """Keep only what names a row's line in an error: a dict takes 100 bytes for each row."""
-        self.after_keyword.clear()
-        if len(self.rows) > _MANY_ROWS:
-            self.packed_rows = np.array([list(self.rows), list(self.rows.values())], np.int32)
-            self.rows = {}
 
     def statements(self) -> list[str]:
         text = self.text[1:-1]
@@ -59,10 +54,8 @@ class _Body:
         return self.line + sum(text.count("\n") for text in (*before, indent))
 
     def line_of_row(self, row: int) -> int:
-        rows = self.rows
-        if self.packed_rows is not None:
-            rows = dict(zip(*self.packed_rows.tolist(), strict=True))
-        return self.line_of_statement(rows[row]) if row in rows else self.family.line
+        position = self.positions[row]
+        return self.family.line if position < 0 else self.line_of_statement(position)
 
     def fault(self, position: int, problem: str) -> InvalidModelError:
         return self.family.on_line(self.line_of_statement(position)).fault(problem)
@@ -86,7 +79,7 @@ class ProbabilityBlocks:
                 table = self._whole_table(block)
             else:
                 table = self._table_of_rows(block, rows)
-            block.pack()
+            block.after_keyword.clear()
             self._draft.define(block.family, table, block.line_of_row)
 
     def _open(self, probability: Statement) -> _Body:
@@ -106,17 +99,21 @@ class ProbabilityBlocks:
     def _sort_statements(self, block: _Body) -> list[str]:
         """Fills in the block, and returns the numbers of its labelled rows."""
         family, rows, values = block.family, block.rows, []
+        positions = block.positions = array("i", [-1]) * prod(family.shape[:-1])
         known = self._known_labels(block) if family.parents else {}
         for position, statement in enumerate(block.statements()):
             label, bracket, numbers = statement.rpartition(")")
             if bracket:
                 if (row := known.get(label := label.lstrip())) is None:
-                    row = known[label] = self._find_row(block, position, label)
-                if row in rows:
+                    row = self._find_row(block, position, label)
+                    if len(positions) <= _MANY_ROWS:
+                        known[label] = row
+                if positions[row] >= 0:
                     raise block.fault(
                         position, f"{self._draft.name_row(family, row)} is given twice"
                     )
-                rows[row] = position
+                positions[row] = position
+                rows.append(row)
                 values.append(numbers)
             elif statement.strip() and (keyword := _KEYWORD.match(statement)):
                 kind = keyword[1].lower() or "table"
@@ -129,11 +126,11 @@ class ProbabilityBlocks:
         """Rows by their labels, without the closing bracket. It starts with the usual spelling."""
         states = tuple([self._draft.states[parent] for parent in block.family.parents])
         if (known := self._rows_by_label.get(states)) is None:
-            known = {}
-            if prod(map(len, states)) <= _MANY_ROWS:
+            known, height = {}, len(block.positions)
+            if height <= _MANY_ROWS:
                 self._rows_by_label[states] = known
             longest = sum(max(map(len, each)) + 2 for each in states)
-            is_in_proportion = longest * prod(map(len, states)) < 2 * len(block.text)
+            is_in_proportion = height <= _MOST_LABELS and longest * height < 2 * len(block.text)
             if states and is_in_proportion and not self._by_position:
                 labels = product(["(" + state for state in states[0]], *states[1:])
                 known.update(zip(map(", ".join, labels), count(), strict=False))
@@ -178,13 +175,13 @@ class ProbabilityBlocks:
                 f"its rows are terms of the function {quote(function[1])}, not a table"
             )
         if len(block.rows) < height and default is None:
-            missing = next(row for row in range(height) if row not in block.rows)
+            missing = block.positions.index(-1)
             raise family.fault(f"{self._draft.name_row(family, missing)} is missing")
         table = np.empty((height, width))
         if default is not None:
             table[:] = family.numbers(default, width, "its default row")
         if values:
-            table[list(block.rows)] = self._read_rows(block, values)
+            table[np.asarray(block.rows)] = self._read_rows(block, values)
         return Table(table.reshape(family.shape))
 
     def _read_rows(self, block: _Body, values: Sequence[str]) -> NDArray[np.float64]:
