@@ -4,15 +4,15 @@ from collections.abc import Callable
 from copy import copy
 from math import inf
 from secrets import token_hex
-from threading import Thread
-from time import monotonic
+from threading import Lock, Thread
+from time import monotonic, sleep
 from typing import Any, Generic, Protocol, TypeVar
 
 import grpc
 from google.protobuf.message import Message
 
 from beliefd.encoding.status import from_reason, out_of_time
-from beliefd.errors import OverloadedError, UnavailableError
+from beliefd.errors import DeadlineExceededError, OverloadedError, UnavailableError
 from beliefd.transport.failures import Cause, NoAnswerError
 from beliefd.v1 import graph_pb2, inference_pb2
 
@@ -26,10 +26,14 @@ FIELDS: dict[type, str] = {
 
 FULL = 32  # a burst of more is split, so that the server works while the client still sends
 _CANCEL_TIMEOUT = 5.0
+_CANCEL_DELAY = 0.01  # callers tend to leave together, and one message then tells of them all
 
 Waiter = TypeVar("Waiter")
 Outcome = Message | Exception | None
-"""A response; an error; or None, if the caller should make a call of its own after all."""
+"""A response; an error; or None, if the caller should make a call of its own after all.
+
+A refusal for overload is None too: the bundle may be its cause, and so it must cost no retry.
+"""
 
 
 class Carrier(Protocol):
@@ -59,6 +63,8 @@ class Bundle(Generic[Waiter]):
         self._carrier, self._deliver = carrier, deliver
         self._request = inference_pb2.QueryRequest()
         self._call: Any = None
+        self._to_cancel: list[int] = []
+        self._cancel_lock = Lock()
 
     def add(self, waiter: Waiter, request: Any, deadline: float) -> int:
         query = self._request.queries.add()
@@ -91,7 +97,10 @@ class Bundle(Generic[Waiter]):
         elif not self.waiters:
             self._call.cancel()
         elif monotonic() < self.deadlines[index]:
-            Thread(target=self._cancel, args=[index], name="beliefd-cancel", daemon=True).start()
+            with self._cancel_lock:
+                self._to_cancel.append(index)
+                if len(self._to_cancel) == 1:
+                    Thread(target=self._cancel, name="beliefd-cancel", daemon=True).start()
 
     def lateness(self) -> NoAnswerError:
         return NoAnswerError(Cause.LATE, out_of_time(self._carrier.address))
@@ -111,8 +120,10 @@ class Bundle(Generic[Waiter]):
     def _judge(self, failure: grpc.RpcError) -> Exception | None:
         """The error that a call of its own would have met too, if that is sure."""
         error = self._carrier.diagnose(failure)
-        if isinstance(error, OverloadedError | UnavailableError):
+        if isinstance(error, UnavailableError):
             return error
+        if isinstance(error, OverloadedError | DeadlineExceededError):  # of the message as a whole
+            return None
         if not isinstance(error, NoAnswerError):  # such as a server or proxy that has no Query
             self._carrier.pause_bundling()
             return None
@@ -125,8 +136,13 @@ class Bundle(Generic[Waiter]):
         if outcomes := [(waiter, _own_copy(error)) for waiter in rest if waiter]:
             self._deliver(outcomes)
 
-    def _cancel(self, index: int) -> None:
-        request = inference_pb2.QueryRequest(key=self._request.key, cancel=[index])
+    def _cancel(self) -> None:
+        sleep(_CANCEL_DELAY)
+        with self._cancel_lock:
+            indices, self._to_cancel = self._to_cancel, []
+        if not self.waiters:
+            return  # the whole call has ended
+        request = inference_pb2.QueryRequest(key=self._request.key, cancel=indices)
         try:
             list(self._carrier.start_query(request, _CANCEL_TIMEOUT))
         except (grpc.RpcError, ValueError):
@@ -146,7 +162,8 @@ def response_of(outcome: Message | Exception) -> Message:
 
 def _outcome(answer: inference_pb2.BundledAnswer) -> Outcome:
     if (field := answer.WhichOneof("response")) == "error":
-        return from_reason(answer.error.reason, answer.error.message, answer.error.findings)
+        error = from_reason(answer.error.reason, answer.error.message, answer.error.findings)
+        return None if isinstance(error, OverloadedError) else error
     return getattr(answer, field) if field else None
 
 

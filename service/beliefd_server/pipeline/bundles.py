@@ -2,7 +2,7 @@
 
 One thread answers them in turn, since a thread each would cost more than most queries do. While
 answers come slowly, the threads double at every tick, and what is ready is sent. They grow past the
-number of cores only while no answer comes at all.
+number of cores only while no answer comes at all, and then more slowly.
 """
 
 from collections import deque
@@ -91,7 +91,8 @@ class _Bundle:
         self._ready: deque[_Query] = deque()
         self._busy: set[_Query] = set()
         self._runners = 0
-        self._last_sent = monotonic()
+        self._last_change = monotonic()
+        """When it last sent answers or added runners."""
         self._lock = Lock()
         self._runner_ends: SimpleQueue[None] = SimpleQueue()
         self.cancel(request.cancel)
@@ -137,7 +138,7 @@ class _Bundle:
         budget = self.call.job.memory
         # Far more threads than cores would mostly fill the budget's queue, and be refused.
         is_crowded = budget.queued or runners > budget.slots
-        if not answered and (not is_crowded or monotonic() > self._last_sent + _STALL_SECONDS):
+        if not answered and (not is_crowded or monotonic() > self._last_change + _STALL_SECONDS):
             return runners
         return min(runners, max(0, budget.cores - runners))
 
@@ -162,12 +163,14 @@ class _Bundle:
                     getattr(answer, query.field).MergeFromString(query.answer)
                 count, size, query.answer = count - 1, size + len(query.answer), b""
             yield response
-            self._last_sent = monotonic()
+            self._last_change = monotonic()
             for query in sent:
                 query.release()
 
     def _add_runners(self, most: int) -> None:
-        count = min(most, len(self._waiting))
+        if not (count := min(most, len(self._waiting))):
+            return
+        self._last_change = monotonic()
         with self._lock:
             self._runners += count
         for _ in range(count):

@@ -13,6 +13,7 @@ import beliefd
 from beliefd.v1 import inference_pb2 as pb
 from beliefd.v1 import inference_pb2_grpc
 from beliefd_server import limits
+from beliefd_server.rpc.errors import query_error, to_status
 from tests.runtime import helpers
 from tests.servers import Server, wait_until
 
@@ -296,3 +297,57 @@ def test_a_bundled_call_keeps_its_timeout_though_the_server_says_nothing(stand_i
 
     handlers["Query"] = grpc.unary_stream_rpc_method_handler(silent)
     run(server, main)
+
+
+def refusing_each(request, _):
+    refusal = query_error(beliefd.OverloadedError("full"))
+    indices = range(len(pb.QueryRequest.FromString(request).queries))
+    answers = [pb.BundledAnswer(index=index, error=refusal) for index in indices]
+    yield pb.QueryResponse(answers=answers).SerializeToString()
+
+
+def refusing_all(_, context):
+    context.abort_with_status(to_status(beliefd.OverloadedError("full")))
+
+
+@pytest.mark.parametrize("refusing", [refusing_each, refusing_all])
+def test_a_call_that_is_refused_in_a_bundle_goes_alone_without_using_a_retry(stand_in, refusing):
+    server, handlers, seen = stand_in
+
+    async def main(client):
+        for _ in range(2):
+            answers = await asyncio.gather(*(client.model("m").posterior("a") for _ in range(8)))
+            assert [each.log_evidence for each in answers] == [-1] * 8
+
+    handlers["Query"] = grpc.unary_stream_rpc_method_handler(refusing)
+    run(server, main, retries=0)
+    assert (seen.count("Query"), seen.count("Posterior")) == (2, 16)
+
+
+def test_tasks_that_are_cancelled_together_share_the_message_that_says_so(stand_in):
+    server, handlers, _ = stand_in
+    requests = []
+
+    def hold(encoded, context):
+        requests.append(request := pb.QueryRequest.FromString(encoded))
+        while request.queries and context.is_active():
+            time.sleep(0.01)
+        yield b""
+
+    def cancelled():
+        return sorted(index for request in requests for index in request.cancel)
+
+    async def main(client):
+        first, *leaving, staying = (
+            asyncio.create_task(client.model("m").posterior("a")) for _ in range(32)
+        )
+        await first
+        await asyncio.to_thread(wait_until, lambda: requests)
+        for task in leaving:
+            task.cancel()
+        await asyncio.to_thread(wait_until, lambda: cancelled() == [*range(30)])
+        assert not staying.done()
+
+    handlers["Query"] = grpc.unary_stream_rpc_method_handler(hold)
+    run(server, main)
+    assert len(requests) < 15
