@@ -27,6 +27,41 @@ def test_a_group_is_not_a_time_for_a_word_in_its_name(local):
     assert robot.filter("X", seen | times).ignored == list(times)
 
 
+@pytest.mark.parametrize(
+    ("name", "keys"),
+    [
+        ("machine", [1.1] * 7 + [1.2] * 5),
+        ("PumpID", [1.1, 1.1, 1.2] * 4),
+        ("where", [1.1, 1.2, 2.1] * 4),
+        ("located_at", ["pier"] * 7 + ["dock"] * 5),
+        ("birth_year", [1961, 1987] * 6),
+        ("install_date", ["2021-03-01", "2019-07-15"] * 6),
+    ],
+)
+def test_keys_that_look_like_measurements_or_times_are_groups(local, tmp_path, name, keys):
+    robot = local.register("robot", MOVING_ROBOT)
+    frame = pd.DataFrame({"T": list("yyn" * 4), name: keys})
+    frame.to_csv(tmp_path / "log.csv", index=False)
+    for steps in frame, tmp_path / "log.csv":
+        with pytest.raises(InvalidQueryError, match=f"groups by '{name}'"):
+            robot.filter("X", steps)
+
+
+def test_times_and_measurements_that_repeat_are_no_groups(local):
+    others = {
+        "hour": [6, 18] * 6,
+        "day_of_year": [1, 182] * 6,
+        "time_of_day": ["morning", "evening"] * 6,
+        "date": ["2024-05-01"] * 6 + ["2024-05-02"] * 6,
+        "time_id": [0.5] * 6 + [1.5] * 6,
+        "unit_price": [1.5] * 6 + [2.5] * 6,
+        "NO": [0.1, 0.1, 0.2] * 4,
+        "dose": [0.5, None] * 6,
+    }
+    robot = local.register("robot", MOVING_ROBOT)
+    assert robot.filter("X", {"T": list("yyn" * 4)} | others).ignored == list(others)
+
+
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
 def test_utf_16_without_its_mark_asks_for_the_encoding(encoding):
     data = "Tide,Wind\nhigh,calm\n".encode(encoding)

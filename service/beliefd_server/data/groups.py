@@ -17,6 +17,12 @@ _WHOLE_DECIMAL = re.compile(r"(-?\d+)\.0+")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _TIME_WORDS = {"time", "timestamp", "ts", "date", "datetime", "at", "second", "minute", "hour"}
 _TIME_WORDS |= {"day", "weekday", "week", "month", "quarter", "year"}
+_NEVER_IN_WORDS = {"timestamp", "ts", "date", "datetime", "at", "second", "minute", "year"}
+_NEVER_CYCLIC = {"timestamp", "ts", "date", "datetime", "at", "year"}
+_ID_WORDS = {"id", "key", "code", "serial"}
+_THINGS = {"machine", "unit", "device", "asset", "station", "site", "line", "plot", "batch", "lot"}
+_THINGS |= {"patient", "subject", "group", "run", "series", "sequence"}
+_FEWEST_ROUNDS = 4
 _TIME = re.compile(
     r"\d{4}-\d\d(?:-\d\d|$)|\d\d?([./])\d\d?\1\d\d|\d\d?:\d\d(?::\d\d)?(?![:\w])|1\d{18}$"
 )
@@ -55,7 +61,8 @@ class GroupWatch:
     """Refuses an unused column that divides a stream's rows into groups.
 
     That is one with several values, in which half of the first rows have a value that comes again.
-    So it is no ID. Nor is it a time, or a measurement with decimals.
+    So it is no ID. Times and measurements repeat too, and are told from keys by their names and
+    their order.
     """
 
     def __init__(self) -> None:
@@ -108,12 +115,29 @@ def _key(value: Value) -> str | None:
 
 
 def _is_time_or_measurement(column: Column) -> bool:
-    sample = Column("", column.values[:FIRST_ROWS], column.codes)
+    sample = Column("", column.values[:FIRST_ROWS], column.codes[:FIRST_ROWS])
     numbers, words = sample.numbers(), [word.lower() for word in _WORD.findall(column.name)]
     # time_ms is a time, but time_zone and day_unit name groups.
     are_numbers = bool(np.isfinite(numbers[1:]).all())
-    if not _TIME_WORDS.isdisjoint(words if are_numbers else words[-1:]):
-        return True
+    if units := _TIME_WORDS.intersection(words if are_numbers else words[-1:]):
+        if not any(letter.isdigit() for value in sample.values for letter in str(value)):
+            return not units <= _NEVER_IN_WORDS  # a day may be Monday, but located_at is a place
+        # Hours come round again, but a date that does is that of a machine's installation.
+        return not (_TIME_WORDS.intersection(words) <= _NEVER_CYCLIC and _takes_turns(sample))
     if all(_TIME.match(str(value)) for value in sample.values):
         return True
-    return bool((numbers[np.isfinite(numbers)] % 1).any())
+    has_decimals = (numbers[np.isfinite(numbers)] % 1).any()
+    return bool(has_decimals) and not _names_a_key(words) and not _takes_turns(sample)
+
+
+def _names_a_key(words: Sequence[str]) -> bool:
+    """Such as pump_id or machine_no, but not unit_price."""
+    rest = set(words) - {"no", "nr", "number"}
+    return bool(rest) and (words[-1] in _ID_WORDS or rest <= _THINGS)
+
+
+def _takes_turns(column: Column) -> bool:
+    """Whether a few values come in the same order, round after round."""
+    codes, period = column.codes, len(np.unique(column.codes))
+    is_long = period > 1 and len(codes) >= period * max(period, _FEWEST_ROUNDS)
+    return is_long and bool(codes.all()) and np.array_equal(codes[period:], codes[:-period])
