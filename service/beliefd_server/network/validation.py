@@ -98,7 +98,7 @@ def parent_sizes(
     Only a continuous variable may have a parent without any.
     """
     try:
-        sizes = tuple([len(states[parent]) for parent in parents])
+        sizes = tuple(map(len, map(states.__getitem__, parents)))
     except KeyError as error:
         raise VariableError(name, f"its parent {quote(error.args[0])} is not declared") from None
     if not is_continuous and 0 in sizes:

@@ -107,6 +107,22 @@ def test_wide_noisy_findings_get_an_explanation_that_no_single_change_improves(d
 
 
 @pytest.mark.slow
+def test_a_larger_model_stops_earlier_since_its_plans_take_longer_to_build(monkeypatch):
+    def refuse(_, seconds):
+        margins.append(seconds)
+        raise QueryTooLargeError("gave up")
+
+    margins = []
+    monkeypatch.setattr(Job, "stopping_early", refuse)
+    for findings in 1, 400:
+        with pytest.raises(QueryTooLargeError):
+            Engine(noisy_layers(600, [120] * findings)).explanations(
+                {}, ["disease0"], must_prove=False, job=job_for(600)
+            )
+    assert margins[1] > margins[0] + 0.1
+
+
+@pytest.mark.slow
 def test_a_cancelled_job_gets_no_best_so_far():
     engine, job = Engine(grid(40)), job_for(60)
     threading.Timer(0.3, job.cancel).start()

@@ -28,6 +28,7 @@ _BYTES_PER_STATE = 48  # each explanation holds a state for every variable, and 
 _WORTH_COUNTING = 2**22
 _LEAST_MARGIN, _MOST_MARGIN = 0.2, 1.0  # seconds before the deadline
 _MARGIN_SHARE = 0.05
+_MARGIN_PER_VARIABLE = 3e-6  # building a plan cannot be interrupted
 
 # Each saves a twentieth of a tiny query.
 _make_query = partial(tuple.__new__, MapQuery)
@@ -94,7 +95,8 @@ def ranked_states(query: MapQuery, sums: bool, must_prove: bool = True) -> Ranke
 def _rank_in_time(query: MapQuery, sums: bool) -> Ranked:
     """The proved answer, or else the best that is found while there is still time to send it."""
     best, left = BestSoFar(query), query.job.deadline - time.monotonic()
-    margin = min(_LEAST_MARGIN + _MARGIN_SHARE * left, left / 3, _MOST_MARGIN)
+    margin = min(_LEAST_MARGIN + _MARGIN_SHARE * left, _MOST_MARGIN)
+    margin = min(margin + _MARGIN_PER_VARIABLE * query.model.count, left / 3)
     try:
         with query.job.stopping_early(margin):
             return _rank(query, sums, best)

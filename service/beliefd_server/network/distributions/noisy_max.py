@@ -27,10 +27,6 @@ class Effects(Sequence[Probabilities]):
     def __getitem__(self, position: Any) -> Any:
         return tuple(self)[position]
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        self.rows.flags.writeable = False
-
 
 @dataclass(frozen=True, eq=False)
 class NoisyMax(Distribution):
