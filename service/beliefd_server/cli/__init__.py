@@ -16,7 +16,7 @@ from beliefd.errors import BeliefdError
 from beliefd_server.cli import commands
 from beliefd_server.cli.common.output import complain
 
-_HELP = """Exact inference in discrete Bayesian networks.
+_HELP = """Exact inference in discrete and Gaussian Bayesian networks.
 
 MODEL is a model on a server, as ID, ID@VERSION or ID@LABEL, or a model file, which needs no server.
 """
