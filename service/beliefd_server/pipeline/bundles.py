@@ -2,7 +2,8 @@
 
 One thread answers them in turn, since a thread each would cost more than most queries do. While
 answers come slowly, the threads double at every tick, and what is ready is sent. They grow past the
-number of cores only while no answer comes at all, and then more slowly.
+number of cores only while no answer comes at all, and then more slowly. A thread whose query
+had to queue for a core is one too many, and ends.
 """
 
 from collections import deque
@@ -190,6 +191,8 @@ class _Bundle:
                 self._ready.append(query)
                 if is_refused and self._waiting:
                     sleep(_TICK_SECONDS)  # or a queue that is full for a moment would fail them all
+                if (is_refused or query.has_queued) and self._runners > 1:
+                    break
         finally:
             with self._lock:
                 self._runners -= 1
@@ -214,6 +217,7 @@ class _Bundle:
         timeout = query.deadline - call.arrival if query.deadline < inf else None
         call.arrival, call.appendix = carrier.arrival, []
         answer: bytes = pipeline.answer(call, query, timeout, query, _Query.request, call.serialise)
+        query.has_queued = call.job.waited > 0
         return answer
 
 
@@ -225,6 +229,7 @@ class _Query:
         "bundle",
         "deadline",
         "field",
+        "has_queued",
         "index",
         "is_cancelled",
         "message",
@@ -237,7 +242,7 @@ class _Query:
         """Which field of a BundledAnswer `answer` is."""
         self.answer = b""
         self.deadline = inf
-        self.is_cancelled = False
+        self.has_queued = self.is_cancelled = False
         self.on_sent: Callable[[], None] | None = None
 
     def request(self) -> Any:
