@@ -134,7 +134,7 @@ function links({ model, variable }) {
   const line = (label, names) => {
     const shown = names.slice(0, MOST_LINKS).map((name) => variableLink(model, name));
     const rest = names.length > MOST_LINKS && ` and ${names.length - MOST_LINKS} more`;
-    return names.length > 0 && [h("dt", label), h("dd", joined(shown, ", "), rest)];
+    return names.length > 0 && [h("dt", label), h("dd", joined(shown), rest)];
   };
   const above = variable.type === "decision" ? "Knows" : "Parents";
   return h("dl", line(above, variable.parents), line("Children", variable.children));

@@ -12,7 +12,9 @@ export function variableLink(model, name) {
   return h("button.link", { onclick: () => visit(name) }, model.titleOf(name));
 }
 
-export const joined = (items, separator) => items.map((item, at) => [at > 0 && separator, item]);
+/** Each comma stays with its item, since a line may break right after a button. */
+export const joined = (items) =>
+  items.map((item, at) => (at < items.length - 1 ? [h("span.together", item, ","), " "] : item));
 
 /** A line of text on a bar, which fills this share of it. */
 export function bar(share, label, value, kind = "plain") {
