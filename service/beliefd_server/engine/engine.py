@@ -270,6 +270,8 @@ class Engine:
             return model
         if not (self.network.is_noisy if purpose == Purpose.PARAMETERS else model.has_helpers):
             return model
+        if purpose == _MAXIMA and routing.keeps_every_chain(self.network):
+            return model
         if purpose not in self._models:
             self._models[purpose] = self._compile_for(purpose)
         return self._models[purpose]

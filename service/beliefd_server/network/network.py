@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
+from math import inf, prod
 
 from beliefd.errors import InvalidModelError
 from beliefd_server.network.digest import content_digest, structure_digest
@@ -80,6 +81,16 @@ class Network:
     @cached_property
     def is_noisy(self) -> bool:
         return any(isinstance(variable.distribution, NoisyMax) for variable in self.variables)
+
+    @cached_property
+    def smallest_noisy_table(self) -> float:
+        """The entries that it would have, among the noisy variables with several causes."""
+        sizes = (
+            prod(noisy.stacked.sizes) * len(noisy.leak)
+            for variable in self.variables
+            if isinstance(noisy := variable.distribution, NoisyMax) and len(noisy.effects) > 1
+        )
+        return min(sizes, default=inf)
 
     @cached_property
     def digest(self) -> str:

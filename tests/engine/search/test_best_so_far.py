@@ -107,6 +107,19 @@ def test_wide_noisy_findings_get_an_explanation_that_no_single_change_improves(d
 
 
 @pytest.mark.slow
+def test_an_answer_is_in_hand_before_the_other_searches_are_laid_out(monkeypatch):
+    def too_slow(*_):
+        raise DeadlineExceededError("ran out of time")
+
+    monkeypatch.setattr(and_or, "lay_out_buckets", too_slow)
+    engine = Engine(noisy_layers(60, [30] * 40))
+    size = engine.nbytes
+    (best,) = engine.explanations({"finding0": "present"}, must_prove=False, job=job_for(60))
+    assert best.log_joint == pytest.approx(engine.log_evidence(best.assignment))
+    assert engine.nbytes == size  # sums and maxima share one model
+
+
+@pytest.mark.slow
 def test_a_larger_model_stops_earlier_since_its_plans_take_longer_to_build(monkeypatch):
     def refuse(_, seconds):
         margins.append(seconds)

@@ -5,7 +5,7 @@ Queries call the `for_*` functions through this package, so a test can put anoth
 
 from beliefd_server.engine.routing.batches import BatchRoute, for_batch, rows_sliced, rows_together
 from beliefd_server.engine.routing.explanations import for_explanation
-from beliefd_server.engine.routing.noisy import Purpose, for_lowering
+from beliefd_server.engine.routing.noisy import Purpose, for_lowering, keeps_every_chain
 from beliefd_server.engine.routing.plans import plan_for
 from beliefd_server.engine.routing.sequences import for_sequence
 from beliefd_server.engine.routing.sums import for_marginals, for_sums
@@ -19,6 +19,7 @@ __all__ = [
     "for_marginals",
     "for_sequence",
     "for_sums",
+    "keeps_every_chain",
     "plan_for",
     "rows_sliced",
     "rows_together",

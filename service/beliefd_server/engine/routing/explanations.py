@@ -101,4 +101,5 @@ def _attempts(query: MapQuery, problem: Problem, best: BestSoFar | None) -> Iter
     kinds = [and_or_attempts(query, problem, shared), other]
     if best:
         kinds.append(neighbourhood_attempts(query, problem, best))
+        yield next(kinds[-1])  # an answer in hand, before the others take time to lay theirs out
     yield from heapq.merge(*kinds, key=attrgetter("budget_ns"))

@@ -50,6 +50,11 @@ def for_lowering(network: Network, purpose: Purpose) -> Factors:
     return factors
 
 
+def keeps_every_chain(network: Network) -> bool:
+    """Whether no noisy variable is small enough to become a table, even for maxima."""
+    return network.smallest_noisy_table > LARGEST_NOISY_TABLE
+
+
 def _largest_for_maxima(network: Network) -> float:
     sizes = sorted(
         size
