@@ -36,7 +36,8 @@ def tree_augmented(cases: Cases, target: int, seed: int, job: Job) -> Parents:
     outcomes = independence.run(cases, tests, "g2", job)
     information = outcomes.statistics / np.maximum(outcomes.rows, 1)
     # The library finds the lightest tree, and takes a weight of zero for no edge.
-    weights = coo_array((information.max() + 1 - information, tuple(tests.T[1:])), (size, size))
+    ends = tuple(tests.T[1:].astype(np.int32))  # older scipy takes no wider indices
+    weights = coo_array((information.max() + 1 - information, ends), (size, size))
     forest, unreached = minimum_spanning_tree(weights), set(features)
     while unreached:
         order, above = breadth_first_order(forest, min(unreached), directed=False)
