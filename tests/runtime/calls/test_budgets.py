@@ -3,6 +3,7 @@
 import gzip
 from functools import reduce
 
+import grpc
 import numpy as np
 import pytest
 
@@ -52,7 +53,10 @@ def test_a_large_joint_arrives_whole_and_then_leaves_the_budget(server):
 
 def test_unread_answers_count_until_their_callers_are_dropped(server):
     message = JointRequest(model="coins", variables=CHANCES).SerializeToString()
-    with helpers.connect(server) as channel, helpers.connect(server) as other:
+    # Or gRPC would take the answers into a growing window, or cancel them for their size.
+    patient = [("grpc.http2.bdp_probe", 0), ("grpc.max_receive_message_length", -1)]
+    channel = grpc.insecure_channel(server.address, patient)
+    with channel, helpers.connect(server) as other:
         ask = channel.unary_stream("/beliefd.v1.InferenceService/Joint")
         before = server.metric("beliefd_requests_total", method="Joint")
         calls = [ask(message, timeout=60) for _ in range(12)]
