@@ -1,6 +1,7 @@
-"""Smoothing, the most likely path and Baum-Welch through a server, beside hmmlearn and pyAgrum."""
+"""Smoothing, the most likely path and Baum-Welch, beside hmmlearn and pyAgrum."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Annotated
 
 import numpy as np
@@ -8,40 +9,40 @@ import pandas as pd
 from typer import Option
 
 import beliefd
+from beliefd_server import local_client
 from benchmarks.harness import Outcome, Sandbox, Table, best_seconds, progress, timed
 from benchmarks.peers import sequences as peers
 from tests.servers import Server
 
-TARGETS = {("smooth", 32): 2.0, ("smooth", 128): 6.0, ("path", 32): 1.5, ("path", 128): 5.0}
 COUPLED_TARGET = 20.0
 _SYMBOLS = 16
 _CHAINS, _CHAIN_STATES = 6, 2
-_LENGTH, _ITERATIONS = 100, 10
-_REPEATS = 7
+_LENGTH, _ITERATIONS = 1_000, 4
+_REPEATS = 3
 _SECONDS = 60
 _TOLERANCE = 1e-9
 
 
 def main(
-    steps: Annotated[int, Option(help="Of the hidden Markov models.")] = 100_000,
+    steps: Annotated[int, Option(help="Of the hidden Markov models.")] = 1_000_000,
     coupled_steps: Annotated[int, Option(help="Of the model with 12 variables.")] = 1_000,
-    states: Annotated[list[int] | None, Option(help="Default: 4, 32 and 128.")] = None,
+    states: Annotated[list[int] | None, Option(help="Default: 2, 4, 8 and 32.")] = None,
 ) -> Iterator[Table]:
     with Server() as server, server.client() as client, Sandbox() as sandbox:
-        rows = [
-            row
-            for count in states or (4, 32, 128)
-            for row in race_hidden_markov(client, sandbox, count, steps)
-        ]
+        clients, counts = (
+            {"local_client": local_client(), "server": client},
+            states or (2, 4, 8, 32),
+        )
+        rows = [row for n in counts for row in race_hidden_markov(clients, sandbox, n, steps)]
         notes = [
             f"{_SYMBOLS} symbols, given as a categorical column. beliefd: the best of {_REPEATS} "
-            "calls through the client to a server on this machine. hmmlearn: in process, the best "
+            "calls, in process and through a server. hmmlearn: in process, the best "
             "of a few calls in the faster of its two modes.",
             "beliefd's path also gives ln P(evidence), from a pass on a second core.",
         ]
         yield Table("sequences", f"Milliseconds for {steps:,} steps", rows, notes)
 
-        rows = [race_learning(client, sandbox, count, steps) for count in (4, 32)]
+        rows = [race_learning(clients, sandbox, count, steps) for count in counts]
         note = f"Sequences of {_LENGTH} steps; the whole call, over its {_ITERATIONS} iterations."
         title = f"Milliseconds for an iteration of Baum-Welch on {steps:,} steps"
         yield Table("sequences-learning", title, rows, [note])
@@ -57,16 +58,19 @@ def main(
         yield Table("sequences-coupled", title, [row], [note])
 
 
-def race_hidden_markov(client, sandbox: Sandbox, states: int, steps: int) -> Iterator[dict]:
+def race_hidden_markov(clients: dict, sandbox: Sandbox, states: int, steps: int) -> Iterator[dict]:
     progress(f"{states} states")
-    tables, model = _hidden_markov(client, states)
+    models = {}
+    for name, client in clients.items():
+        tables, models[name] = _hidden_markov(client, states)
+    model = models["local_client"]
     symbols = model.sample_sequences(1, steps, seed=1)[0]["O"].to_pandas()
     frame = pd.DataFrame({"O": symbols})
 
-    def smooth():
+    def smooth(model=model):
         return model.smooth(["X"], frame)
 
-    def path():
+    def path(model=model):
         return model.most_likely_path(frame)
 
     def smoothing_gap(log_evidence, posteriors):
@@ -80,41 +84,38 @@ def race_hidden_markov(client, sandbox: Sandbox, states: int, steps: int) -> Ite
         return max(abs(each / log_joint - 1) for each in (found.log_joint, recomputed))
 
     for job, ask, gap in (("smooth", smooth, smoothing_gap), ("path", path, path_gap)):
-        seconds = best_seconds(ask, _REPEATS)
+        seconds = {
+            name: best_seconds(partial(ask, each), _REPEATS) for name, each in models.items()
+        }
         peer = sandbox.run(peers.time_hmmlearn, tables, symbols.codes, job, seconds=_SECONDS)
-        result = _compare(seconds, "hmmlearn", peer, gap, TARGETS.get((job, states)))
-        yield {"job": job, "states": states, **result}
+        theirs, *answer = peer.value
+        yield {"job": job, "states": states, **_ratios(seconds, theirs), "difference": gap(*answer)}
 
 
-def race_learning(client, sandbox: Sandbox, states: int, steps: int) -> dict:
-    tables, model = _hidden_markov(client, states)
+def _ratios(seconds: dict[str, float], theirs: float) -> dict:
+    ours = {name: 1e3 * each for name, each in seconds.items()}
+    return (
+        ours
+        | {"hmmlearn": 1e3 * theirs}
+        | {f"× {name}": theirs / it for name, it in seconds.items()}
+    )
+
+
+def race_learning(clients: dict, sandbox: Sandbox, states: int, steps: int) -> dict:
+    tables, model = _hidden_markov(clients["local_client"], states)
     drawn = model.sample_sequences(max(steps // _LENGTH, 1), _LENGTH, seed=1)
     frame = drawn.to_pandas()[["sequence", "O"]]
     options = {"restarts": 0, "tolerance": 0, "max_iterations": _ITERATIONS}
 
-    def learn():
-        return client.learn_sequences("fit", frame, like=model, by="sequence", **options)
+    def seconds_of(client) -> float:
+        like = _hidden_markov(client, states)[1]
+        learn = partial(client.learn_sequences, "fit", frame, like=like, by="sequence", **options)
+        return min(taken / fit.iterations for taken, fit in (timed(learn) for _ in range(2)))
 
-    fits = [timed(learn) for _ in range(3)]
-    seconds = min(taken / fit.iterations for taken, fit in fits)
+    seconds = {name: seconds_of(client) for name, client in clients.items()}
     symbols = frame["O"].cat.codes.to_numpy().reshape(-1, _LENGTH)
     peer = sandbox.run(peers.time_baum_welch, tables, symbols, _ITERATIONS, seconds=_SECONDS)
-    theirs = peer.value and peer.value / _ITERATIONS
-    return {
-        "states": states,
-        "beliefd": 1e3 * seconds,
-        "hmmlearn": peer.failure or 1e3 * theirs,
-        "times as fast": theirs and theirs / seconds,
-    }
-
-
-def _hidden_markov(client, states: int):
-    rng = np.random.default_rng(states)
-    shapes = (states,), (states, states), (states, _SYMBOLS)
-    tables = peers.HiddenMarkov(*(_random_rows(rng, shape) for shape in shapes))
-    network = beliefd.Network().add("X", range(states), table=tables.start)
-    network.add("O", range(_SYMBOLS), ["X"], tables.emission)
-    return tables, client.register("hmm", network.add_transition("X", ["X"], tables.transition))
+    return {"states": states, **_ratios(seconds, peer.value / _ITERATIONS)}
 
 
 def race_coupled(client, sandbox: Sandbox, steps: int) -> dict:

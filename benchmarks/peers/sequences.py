@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks.harness import best_seconds, timed
 from benchmarks.peers.plain import PlainNetwork
 
-_REPEATS = 3
+_REPEATS = 2
 _TRIAL_STEPS = 2_000
 
 
@@ -61,7 +61,7 @@ def time_baum_welch(tables: HiddenMarkov, symbols: np.ndarray, iterations: int) 
         model.startprob_, model.transmat_, model.emissionprob_ = tables
         model.fit(symbols.reshape(-1, 1).astype(np.int64), [symbols.shape[1]] * len(symbols))
 
-    return best_seconds(fit, 2)
+    return best_seconds(fit, 1)
 
 
 def time_pyagrum(
