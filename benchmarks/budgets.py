@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
 
+import grpc
 import numpy as np
 import polars as pl
 import psutil
@@ -150,7 +151,9 @@ def _unread_joints(_: Path) -> Action:
     def ask(server: Server) -> None:
         server.client().register("coins", network)
         request = JointRequest(model="coins", variables=names).SerializeToString()
-        with helpers.connect(server) as channel:
+        # Or gRPC would cancel the answers for their size, where a caller just stops reading.
+        patient = [("grpc.http2.bdp_probe", 0), ("grpc.max_receive_message_length", -1)]
+        with grpc.insecure_channel(server.address, patient) as channel:
             joint = channel.unary_stream("/beliefd.v1.InferenceService/Joint")
             calls = [joint(request, timeout=60) for _ in range(20)]
             while server.metric("beliefd_requests_total", method="Joint") < len(calls):

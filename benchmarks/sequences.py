@@ -118,6 +118,15 @@ def race_learning(clients: dict, sandbox: Sandbox, states: int, steps: int) -> d
     return {"states": states, **_ratios(seconds, peer.value / _ITERATIONS)}
 
 
+def _hidden_markov(client, states: int):
+    rng = np.random.default_rng(states)
+    shapes = (states,), (states, states), (states, _SYMBOLS)
+    tables = peers.HiddenMarkov(*(_random_rows(rng, shape) for shape in shapes))
+    network = beliefd.Network().add("X", range(states), table=tables.start)
+    network.add("O", range(_SYMBOLS), ["X"], tables.emission)
+    return tables, client.register("hmm", network.add_transition("X", ["X"], tables.transition))
+
+
 def race_coupled(client, sandbox: Sandbox, steps: int) -> dict:
     progress("coupled chains")
     rng, size = np.random.default_rng(0), _CHAIN_STATES
