@@ -13,7 +13,7 @@ from beliefd_server.engine.scheduling.schedule import Schedule
 from beliefd_server.jit.arrays import Integers
 from beliefd_server.resources.job import Job
 
-HEAVY_NS = 1.5e6  # from here on, a schedule's rescaling and threads pay for setting it up
+HEAVY_NS = 4e6  # from here on, a schedule's rescaling and threads pay for setting it up
 
 
 def for_marginals(
