@@ -1,6 +1,6 @@
 """Dynamic models over time."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import chain
 
@@ -25,6 +25,8 @@ from beliefd_server.temporal.tokens import Issuer, read_token, write_token
 
 _TOKEN_PIECE = 2**20
 
+_Query = pb.FilterRequest | pb.SmoothRequest | pb.MostLikelyPathRequest | pb.SampleSequencesRequest
+
 
 class SequenceServicer(Servicer):
     service = pb.DESCRIPTOR.services_by_name["SequenceService"]
@@ -34,13 +36,7 @@ class SequenceServicer(Servicer):
         self, requests: Iterable[pb.FilterRequest], call: Call
     ) -> Iterator[pb.FilterResponse]:
         query, requests = peek(requests)
-        sequence = SequenceCall(
-            self.resolve(query.model, call, CONTINUOUS),
-            query.do,
-            query.targets,
-            query.reading,
-            call.job,
-        )
+        sequence = self._open(query, query.targets, call)
         token, requests = _gather_token(requests, call)
         issuer = Issuer(sequence.loaded.id, sequence.loaded.version, sequence.loaded.digest)
         lengths, has_keys = sequence.model.interface.lengths, query.reading.HasField("by")
@@ -64,13 +60,7 @@ class SequenceServicer(Servicer):
         self, requests: Iterable[pb.SmoothRequest], call: Call
     ) -> Iterator[pb.SmoothResponse]:
         query, requests = peek(requests)
-        sequence = SequenceCall(
-            self.resolve(query.model, call, CONTINUOUS),
-            query.do,
-            query.targets,
-            query.reading,
-            call.job,
-        )
+        sequence = self._open(query, query.targets, call)
         steps, timeline = sequence.read_whole(request.rows for request in requests)
         blocks, log_evidence = (
             smooth(sequence.engine, steps, sequence.answered, call.job, timeline),
@@ -85,14 +75,7 @@ class SequenceServicer(Servicer):
         self, requests: Iterable[pb.MostLikelyPathRequest], call: Call
     ) -> Iterator[pb.MostLikelyPathResponse]:
         query, requests = peek(requests)
-        sequence = SequenceCall(
-            self.resolve(query.model, call, CONTINUOUS),
-            query.do,
-            query.over,
-            query.reading,
-            call.job,
-            only_states=True,
-        )
+        sequence = self._open(query, query.over, call, only_states=True)
         steps, timeline = sequence.read_whole(request.rows for request in requests)
         path = BestPath(sequence.engine, steps, sequence.answered, call.job, timeline)
         for (states,) in sequence.in_row_order(zip(path)):
@@ -105,9 +88,7 @@ class SequenceServicer(Servicer):
         self, requests: Iterable[pb.SampleSequencesRequest], call: Call
     ) -> Iterator[pb.SampleSequencesResponse]:
         query, requests = peek(requests)
-        sequence = SequenceCall(
-            self.resolve(query.model, call, CONTINUOUS), query.do, (), query.reading, call.job
-        )
+        sequence = self._open(query, (), call)
         if query.reading.HasField("by") or query.reading.blank_unknown:
             raise InvalidQueryError("the evidence for draws is one sequence, of known values")
         steps, _ = sequence.read_whole(request.rows for request in requests)
@@ -143,6 +124,14 @@ class SequenceServicer(Servicer):
         fit = yield from stream_progress(work, pb.LearnSequencesResponse, call.job)
         message = register_fit(self.registry, query.destination, fit, call)
         yield pb.LearnSequencesResponse(fit=message)
+
+    def _open(
+        self, query: _Query, names: Sequence[str], call: Call, *, only_states: bool = False
+    ) -> SequenceCall:
+        loaded = self.resolve(query.model, call, CONTINUOUS)
+        return SequenceCall(
+            loaded, query.do, names, query.reading, call.job, only_states=only_states
+        )
 
 
 def _gather_token(
