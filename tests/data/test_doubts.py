@@ -1,11 +1,13 @@
 """Tables that could be read in two ways, as pandas and other programs make them."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from beliefd import InvalidQueryError
 from beliefd_server.data.files import read_rows
 from beliefd_server.examples import MOVING_ROBOT
+from tests.cli.running import run
 
 
 def test_the_unnamed_sizes_of_groups_are_no_variable(local):
@@ -36,6 +38,13 @@ def test_a_group_is_not_a_time_for_a_word_in_its_name(local):
         ("located_at", ["pier"] * 7 + ["dock"] * 5),
         ("birth_year", [1961, 1987] * 6),
         ("install_date", ["2021-03-01", "2019-07-15"] * 6),
+        ("install_date", ["2019-07-15"] * 7 + ["2021-03-01"] * 5),
+        ("since", ["2019-07-15"] * 7 + ["2021-03-01"] * 5),
+        ("start_time", ["2019-07-15 08:00", "2021-03-01 09:30", "2021-03-01 09:30"] * 4),
+        ("where", [1.1] * 7 + [1.2] * 5),
+        ("where", [1.1, 1.2, 1.2, 1.1, 2.1, 1.1, 2.1, 2.1, 1.2, 1.1, 1.2, 1.1]),
+        ("machine", [f"m{number}" for number in range(12)]),
+        ("PatientID", range(12)),
     ],
 )
 def test_keys_that_look_like_measurements_or_times_are_groups(local, tmp_path, name, keys):
@@ -54,12 +63,53 @@ def test_times_and_measurements_that_repeat_are_no_groups(local):
         "time_of_day": ["morning", "evening"] * 6,
         "date": ["2024-05-01"] * 6 + ["2024-05-02"] * 6,
         "time_id": [0.5] * 6 + [1.5] * 6,
-        "unit_price": [1.5] * 6 + [2.5] * 6,
-        "NO": [0.1, 0.1, 0.2] * 4,
+        "reading_id": range(12),
+        "line": range(12),
+        "Zeit": pd.date_range("2024-05-01", periods=12, freq="h"),
+        "unit_price": np.linspace(1.5, 2.5, 12),
         "dose": [0.5, None] * 6,
     }
     robot = local.register("robot", MOVING_ROBOT)
     assert robot.filter("X", {"T": list("yyn" * 4)} | others).ignored == list(others)
+
+
+def long_columns():
+    random = np.random.default_rng(0)
+    latitudes = random.uniform(40, 60, 2_000).round(4)
+    measurements = {
+        "exact": random.normal(size=4_000),
+        "temperature": random.normal(20, 2, 4_000).round(1),
+        "fine": random.normal(size=4_000).round(2),
+        "drift": (20 + random.normal(0, 0.1, 4_000).cumsum()).round(1),
+        "rain": (random.exponential(2, 4_000) * (random.random(4_000) < 0.2)).round(1),
+    }
+    keys = {
+        "shuffled": random.choice(latitudes[:40], 4_000),
+        "ragged": np.sort(random.choice(latitudes[:200], 4_000, p=random.dirichlet([1] * 200))),
+        "stacked": np.repeat(latitudes[:2], 2_000),
+        "fleet": np.tile(latitudes, 2),
+        "numbered": random.choice(np.arange(11, 31) / 10, 4_000),
+        "days": random.choice(pd.date_range("2020-01-01", periods=30).astype(str), 4_000),
+    }
+    return measurements, keys
+
+
+def test_decimals_are_measurements_only_if_they_repeat_as_rounding_does(local, tmp_path):
+    robot, (measurements, keys) = local.register("robot", MOVING_ROBOT), long_columns()
+    frame = pd.DataFrame({"T": list("yn" * 2_000), **measurements, **keys})
+    frame.to_csv(path := tmp_path / "log.csv", index=False)
+    for steps in frame, path:
+        with pytest.raises(InvalidQueryError) as refusal:
+            robot.filter("X", steps)
+        assert f"ignore={list(keys)}" in str(refusal.value)
+        assert len(robot.filter("X", steps, ignore=list(keys))) == 4_000
+    assert f"ignore={list(keys)}" in run("track", MOVING_ROBOT, path).err
+
+
+def test_the_refusal_suggests_the_likeliest_key(local):
+    others = {"since": ["2020-01-01", "2021-01-01"] * 2, "kind": list("abab"), "unit": [1, 2] * 2}
+    with pytest.raises(InvalidQueryError, match=r"by='unit'.*\['unit', 'kind', 'since'\]"):
+        local.register("robot", MOVING_ROBOT).filter("X", {"T": list("yyny")} | others)
 
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])

@@ -193,7 +193,7 @@ def test_ids_times_and_measurements_are_no_groups(model):
         "when": pd.to_datetime(["2024-05-01"] * 3 + ["2024-05-02"] * 2),
         "clock": ["9:00", "21:00", "9:00", "21:00", "9:00"],
         "ReadingTime": [1, 1, 2, 2, 2],
-        "pressure": [1.5, 1.5, 2, 2, 2],
+        "pressure": [1.5, 1.5, 2, 2.1, 1.9],
         "note": [None, None, "check", None, "ok"],
     }
     assert model.filter("Rain", {"Umbrella": LOG.Umbrella} | others).ignored == list(others)

@@ -15,7 +15,8 @@ from beliefd_server.cli.common.scoring import answer_columns, rows_of, table_to_
 from beliefd_server.cli.common.tables import Write, read_ahead
 from beliefd_server.data.columns import Cells, Column, concatenate
 from beliefd_server.data.frames import Coder, as_series, as_text_or_numbers
-from beliefd_server.data.groups import FIRST_ROWS, group_rows
+from beliefd_server.data.group_watch import FIRST_ROWS
+from beliefd_server.data.groups import group_rows
 from beliefd_server.data.matching import Names
 from beliefd_server.data.pieces import TableFiles
 from beliefd_server.data.selection import Selection

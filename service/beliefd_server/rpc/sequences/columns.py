@@ -8,7 +8,8 @@ import numpy as np
 from beliefd.errors import InvalidQueryError
 from beliefd_server.data.columns import Column
 from beliefd_server.data.evidence import binned_variables
-from beliefd_server.data.groups import Groups, GroupWatch, group_rows
+from beliefd_server.data.group_watch import GroupWatch
+from beliefd_server.data.groups import Groups, group_rows
 from beliefd_server.data.matching import ColumnMatcher, Names
 from beliefd_server.data.selection import Selection
 from beliefd_server.network import Network

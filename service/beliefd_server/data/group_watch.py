@@ -1,0 +1,167 @@
+"""Noticing an unused column that divides a table's rows into groups."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from beliefd.errors import InvalidQueryError
+from beliefd_server.data.columns import Column, Value
+from beliefd_server.network.quoting import listing, quote
+
+FIRST_ROWS = 1_000
+_FEWEST_ROUNDS = 4
+_FEWEST_LEVELS = 10  # of a rounded measurement
+
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_DATE = re.compile(r"\d{4}-\d\d(?:-\d\d|$)|\d\d?([./])\d\d?\1\d\d|1\d{18}$")
+_TIME_OF_DAY = re.compile(r"\d\d?:\d\d(?::\d\d)?(?![:\w])")
+
+_CYCLIC = {"time", "second", "minute", "hour", "day", "weekday", "week", "month", "quarter"}
+_TIME_WORDS = _CYCLIC | {"timestamp", "ts", "date", "datetime", "at", "when", "year"}
+_MAY_BE_WORDS = _CYCLIC - {"second", "minute"}
+_ID_WORDS = {"id", "key", "code", "serial"}
+_NUMBER_WORDS = {"no", "nr", "number", "name"}
+_OF_THE_ROW = {"reading", "event", "sample", "measurement", "observation", "log", "step", "stamp"}
+_OF_THE_ROW |= {"created", "recorded", "logged", "measured", "local", "utc", "of", "s", "ms"}
+"""With these a time is still that of its row, as an `install_date` is not."""
+_FOLLOWED = {"machine", "unit", "device", "asset", "sensor", "meter", "pump", "turbine", "engine"}
+_FOLLOWED |= {"vehicle", "truck", "robot", "host", "server", "station", "site", "plot"}
+_FOLLOWED |= {"patient", "subject", "customer", "user", "account"}
+"""Things that have a history each, and so are never the steps of one sequence."""
+_THINGS = _FOLLOWED | {"line", "batch", "lot", "group", "run", "series", "sequence"}
+
+
+class GroupWatch:
+    """Refuses an unused column that divides a stream's rows into groups.
+
+    That is one with several values, in which half of the first rows have a value that comes again,
+    or whose name is that of a thing with a history, such as `machine`. Times and measurements
+    repeat too, and pass only where their names or their values show what they are.
+    """
+
+    def __init__(self) -> None:
+        self._tallies: dict[str, _Tally] = {}
+        self.cleared: set[str] = set()
+        """The columns that need no more watching."""
+
+    def check(self, unused: Iterable[Column]) -> None:
+        dividing = []
+        for column in unused:
+            if column.name in self.cleared or not column.values:
+                continue
+            if column.name not in self._tallies and _is_time_or_measurement(column):
+                self.cleared.add(column.name)
+                continue
+            tally = self._tallies.setdefault(column.name, _Tally())
+            tally.add(column)
+            if tally.varies and (tally.repeats or _is_followed(_words(column))):
+                dividing.append(column)
+        if names := [column.name for column in sorted(dividing, key=_unlikeness_to_a_key)]:
+            raise InvalidQueryError(
+                f"the rows fall into groups by {listing(names)}, which the model does not use. "
+                f"If each group is a sequence of its own, pass by={quote(names[0])} (--by); if "
+                f"all rows are one sequence, pass ignore={names[:10]} (--ignore)"
+            )
+
+
+class _Tally:
+    def __init__(self) -> None:
+        self._first: list[Value | None] = []
+        self._counts: Counter[Value | None] = Counter()
+        """Of the values of the first rows, in all rows."""
+        self._has_others = False
+
+    def add(self, column: Column) -> None:
+        first = column.codes[: FIRST_ROWS - len(self._first)].tolist()
+        self._first += [column.values[code - 1] if code else None for code in first]
+        watched, counts = set(self._first), column.counts()
+        found = [at for at, value in enumerate(column.values) if value in watched and counts[at]]
+        self._counts.update({column.values[at]: int(counts[at]) for at in found})
+        self._has_others |= int(np.count_nonzero(counts)) > len(found)
+
+    @property
+    def varies(self) -> bool:
+        return len(self._counts) + self._has_others > 1
+
+    @property
+    def repeats(self) -> bool:
+        return 2 * sum(self._counts[value] > 1 for value in self._first) >= len(self._first)
+
+
+def _is_time_or_measurement(column: Column) -> bool:
+    sample, words = _first_rows(column), _words(column)
+    texts, numbers = list(map(str, sample.values)), sample.numbers()[1:]
+    are_numbers = bool(np.isfinite(numbers).all())
+    # time_ms is a time, but time_zone and day_unit name groups.
+    units = _TIME_WORDS.intersection(words if are_numbers else words[-1:])
+    if units and not any(letter.isdigit() for text in texts for letter in text):
+        return bool(units & _MAY_BE_WORDS)  # a day may be Monday, but located_at is a place
+    if units and set(words) <= _TIME_WORDS | _OF_THE_ROW | _ID_WORDS | _NUMBER_WORDS:
+        # Hours come round again, but a date that keeps doing so is a key.
+        rounds = max(len(texts), _FEWEST_ROUNDS)
+        return not (_CYCLIC.isdisjoint(words) and _takes_turns(sample, rounds))
+    if _names_a_key(words):
+        return False
+    if all(map(_TIME_OF_DAY.match, texts)):
+        return True
+    has_decimals = (numbers[np.isfinite(numbers)] % 1).any()
+    if not (units or has_decimals or all(map(_DATE.match, texts))):
+        return False
+    counts = sample.counts()
+    if 2 * counts[counts > 1].sum() < len(sample.codes):
+        return not _takes_turns(column, 2)
+    return bool(has_decimals) and _repeats_by_rounding(sample)
+
+
+def _repeats_by_rounding(sample: Column) -> bool:
+    """Then it has many levels, side by side, some of them rare, and wanders among them."""
+    readings = sample.numbers()[sample.codes]
+    readings = readings[np.isfinite(readings)]
+    levels, counts = np.unique(readings, return_counts=True)
+    if len(levels) < _FEWEST_LEVELS or np.count_nonzero(np.diff(readings)) < len(levels):
+        return False
+    gaps = np.diff(levels, prepend=-np.inf, append=np.inf)
+    has_neighbour = np.minimum(gaps[:-1], gaps[1:]) < 2.5 * gaps.min()
+    return bool(
+        2 * counts[has_neighbour].sum() > len(readings) and 2 * counts.min() < counts.mean()
+    )
+
+
+def _takes_turns(column: Column, rounds: int) -> bool:
+    """Whether its values come in the same order, for that many rounds or more."""
+    codes = column.codes
+    period = int((codes[1:] == codes[0]).argmax()) + 1 if len(codes) > 1 else 1
+    is_long = period > 1 and len(codes) >= period * rounds
+    return is_long and bool(codes.all()) and np.array_equal(codes[period:], codes[:-period])
+
+
+def _first_rows(column: Column) -> Column:
+    """With only the values that they have."""
+    codes = column.codes[:FIRST_ROWS]
+    used = np.union1d(codes, 0)
+    values = tuple(column.values[code - 1] for code in used[1:].tolist())
+    return Column(column.name, values, used.searchsorted(codes).astype(codes.dtype))
+
+
+def _words(column: Column) -> list[str]:
+    return [word.lower() for word in _WORD.findall(column.name)]
+
+
+def _names_a_key(words: Sequence[str]) -> bool:
+    """Such as pump_id or machine_no, but not unit_price."""
+    rest = set(words) - _NUMBER_WORDS
+    return bool(rest) and (words[-1] in _ID_WORDS or rest <= _THINGS)
+
+
+def _is_followed(words: Sequence[str]) -> bool:
+    rest = set(words) - _NUMBER_WORDS - _ID_WORDS
+    return bool(rest) and rest <= _FOLLOWED
+
+
+def _unlikeness_to_a_key(column: Column) -> tuple[bool, bool, bool]:
+    """The refusal suggests the likeliest one for by=."""
+    words, first = _words(column), str(column.values[0])
+    is_time = bool(_TIME_WORDS.intersection(words) or _DATE.match(first))
+    return not _names_a_key(words), is_time, first[-1:].isdigit() and "." in first
