@@ -1,4 +1,4 @@
-"""Exact draws, and estimates where the exact answer does not fit, beside pyAgrum's samplers."""
+"""Exact draws, and estimates in little memory, beside pyAgrum's samplers."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -23,7 +23,8 @@ from benchmarks.peers.plain import PlainNetwork
 from tests.servers import Server
 
 DRAWN = ("asia", "alarm", "hepar2", "andes", "pigs", "munin")
-ESTIMATED = ("andes", "link", "munin1")
+ESTIMATED = {"andes": 2**21, "link": 2**24, "munin1": 2**24}
+"""The bytes for each. With enough for the exact tables, every sample would be an exact draw."""
 PLAIN_SAMPLERS = ("WeightedSampling", "ImportanceSampling", "GibbsSampling")
 PEER_SAMPLERS = {"plain": PLAIN_SAMPLERS, "loopy": tuple(f"Loopy{it}" for it in PLAIN_SAMPLERS)}
 _CELLS, _PEER_CELLS = 40_000_000, 1_000_000
@@ -66,7 +67,7 @@ def main(
         rows = [_estimates(name, cases, samples, seed, sandbox) for name in ESTIMATED]
     method = (
         f"All marginals from {samples:,} samples, in {cases} cases with {_LEAVES} observed "
-        "leaves and too little memory for any exact answer. Errors are over the unobserved states "
+        "leaves and in the memory shown. Errors are over the unobserved states "
         f"with probability above {_LEAST_PROBABILITY}. pyAgrum's samplers are each asked to stop "
         f"after our time, and may take {_PEER_GRACE:g} s more; the loopy ones start from the "
         "answer of belief propagation, and count it as 5,000 samples."
@@ -122,7 +123,7 @@ def _estimates(name: str, count: int, samples: int, seed: int, sandbox: Sandbox)
         }
         for states in workload.forward_sample(network, count, seed).T
     ]
-    memory, trials = _too_little_memory(engine, cases), []
+    memory, trials = ESTIMATED[name], []
     for number, case in enumerate(cases):
         with suppress(beliefd.QueryTooLargeError):
             trials.append(_trial(engine, case, samples, seed + number, memory))
@@ -141,16 +142,6 @@ def _estimates(name: str, count: int, samples: int, seed: int, sandbox: Sandbox)
         row |= _race(plain(network), family, trials, sandbox)
     progress(f"{name}: done")
     return row
-
-
-def _too_little_memory(engine: Engine, cases: list[Case]) -> int:
-    memory = 2**24
-    for case in cases:
-        with suppress(beliefd.QueryTooLargeError):
-            while True:
-                engine.posterior(None, case, job=Job(MemoryBudget(memory)))
-                memory //= 2
-    return memory
 
 
 def _trial(engine: Engine, case: Case, samples: int, seed: int, memory: int) -> Trial:
