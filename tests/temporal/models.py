@@ -6,7 +6,7 @@ import numpy as np
 
 import beliefd
 from beliefd_server.formats import write_network
-from beliefd_server.network import Network, Table, Transition
+from beliefd_server.network import Network, Provenance, Table, Transition
 from tests.oracle import random_evidence, random_network, random_rows
 
 
@@ -63,6 +63,7 @@ def unroll(network, count):
             parents=tuple(parents),
             distribution=distribution or variable.distribution,
             transition=None,
+            provenance=Provenance(),
         )
 
     return Network(copy(each, step) for step in range(count) for each in network.variables)

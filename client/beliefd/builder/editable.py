@@ -12,7 +12,7 @@ from beliefd.builder.annotations import Annotations, as_fields, put_annotations
 from beliefd.builder.definitions import Definitions, in_order, numbers_of, state_names
 from beliefd.builder.labels import Labels, labels_of
 from beliefd.encoding.arguments import Names
-from beliefd.encoding.distributions import kind_of, transition_field
+from beliefd.encoding.distributions import kind_of
 from beliefd.errors import InvalidModelError
 from beliefd.results.table import Table
 from beliefd.v1 import network_pb2, reference_pb2
@@ -96,9 +96,10 @@ class Editable(Definitions):
         with self._changing(name) as variable:
             if previous is not None:
                 variable.transition.previous[:] = in_order(name, previous)
+                variable.transition.ClearField("unseen")
             axes = [*variable.transition.previous, *variable.parents, variable.name]
             self._check_table(name, "transition", numbers, labels_of(table), axes)
-            transition_field(variable, self._states).put(numbers)
+            editing.put_transition(variable, self._states, numbers)
         return self
 
     def add_edge(self, parent: str, child: str) -> Self:

@@ -14,17 +14,24 @@ from beliefd.encoding.evidence import state_name
 from beliefd.encoding.flags import pack_flags, unpack_flags
 from beliefd.errors import InvalidModelError
 from beliefd.text.formatting import first_few
-from beliefd.v1.network_pb2 import Variable
+from beliefd.v1.network_pb2 import Transition, Variable
 
 Numbers = NDArray[np.float64]
+Change = Callable[[Numbers, int], Numbers]
+"""Of an array, along one axis."""
 
 
 def put_table(variable: Variable, numbers: Numbers) -> None:
     """In place of any other distribution."""
-    _vouch_for_changes(variable, numbers)
+    _vouch_for_changes(variable, numbers, len(variable.states))
     for field in distributions.KINDS:
         variable.ClearField(field)
     put_doubles(variable, "table" if variable.states else "utilities", numbers)
+
+
+def put_transition(variable: Variable, states: States, numbers: Numbers) -> None:
+    _vouch_for_changes(variable.transition, numbers, len(variable.states))
+    distributions.transition_field(variable, states).put(numbers)
 
 
 def put_parameters(variable: Variable, states: States, numbers: Numbers) -> None:
@@ -57,7 +64,7 @@ def put_probability(
     if not shares.any() and value != 1:
         raise _fault(variable, "it has one state, whose probability is 1")
     row[:] = np.where(is_other, shares / (shares.sum() or 1) * (1 - value), value)
-    _vouch_for_changes(variable, numbers)
+    _vouch_for_changes(variable, numbers, len(variable.states))
     field.put(numbers)
 
 
@@ -103,8 +110,8 @@ def remove_parent(variable: Variable, states: States, parent: str, state: Any) -
 
 
 def remove_previous(variable: Variable, states: States, parent: str) -> None:
-    field = distributions.transition_field(variable, states)
-    field.put(field.get().mean(variable.transition.previous[:].index(parent)))
+    axis = variable.transition.previous[:].index(parent)
+    _change_transition(variable, states, axis, _reduction(variable, states, parent, None))
     variable.transition.previous.remove(parent)
 
 
@@ -139,19 +146,22 @@ def new_order(variable: Variable, states: Sequence[str]) -> list[int]:
 def follow_order(variable: Variable, states: States, moved: str, order: list[int]) -> None:
     """Reorders each axis that stands for the variable `moved`, apart from its own table's."""
 
+    def take(numbers: Numbers, axis: int) -> Numbers:
+        return numbers.take(order, axis)
+
     def reorder(field: Field, axis: int) -> None:
-        field.put(field.get().take(order, axis))
+        field.put(take(field.get(), axis))
 
     if moved in (parents := variable.parents[:]):
         axis = discrete_parents(variable, states).index(moved)
-        _change_axis(variable, states, axis, lambda old, at: old.take(order, at))
+        _change_axis(variable, states, axis, take)
         if kind_of(variable) == "noisy":
             reorder(distributions.strength_fields(variable, states)[moved], 0)
         elif kind_of(variable) == "deterministic":
             outcomes = distributions.outcomes_of(variable, states)
             variable.outcomes[:] = np.ravel(outcomes.take(order, parents.index(moved)))
     if moved in (previous := variable.transition.previous[:]):
-        reorder(distributions.transition_field(variable, states), previous.index(moved))
+        _change_transition(variable, states, previous.index(moved), take)
     if moved == variable.name and variable.HasField("transition"):
         reorder(distributions.transition_field(variable, states), -1)
 
@@ -164,28 +174,36 @@ def rename(variable: Variable, old: str, new: str) -> None:
             names[:] = [new if name == old else name for name in names]
 
 
-def _vouch_for_changes(variable: Variable, table: Numbers) -> None:
+def _vouch_for_changes(owner: Variable | Transition, table: Numbers, width: int) -> None:
     """A row that no data showed is no longer unseen once it is given other numbers."""
-    if not variable.unseen or table.size != len(variable.table):
-        variable.ClearField("unseen")
+    if not owner.unseen or table.size != len(owner.table):
+        owner.ClearField("unseen")
         return
-    rows = table.reshape(-1, len(variable.states))
-    is_kept = np.equal(rows, np.reshape(variable.table, rows.shape)).all(axis=1)
-    variable.unseen = pack_flags(unpack_flags(variable.unseen, is_kept.shape) & is_kept)
+    rows = table.reshape(-1, width)
+    is_kept = np.equal(rows, np.reshape(owner.table, rows.shape)).all(axis=1)
+    owner.unseen = pack_flags(unpack_flags(owner.unseen, is_kept.shape) & is_kept)
 
 
-def _change_axis(
-    variable: Variable, states: States, axis: int, change: Callable[[Numbers, int], Numbers]
-) -> None:
+def _change_axis(variable: Variable, states: States, axis: int, change: Change) -> None:
     for field in distributions.fields_by_case(variable, states).values():
         field.put(change(field.get(), axis))
-    if variable.unseen:
-        shape = [len(states[parent]) for parent in discrete_parents(variable, states)]
-        unseen = unpack_flags(variable.unseen, shape).astype(float)
-        variable.unseen = pack_flags(change(unseen, axis) > 0)
+    shape = [len(states[parent]) for parent in discrete_parents(variable, states)]
+    _change_unseen(variable, shape, axis, change)
     if variable.HasField("transition"):
-        field = distributions.transition_field(variable, states)
-        field.put(change(field.get(), len(variable.transition.previous) + axis))
+        _change_transition(variable, states, len(variable.transition.previous) + axis, change)
+
+
+def _change_transition(variable: Variable, states: States, axis: int, change: Change) -> None:
+    field = distributions.transition_field(variable, states)
+    field.put(change(field.get(), axis))
+    _change_unseen(variable.transition, field.shape[:-1], axis, change)
+
+
+def _change_unseen(
+    owner: Variable | Transition, shape: Sequence[int], axis: int, change: Change
+) -> None:
+    if owner.unseen:
+        owner.unseen = pack_flags(change(unpack_flags(owner.unseen, shape).astype(float), axis) > 0)
 
 
 def _reduction(

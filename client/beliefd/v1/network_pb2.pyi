@@ -94,9 +94,11 @@ class Effect(_message.Message):
     def __init__(self, table: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class Transition(_message.Message):
-    __slots__ = ("previous", "table")
+    __slots__ = ("previous", "table", "unseen")
     PREVIOUS_FIELD_NUMBER: _ClassVar[int]
     TABLE_FIELD_NUMBER: _ClassVar[int]
+    UNSEEN_FIELD_NUMBER: _ClassVar[int]
     previous: _containers.RepeatedScalarFieldContainer[str]
     table: _containers.RepeatedScalarFieldContainer[float]
-    def __init__(self, previous: _Optional[_Iterable[str]] = ..., table: _Optional[_Iterable[float]] = ...) -> None: ...
+    unseen: bytes
+    def __init__(self, previous: _Optional[_Iterable[str]] = ..., table: _Optional[_Iterable[float]] = ..., unseen: _Optional[bytes] = ...) -> None: ...

@@ -96,6 +96,7 @@ def fill_variable(message: network_pb2.Variable, variable: Variable) -> None:
     put_annotations(message, variable.annotations)
     if variable.transition:
         message.transition.previous.extend(variable.transition.previous)
+        message.transition.unseen = variable.provenance.unseen_transition
         put_doubles(message.transition, "table", variable.transition.probabilities)
 
 
@@ -121,7 +122,11 @@ def _variable(
         distribution = _CODECS[_kind(message)].read(message, shape)
     edges = tuple(message.edges) or None
     provenance = Provenance(
-        tuple(message.blanks), tuple(message.undirected), message.hidden, message.unseen
+        tuple(message.blanks),
+        tuple(message.undirected),
+        message.hidden,
+        message.unseen,
+        message.transition.unseen,
     )
     annotations, levels = get_annotations(message), tuple(message.levels) or None
     return Variable(

@@ -19,15 +19,23 @@ class Provenance(NamedTuple):
     """Whether no row showed it, so that other tables would fit the data equally well."""
     unseen: bytes = b""
     """Packed flags, with the discrete parents as axes: the combinations that no row showed."""
+    unseen_transition: bytes = b""
+    """The same for its transition, whose axes start with the parents in the step before."""
 
     def check(
-        self, name: str, states: Sequence[str], parents: Sequence[str], sizes: Sequence[int]
+        self,
+        name: str,
+        states: Sequence[str],
+        parents: Sequence[str],
+        sizes: Sequence[int],
+        transition_sizes: Sequence[int],
     ) -> None:
-        """`sizes` are those of the discrete parents."""
-        if self.unseen and len(self.unseen) != packed_size(sizes):
-            raise VariableError(
-                name, "`unseen` needs a bit for each combination of its parents; or delete it"
-            )
+        """The sizes are those of the flags' axes."""
+        for unseen, shape in (self.unseen, sizes), (self.unseen_transition, transition_sizes):
+            if unseen and len(unseen) != packed_size(shape):
+                raise VariableError(
+                    name, "`unseen` needs a bit for each combination of its parents; or delete it"
+                )
         check_distinct(name, self.blanks, "blank value")
         check_distinct(name, self.undirected, "undirected edge")
         for blank in self.blanks:
@@ -44,6 +52,7 @@ class Provenance(NamedTuple):
             "undirected": sorted(self.undirected),
             "hidden": self.hidden,
             "unseen": self.unseen.hex(),
+            "unseen_transition": self.unseen_transition.hex(),
         }
         return {key: part for key, part in parts.items() if part}
 

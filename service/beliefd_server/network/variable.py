@@ -64,7 +64,9 @@ class Variable:
         if self.levels is not None:
             check_levels(name, self.levels, 0 if self.edges else width)
         if self.provenance != NOT_LEARNED:
-            self.provenance.check(name, self.states, self.parents, [size for size in sizes if size])
+            discrete = [size for size in sizes if size]
+            later = transition.probabilities.shape[:-1] if transition else [0]
+            self.provenance.check(name, self.states, self.parents, discrete, later)
         if self.annotations:
             self.annotations.check(name, self.states)
 

@@ -17,7 +17,7 @@ from beliefd_server.engine.sequence.steps import Steps
 from beliefd_server.engine.sequence.sweep import BLANK
 from beliefd_server.jit.arrays import Floats
 from beliefd_server.learning.parameters.em import Expectation, maximise
-from beliefd_server.learning.parameters.fitting import Fit, Fitting, unseen_rows
+from beliefd_server.learning.parameters.fitting import Fit, Fitting
 from beliefd_server.learning.parameters.gaussian.m_step import MixedMStep
 from beliefd_server.learning.parameters.gaussian.starts import with_gaussians
 from beliefd_server.learning.parameters.m_step import Maximisation, MStep, Tables
@@ -32,6 +32,7 @@ from beliefd_server.temporal.emissions import Emissions
 from beliefd_server.temporal.impossible_evidence import naming_conflicts
 from beliefd_server.temporal.lowering import with_likelihoods
 from beliefd_server.temporal.reading import Timeline
+from beliefd_server.temporal.unseen import remembering_unseen, unseen_in_steps
 
 _COPIES_OF_TABLES = 28  # EM's points and counts, and the engine's, at their most
 
@@ -93,6 +94,10 @@ def learn(template: Template, data: Sequences, fitting: Fitting, job: Job, repor
     variables = _with_tables(template, estimate.tables)
     if gaussians:
         variables = gaussians.learned(variables, estimate.tables)
+    unseen = unseen_in_steps(network, steps, families, estimate.counts, fixed)
+    source = None if pseudo_count else network
+    variables = remembering_unseen(variables, unseen, template.fixed, source)
+    still = set(range(len(variables))) - set(expect.moving)
     blanks = [steps.codes == BLANK, *map(np.isnan, steps.readings.values())]
     return Fit(
         network=Network(remembering(variables, set(hidden), network, template.fixed)),
@@ -102,11 +107,7 @@ def learn(template: Template, data: Sequences, fitting: Fitting, job: Job, repor
         blanks=int(sum(map(np.count_nonzero, blanks))),
         hidden=tuple(network.variables[index].name for index in hidden),
         ignored=data.ignored,
-        unseen=unseen_rows(
-            estimate.counts[: len(network.variables)],
-            {*template.fixed, *expect.moving},
-            steps.weights,
-        ),
+        unseen={at: flags for at, flags in unseen.items() if at in still},
     )
 
 

@@ -83,9 +83,9 @@ def counterfactual(
     for flag, reason in twins.flags.items():
         if answer[flag][1] > 0:
             raise NotIdentifiableError(reason)
-    for flag, name in twins.gaps.items():
+    for flag, gap in twins.gaps.items():
         if answer[flag][1] > NEGLIGIBLE:
-            raise unseen_error(name)
+            raise unseen_error(network, gap)
     return Counterfactual(np.concatenate([answer[name] for name in asked]), answer.log_evidence)
 
 

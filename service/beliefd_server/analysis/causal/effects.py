@@ -7,13 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from beliefd.errors import NotIdentifiableError
-from beliefd_server.analysis.causal.positivity import Positivity, affected_gaps
+from beliefd_server.analysis.causal.positivity import Positivity
 from beliefd_server.data.evidence import BLANK, UNCERTAIN, EvidenceMatrix
 from beliefd_server.engine import Engine
 from beliefd_server.engine.model.findings import Findings, read_findings
 from beliefd_server.engine.planning.problem import SOFT
-from beliefd_server.network.causal.graph import Question
+from beliefd_server.network.causal.graph import Gap, Question
 from beliefd_server.network.causal.identification import (
+    affected_gaps,
     determines_everything,
     leaves_effects_open,
     refusal,
@@ -28,6 +29,14 @@ class Verdicts(NamedTuple):
     """By row."""
     unknown_chances: list[int]
     """The rows whose P(evidence) is not determined."""
+
+
+class Exposure(NamedTuple):
+    """The gaps that a question rests on, and where to ask how often its cases fall in them."""
+
+    gaps: list[Gap]
+    engine: Engine
+    flags: list[int]
 
 
 class Effects:
@@ -48,6 +57,10 @@ class Effects:
     def require_together(self, variables: Iterable[int]) -> None:
         """Their joint without evidence, and so every query that names no others."""
 
+    def exposure(self, variables: Iterable[int]) -> Exposure | None:
+        """Of their joint, for a caller that runs the flags itself. None if it rests on no gap."""
+        return None
+
     def determine_chance_of(self, evidence: Findings) -> bool:
         """Whether P(evidence) is determined. A posterior can be where it is not."""
         return True
@@ -63,14 +76,15 @@ ALL_DETERMINED = Effects()
 
 
 def intervention(own: Engine, do: Findings, job: Job) -> tuple[Engine, Effects]:
-    """The engine after `do`, and the checks on what it is asked."""
+    """The engine after `do`, and the checks on what it is asked. A decision is an action too."""
     engine, network = own.intervened(do), own.network
-    gaps = affected_gaps(network, engine.actions.keys())
-    if not (engine.actions and (gaps or leaves_effects_open(network))):
+    decisions = own.solver().diagram.decisions if network.is_diagram else ()
+    actions = {*engine.actions, *decisions}
+    gaps = affected_gaps(network, actions)
+    if not (actions and (gaps or leaves_effects_open(network))):
         return engine, ALL_DETERMINED
-    randomised = {at for at, action in engine.actions.items() if np.ndim(action)}
-    everything = set(range(len(network.variables)))
-    whole = Question(everything, forced=engine.actions.keys() - randomised, randomised=randomised)
+    forced = {at for at, action in engine.actions.items() if not np.ndim(action)}
+    whole = Question(set(range(len(network.variables))), forced=forced, randomised=actions - forced)
     if not gaps and determines_everything(network, whole):
         return engine, ALL_DETERMINED
     return engine, OpenEffects(engine, whole, gaps, Positivity(own, do, job))
@@ -80,7 +94,7 @@ class OpenEffects(Effects):
     """The checks where some queries are not determined."""
 
     def __init__(
-        self, engine: Engine, whole: Question, gaps: Set[int], positivity: Positivity
+        self, engine: Engine, whole: Question, gaps: Set[Gap], positivity: Positivity
     ) -> None:
         self._engine, self._network, self._whole = engine, engine.network, whole
         self._gaps, self._positivity = gaps, positivity
@@ -97,6 +111,11 @@ class OpenEffects(Effects):
 
     def require_together(self, variables: Iterable[int]) -> None:
         self._require_identified([set(variables)], self._whole)
+
+    def exposure(self, variables: Iterable[int]) -> Exposure | None:
+        if not (gaps := sorted(self._gaps_under(set(variables), self._whole))):
+            return None
+        return Exposure(gaps, self._positivity.flagged, self._positivity.flags(gaps))
 
     def determine_chance_of(self, evidence: Findings) -> bool:
         return self._determine_chance(self._given(evidence))
@@ -137,10 +156,11 @@ class OpenEffects(Effects):
         self._require_identified(groups, given := self._given(evidence))
         self._positivity.require(self._gaps_under(set().union(*groups), given), evidence)
 
-    def _gaps_under(self, targets: Set[int], given: Question) -> Set[int]:
-        return self._gaps and self._gaps & requisite_tables(
-            self._network, given._replace(targets=targets)
-        )
+    def _gaps_under(self, targets: Set[int], given: Question) -> Set[Gap]:
+        if not self._gaps:
+            return self._gaps
+        requisite = requisite_tables(self._network, given._replace(targets=targets))
+        return {gap for gap in self._gaps if gap.variable in requisite}
 
     def _require_identified(self, groups: Sequence[Set[int]], given: Question) -> None:
         if error := self._first_refusal(groups, given):

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from beliefd.errors import NotIdentifiableError
-from beliefd_server.analysis.causal.positivity import FLAG_STATES, unseen_combinations
+from beliefd_server.analysis.causal.flags import FLAG_STATES, combinations
 from beliefd_server.engine.model.actions import Action
 from beliefd_server.jit.arrays import Floats
 from beliefd_server.network import (
@@ -27,6 +27,7 @@ from beliefd_server.network import (
     Table,
     Variable,
 )
+from beliefd_server.network.causal.graph import Gap
 from beliefd_server.network.causal.worlds import Worlds
 from beliefd_server.network.quoting import quote
 from beliefd_server.resources.job import Job
@@ -47,8 +48,8 @@ class Twins:
         self.twin_of: dict[str, str] = {}
         self.flags: dict[str, str] = {}
         """Variables whose second state means a guess, and why to refuse if it is possible."""
-        self.gaps: dict[str, str] = {}
-        """Flags for a twin whose parents are in an unseen combination, and that variable's name."""
+        self.gaps: dict[str, Gap] = {}
+        """Flags for a twin whose parents are in an unseen combination, and that gap."""
         for index in network.topological_order:
             variable = network.variables[index]
             if index in worlds.factual:
@@ -61,10 +62,10 @@ class Twins:
                     else self._follow(variable, index in worlds.informed)
                 )
                 if variable.provenance.unseen and index not in actions:
-                    _, unseen = unseen_combinations(network, variable)
+                    _, unseen = combinations(network, Gap(index))
                     function = Deterministic(unseen.astype(np.int64))
                     flag = self._add(FLAG_STATES, self._imagined(variable.parents), function)
-                    self.gaps[flag] = variable.name
+                    self.gaps[flag] = Gap(index)
         self.network = Network(self._variables.values())
 
     def _set(self, variable: Variable, action: Action) -> str:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from beliefd.errors import ImpossibleEvidenceError, InvalidQueryError
-from beliefd_server.analysis.diagrams.strategy import check_actions, read_case
+from beliefd_server.analysis.causal.effects import intervention
+from beliefd_server.analysis.diagrams.strategy import at_stake, check_actions, read_case
 from beliefd_server.engine import Engine
 from beliefd_server.engine.decisions.diagram import Diagram, spread
 from beliefd_server.engine.decisions.solver import Policy, not_one_option
@@ -30,6 +31,11 @@ class Course(NamedTuple):
         """That of the Bayesian network which is left. It has no utilities."""
         return diagram.following(self.policies).intervened(self.taken)
 
+    def resting_on(self, network: Network, asked: Sequence[int]) -> list[str]:
+        """The variables whose joint distribution an answer about these needs."""
+        names = [network.variables[at].name for at in asked]
+        return names + at_stake(network) if self.policies else names
+
 
 def find_asked(network: Network, names: Sequence[str] | None) -> list[int]:
     """None asks for all but the utilities, which have no distribution to give."""
@@ -46,10 +52,12 @@ def follow(
     diagram: Engine, do: Findings, asked: Sequence[str] | None, evidence: Findings, job: Job
 ) -> tuple[Engine, list[str]]:
     """The engine to ask, before `do`, and the decisions that follow their policies in it."""
-    acting = diagram.intervened(do)
+    acting, effects = intervention(diagram, do, job)
     check_actions(acting)
     known = read_case(acting.solver(), evidence)
-    course = best_course(acting, known, find_asked(diagram.network, asked), job)
+    variables = find_asked(diagram.network, asked)
+    course = best_course(acting, known, variables, job)
+    effects.require_joint(course.resting_on(diagram.network, variables), evidence)
     engine = course.engine(diagram)
     followed = [diagram.network.variables[decision].name for decision in course.policies]
     if followed and evidence:

@@ -14,8 +14,9 @@ from beliefd.errors import (
     InvalidQueryError,
     QueryTooLargeError,
 )
+from beliefd_server.analysis.causal.effects import Effects, intervention
 from beliefd_server.analysis.diagrams.following import Course, best_course
-from beliefd_server.analysis.diagrams.strategy import check_actions
+from beliefd_server.analysis.diagrams.strategy import at_stake, check_actions
 from beliefd_server.data.evidence import BLANK, UNCERTAIN, EvidenceMatrix
 from beliefd_server.engine import Engine
 from beliefd_server.engine.decisions.diagram import spread
@@ -52,13 +53,14 @@ class Group(NamedTuple):
     followed: list[str]
 
 
-def solve_rows(solver: Solver, rows: EvidenceMatrix, job: Job) -> BestOptions:
+def solve_rows(solver: Solver, effects: Effects, rows: EvidenceMatrix, job: Job) -> BestOptions:
     diagram, count = solver.diagram, rows.codes.shape[1]
     starts = [0, *accumulate(diagram.lengths[decision] for decision in diagram.decisions)]
     start_of = dict(zip(diagram.decisions, starts, strict=False))
     answer = BestOptions(
         np.full(count, np.nan), np.full((count, starts[-1]), np.nan), np.full(count, -1), {}
     )
+    refused, _ = effects.judge_rows(at_stake(diagram.network), rows, job, jointly=True)
     rows = _with_one_schedule(solver, rows, job)
     variables = np.array(rows.variables, np.int64)
     for codes, alike in _distinct(rows.codes, rows):
@@ -73,7 +75,9 @@ def solve_rows(solver: Solver, rows: EvidenceMatrix, job: Job) -> BestOptions:
             start, options, best = start_of[solution.decision], solution.options, solution.best
             answer.options[alike, start : start + len(options)] = options
             answer.best[alike] = -1 if best is None else start + best
-    answer.errors.update(rows.errors)
+    answer.expected_utility[list(refused)] = answer.options[list(refused)] = np.nan
+    answer.best[list(refused)] = -1
+    answer.errors.update({**refused, **answer.errors, **rows.errors})
     return answer
 
 
@@ -86,8 +90,9 @@ def group_by_course(
     job: Job,
 ) -> Iterator[Group]:
     """A row that is in no group gets its reason in `errors`."""
-    acting = engine.intervened(do)
+    acting, effects = intervention(engine, do, job)
     check_actions(acting)
+    effects.require_together(range(len(engine.network.variables)))  # for P(evidence)
     diagram, variables = acting.solver().diagram, np.array(rows.variables, np.int64)
     # Where every decision is given, the rest of a row changes nothing about them.
     is_decision, keys = np.isin(variables, diagram.decisions), rows.codes.copy()
@@ -109,6 +114,11 @@ def group_by_course(
 
     for course, parts in courses.values():
         members, follower = np.concatenate(parts), course.engine(engine).intervened(do)
+        names, part = course.resting_on(engine.network, asked), rows.codes[:, members]
+        refused, _ = effects.judge_rows(names, rows._replace(codes=part), job, jointly=True)
+        errors.update((int(members[row]), error) for row, error in refused.items())
+        if not len(members := np.delete(members, list(refused))):
+            continue
         own = rows._replace(
             variables=[follower.network.index[diagram.name(at)] for at in rows.variables],
             codes=rows.codes[:, members],

@@ -51,6 +51,15 @@ def value_of_observing(
     return ObservationValue(decision, 0.0 if is_rounding else gain, without)
 
 
+def at_stake(network: Network) -> list[str]:
+    """The variables whose joint distribution settles the best strategy."""
+    names: dict[str, None] = {}
+    for variable in network.variables:
+        if variable.distribution.type is not VariableType.DISCRETE:
+            names |= dict.fromkeys([variable.name, *variable.parents])
+    return list(names)
+
+
 def solver_of(engine: Engine) -> Solver:
     """Refuses a model in which no option is better than another."""
     if VariableType.UTILITY not in engine.network.other_types:

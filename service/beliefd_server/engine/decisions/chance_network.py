@@ -18,6 +18,8 @@ from beliefd_server.network.provenance import NOT_LEARNED
 from beliefd_server.network.quoting import name_row, quote
 from beliefd_server.resources.job import Job
 
+ALLOWED = "yes"
+
 
 def under_policies(diagram: Network, policies: Mapping[int, Policy]) -> Network:
     """Without utilities. A decision is a function of what it knows, or else a uniform root."""
@@ -30,6 +32,11 @@ def under_policies(diagram: Network, policies: Mapping[int, Policy]) -> Network:
         return Network(variables)
     except InvalidModelError as error:
         raise QueryTooLargeError(f"the best policy is too large to follow: {error}") from None
+
+
+def decided_at_random(diagram: Network) -> Network:
+    """Each decision is a uniform root, and each utility says whether the case is `ALLOWED`."""
+    return Network(_allowance(each) or _decided(diagram, each, None) for each in diagram.variables)
 
 
 def with_empty_rows(diagram: Network) -> list[Variable]:
@@ -46,10 +53,10 @@ def without_empty_rows(diagram: Network) -> Network:
     if not (holed := with_empty_rows(diagram)):
         return diagram
     filled = diagram.replacing(map(_filled, holed))
-    trial = Network(_allowance(each) or _decided(filled, each, None) for each in filled.variables)
+    trial = decided_at_random(filled)
     model = compile_model(trial, lower(trial), None)
     allowed = read_findings(
-        model, {each.name: "yes" for each in filled.variables if not each.states}
+        model, {each.name: ALLOWED for each in filled.variables if not each.states}
     )
     for variable in holed:
         parents = list(diagram.parents[diagram.index[variable.name]])
@@ -90,4 +97,4 @@ def _allowance(variable: Variable) -> Variable | None:
     if not isinstance(variable.distribution, Utility):
         return None
     is_allowed = np.array(variable.distribution.values != FORBIDDEN, np.int64)
-    return Variable(variable.name, ("no", "yes"), variable.parents, Deterministic(is_allowed))
+    return Variable(variable.name, ("no", ALLOWED), variable.parents, Deterministic(is_allowed))

@@ -24,6 +24,7 @@ EXTRAS = "beliefd_extras"
 _SYMBOLS = {"<=": "le", ">=": "ge", "<": "lt", ">": "gt", "+": "plus", "-": "minus"}
 _SYMBOL = re.compile(r"[<>]=?|\+|(?<!\w)-")
 _LONGEST = 200
+_BEFORE = "previous "  # no identifier has a space
 
 Renaming = Mapping[str, str]
 
@@ -55,6 +56,8 @@ def with_identifiers(network: Network, spelling: Spelling) -> tuple[Network, dic
             **new.provenance._asdict(),
             "unseen": new.provenance.unseen.hex(),
             "parents": new.provenance.unseen and new.parents,
+            "unseen_transition": new.provenance.unseen_transition.hex(),
+            "transition_axes": new.provenance.unseen_transition and _transition_axes(new),
         }
         if needed := {key: value for key, value in fields.items() if value}:
             extras[new.name] = escape(json.dumps(needed, separators=(",", ":")), safe="")
@@ -75,7 +78,10 @@ def restored(network: Network, extras: Mapping[str, str]) -> Network:
         own = fields.get(variable.name, {})
         undirected = tuple(each for each in own.get("undirected", ()) if each in variable.parents)
         blanks, hidden = tuple(own.get("blanks", ())), own.get("hidden", False)
-        provenance = Provenance(blanks, undirected, hidden, _unseen(network, variable, own))
+        unseen = _unseen(network, variable.parents, own.get("parents", []), own.get("unseen", ""))
+        later = own.get("transition_axes", []), own.get("unseen_transition", "")
+        unseen_later = _unseen(network, _transition_axes(variable), *later)
+        provenance = Provenance(blanks, undirected, hidden, unseen, unseen_later)
         variable = replace(variable, provenance=provenance)
         if (levels := own.get("levels")) and levels.keys() == set(variable.states):
             variable = replace(variable, levels=tuple(map(levels.get, variable.states)))
@@ -85,14 +91,18 @@ def restored(network: Network, extras: Mapping[str, str]) -> Network:
     return Network(variables, notes=network.notes)
 
 
-def _unseen(network: Network, variable: Variable, extras: Mapping[str, Any]) -> bytes:
+def _transition_axes(variable: Variable) -> list[str]:
+    previous = variable.transition.previous if variable.transition else ()
+    return [*(_BEFORE + name for name in previous), *variable.parents]
+
+
+def _unseen(network: Network, axes: Sequence[str], written: Sequence[str], digits: str) -> bytes:
     """Another tool may have listed the parents in another order since."""
-    written = extras.get("parents", [])
-    if sorted(written) != sorted(variable.parents) or "unseen" not in extras:
+    if sorted(written) != sorted(axes) or not digits:
         return b""
-    shape = [len(network.variables[network.index[name]].states) for name in written]
-    flags = unpack_flags(bytes.fromhex(extras["unseen"]), shape)
-    return pack_flags(flags.transpose([written.index(name) for name in variable.parents]))
+    parents = (network.variables[network.index[name.removeprefix(_BEFORE)]] for name in written)
+    flags = unpack_flags(bytes.fromhex(digits), [len(parent.states) for parent in parents])
+    return pack_flags(flags.transpose([written.index(name) for name in axes]))
 
 
 def _identifiers(names: Sequence[str], valid: str, keywords: str, prefix: str) -> Renaming:
@@ -146,9 +156,9 @@ def _is_sound(key: str, value: object) -> bool:
     match key, value:
         case ("name", str()) | ("titled" | "hidden", True):
             return True
-        case "unseen", str(digits):
+        case "unseen" | "unseen_transition", str(digits):
             return re.fullmatch("(?:[0-9a-f]{2})*", digits) is not None
-        case "blanks" | "undirected" | "parents", list(items):
+        case "blanks" | "undirected" | "parents" | "transition_axes", list(items):
             return all(isinstance(item, str) for item in items)
         case "states" | "levels", dict(items):
             kind = str if key == "states" else float

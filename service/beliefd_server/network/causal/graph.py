@@ -35,6 +35,13 @@ class Question(NamedTuple):
         return self.targets | self.observed | self.weighted
 
 
+class Gap(NamedTuple):
+    """A table with a combination of parents that no row showed."""
+
+    variable: int
+    in_transition: bool = False
+
+
 @dataclass(frozen=True, eq=False)
 class CausalGraph:
     """One graph of the equivalence class, and the edges that others in it may reverse."""
@@ -43,8 +50,7 @@ class CausalGraph:
     hidden: Set[int]
     undirected: Mapping[int, Set[int]]
     """For each node that has undirected edges, their other ends."""
-    with_gaps: Set[int] = frozenset()
-    """The variables with a combination of parents that no row showed."""
+    gaps: Set[Gap] = frozenset()
 
     @cached_property
     def children(self) -> Links:
@@ -80,8 +86,13 @@ def causal_graph(network: Network) -> CausalGraph:
                 other = start + network.index[name]
                 undirected.setdefault(node, set()).add(other)
                 undirected.setdefault(other, set()).add(node)
-    with_gaps = {at for at, each in enumerate(network.variables) if each.provenance.unseen}
-    return CausalGraph(parents, hidden, undirected, with_gaps)
+    gaps = {
+        Gap(at, in_transition)
+        for at, provenance in enumerate(each.provenance for each in network.variables)
+        for in_transition in (False, True)
+        if (provenance.unseen_transition if in_transition else provenance.unseen)
+    }
+    return CausalGraph(parents, hidden, undirected, gaps)
 
 
 def closure(starts: Iterable[int], links: Links, ends: Set[int] = frozenset()) -> set[int]:

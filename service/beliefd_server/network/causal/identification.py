@@ -9,9 +9,11 @@ from beliefd_server.network.causal.directions import deciding_edge
 from beliefd_server.network.causal.graph import (
     CausalGraph,
     Edge,
+    Gap,
     Question,
     bayes_ball,
     causal_graph,
+    closure,
 )
 from beliefd_server.network.network import Network
 from beliefd_server.network.quoting import listing, quote
@@ -48,8 +50,26 @@ def refusal(network: Network, question: Question) -> NotIdentifiableError | None
 
 
 def requisite_tables(network: Network, question: Question) -> set[int]:
-    """The variables of a static network whose tables the answer depends on."""
-    return bayes_ball(graph_of(network), _simplified(question, frozenset())).requisite
+    """The variables whose tables the answer depends on."""
+    graph = graph_of(network)
+    question = _in_every_slice(_simplified(question, frozenset()), network, graph)
+    return {node % len(network.variables) for node in bayes_ball(graph, question).requisite}
+
+
+def affected_gaps(network: Network, actions: Set[int]) -> set[Gap]:
+    """Those in the tables of the actions' consequences."""
+    graph, count = graph_of(network), len(network.variables)
+    if not graph.gaps:
+        return set()
+    # Beside a transition, a variable's own table serves step 0, which no earlier step acts on.
+    at_once = closure(actions, graph.children, ends=set(range(count, len(graph.parents))))
+    ever = {node % count for node in closure(actions, graph.children)}
+
+    def is_affected(gap: Gap) -> bool:
+        is_first = network.variables[gap.variable].transition and not gap.in_transition
+        return gap.variable not in actions and gap.variable in (at_once if is_first else ever)
+
+    return set(filter(is_affected, graph.gaps))
 
 
 def determines_everything(network: Network, whole: Question) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 from beliefd.encoding.arrays import pack_codes, pack_doubles
 from beliefd.errors import BeliefdError
 from beliefd.v1 import batch_pb2 as pb
+from beliefd_server.analysis.causal.effects import Effects
 from beliefd_server.analysis.diagrams.rows import Group, group_by_course, solve_rows
 from beliefd_server.data.evidence import EvidenceMatrix
 from beliefd_server.engine import Engine
@@ -17,8 +18,10 @@ from beliefd_server.resources.job import Job
 from beliefd_server.rpc.batch.answers import progress_of
 
 
-def answer_options(solver: Solver, job: Job, rows: EvidenceMatrix) -> pb.SolveBatchResponse:
-    expected, options, best, errors = solve_rows(solver, rows, job)
+def answer_options(
+    solver: Solver, effects: Effects, job: Job, rows: EvidenceMatrix
+) -> pb.SolveBatchResponse:
+    expected, options, best, errors = solve_rows(solver, effects, rows, job)
     return pb.SolveBatchResponse(
         progress=progress_of(len(expected), errors),
         expected_utility=pack_doubles(expected),

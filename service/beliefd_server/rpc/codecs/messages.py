@@ -63,7 +63,7 @@ def intervene(
     model: LoadedModel, do: Sequence[evidence_pb2.Finding], job: Job
 ) -> tuple[Engine, Effects]:
     """For a call that itself checks its questions against the `Effects`."""
-    if not do:
+    if not (do or model.network.is_diagram):
         return model.engine, ALL_DETERMINED
     return intervention(model.engine, read_evidence(do), job)
 

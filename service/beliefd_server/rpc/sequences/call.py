@@ -11,6 +11,7 @@ from beliefd.encoding.arrays import pack_codes, pack_doubles
 from beliefd.v1 import evidence_pb2, rows_pb2
 from beliefd.v1.batch_pb2 import BatchProgress
 from beliefd.v1.sequences_pb2 import StepReading
+from beliefd_server.analysis.causal.effects import Exposure
 from beliefd_server.data.columns import Column
 from beliefd_server.engine.sequence.forward import Posteriors
 from beliefd_server.engine.sequence.steps import Steps
@@ -28,8 +29,9 @@ from beliefd_server.rpc.codecs.messages import (
 )
 from beliefd_server.rpc.codecs.rows import read_all, read_blocks, report_blanked
 from beliefd_server.rpc.sequences.columns import StepColumns
+from beliefd_server.rpc.sequences.positivity import require_seen
 from beliefd_server.temporal.filtering import Filter
-from beliefd_server.temporal.queries import States
+from beliefd_server.temporal.queries import States, smooth
 from beliefd_server.temporal.reading import Timeline, read_matrix, steps_of
 
 _ROWS_WORTH_SAVING = 2**12
@@ -81,7 +83,10 @@ class SequenceCall:
                 self._news.ignored.extend(self._columns.take_ignored(is_last=False))
             timeline = tracker.place(block.rows, groups)
             steps = self._read_steps(evidence, timeline)
-            self._require_determined(steps, *self.model.interface.variables)  # for the token
+            # The token tells of the interface.
+            if exposure := self._check_effects(steps, *self.model.interface.variables):
+                flags = Filter(exposure.engine, exposure.flags, tracker.checkpoint, self._job)
+                require_seen(exposure, flags.advance(steps, timeline), timeline)
             yield steps, timeline
 
     def read_whole(self, pieces: Iterable[rows_pb2.Rows]) -> tuple[Steps, Timeline]:
@@ -92,11 +97,13 @@ class SequenceCall:
         self._news.ignored.extend(self._columns.take_ignored())
         timeline = Timeline.of(groups) if groups else Timeline.single(block.rows)
         steps = self._read_steps(evidence, timeline)
-        self._require_determined(steps)
-        if groups is None:
-            return steps, timeline
-        self._order = groups.order()
-        return steps.take(self._order), timeline.take(self._order)
+        if groups:
+            self._order = groups.order()
+            steps, timeline = steps.take(self._order), timeline.take(self._order)
+        if (exposure := self._check_effects(steps)) and len(steps):
+            flags = smooth(exposure.engine, steps, exposure.flags, self._job, timeline)
+            require_seen(exposure, flags, timeline)
+        return steps, timeline
 
     def in_row_order(
         self, blocks: Iterable[Sequence[NDArray[Any]]]
@@ -147,8 +154,11 @@ class SequenceCall:
         codes = pack_codes(block + 1, self._most_states)
         return {"progress": self.progress(len(block)), "codes": codes}
 
-    def _require_determined(self, steps: Steps, *others: int) -> None:
-        self._effects.require_together(map(int, [*self.answered, *steps.observed, *others]))
+    def _check_effects(self, steps: Steps, *others: int) -> Exposure | None:
+        """Returns what is left to check, step by step."""
+        variables = list(map(int, [*self.answered, *steps.observed, *others]))
+        self._effects.require_together(variables)
+        return self._effects.exposure(variables)
 
     def _read_steps(self, evidence: dict[int, Column], timeline: Timeline) -> Steps:
         matrix = read_matrix(self._network, evidence, timeline, self._job, lenient=self._lenient)

@@ -28,7 +28,6 @@ from beliefd_server.rpc.batch.tasks import split
 from beliefd_server.rpc.call import Call
 from beliefd_server.rpc.codecs.messages import (
     domains,
-    engine_for,
     find_targets,
     intervene,
     read_evidence,
@@ -64,7 +63,6 @@ class BatchServicer(Servicer):
 
         def answer(rows: EvidenceMatrix) -> pb.PosteriorBatchResponse:
             if network.is_diagram:
-                effects.require_joint(None, {})
                 return answer_decided_posteriors(model.engine, do, answered, call.job, rows)
             response = answer_posteriors(engine, effects, targets, query.conflict, call.job, rows)
             if engine is model.engine:
@@ -91,7 +89,6 @@ class BatchServicer(Servicer):
         network = model.network
         answered = _find_answered(network, None)
         if network.is_diagram:
-            engine_for(model, query.do, call.job)  # refuses an effect that is not determined
             do = read_evidence(query.do)
             answer = partial(answer_decided_explanations, model.engine, do, answered, call.job)
         else:
@@ -115,12 +112,13 @@ class BatchServicer(Servicer):
     ) -> Iterator[pb.SolveBatchResponse]:
         query, requests = peek(requests)
         model = self.resolve(query.model, call, DIAGRAM)
-        solver = solver_of(engine_for(model, query.do, call.job))
+        engine, effects = intervene(model, query.do, call.job)
+        solver = solver_of(engine)
         decisions = solver.diagram.decisions
         yield from _answer_rows(
             model,
             (request.rows for request in requests),
-            partial(answer_options, solver, call.job),
+            partial(answer_options, solver, effects, call.job),
             call,
             answered=decisions,
             excluded=_intervened(model.network, query.do),

@@ -2,12 +2,12 @@
 
 from beliefd.encoding.arrays import pack_codes
 from beliefd.v1 import decisions_pb2 as pb
-from beliefd_server.analysis.diagrams.strategy import solve, value_of_observing
+from beliefd_server.analysis.diagrams.strategy import at_stake, solve, value_of_observing
 from beliefd_server.network.types import DIAGRAM
 from beliefd_server.rpc.call import Call
 from beliefd_server.rpc.codecs.messages import (
     domains,
-    engine_for,
+    intervene,
     read_evidence,
     read_targets,
     version_of,
@@ -23,9 +23,9 @@ class DecisionServicer(Servicer):
     def solve(self, request: pb.SolveRequest, call: Call) -> pb.SolveResponse:
         model = self.resolve(request.model, call, DIAGRAM)
         network, variables = model.network, model.network.variables
-        solution = solve(
-            engine_for(model, request.do, call.job), read_evidence(request.evidence), job=call.job
-        )
+        engine, effects = intervene(model, request.do, call.job)
+        solution = solve(engine, evidence := read_evidence(request.evidence), job=call.job)
+        effects.require_joint(at_stake(network), evidence)
         response = pb.SolveResponse(
             model=version_of(model),
             expected_utility=solution.expected_utility,
@@ -48,13 +48,10 @@ class DecisionServicer(Servicer):
         self, request: pb.ValueOfObservingRequest, call: Call
     ) -> pb.ValueOfObservingResponse:
         model = self.resolve(request.model, call, DIAGRAM)
-        value = value_of_observing(
-            engine_for(model, request.do, call.job),
-            read_targets(request.variables) or [],
-            request.before or None,
-            read_evidence(request.evidence),
-            job=call.job,
-        )
+        engine, effects = intervene(model, request.do, call.job)
+        names, evidence = read_targets(request.variables) or [], read_evidence(request.evidence)
+        value = value_of_observing(engine, names, request.before or None, evidence, job=call.job)
+        effects.require_joint([*names, *at_stake(model.network)], evidence)
         return pb.ValueOfObservingResponse(
             model=version_of(model),
             gain=value.gain,
