@@ -2,35 +2,21 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import numpy as np
 
 from beliefd.errors import InvalidQueryError
 from beliefd_server.data.columns import Column, Value
+from beliefd_server.data.headings import Heading
 from beliefd_server.network.quoting import listing, quote
 
 FIRST_ROWS = 1_000
 _FEWEST_ROUNDS = 4
 _FEWEST_LEVELS = 10  # of a rounded measurement
 
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _DATE = re.compile(r"\d{4}-\d\d(?:-\d\d|$)|\d\d?([./])\d\d?\1\d\d|1\d{18}$")
 _TIME_OF_DAY = re.compile(r"\d\d?:\d\d(?::\d\d)?(?![:\w])")
-
-_CYCLIC = {"time", "second", "minute", "hour", "day", "weekday", "week", "month", "quarter"}
-_TIME_WORDS = _CYCLIC | {"timestamp", "ts", "date", "datetime", "at", "when", "year"}
-_MAY_BE_WORDS = _CYCLIC - {"second", "minute"}
-_ID_WORDS = {"id", "key", "code", "serial"}
-_NUMBER_WORDS = {"no", "nr", "number", "name"}
-_OF_THE_ROW = {"reading", "event", "sample", "measurement", "observation", "log", "step", "stamp"}
-_OF_THE_ROW |= {"created", "recorded", "logged", "measured", "local", "utc", "of", "s", "ms"}
-"""With these a time is still that of its row, as an `install_date` is not."""
-_FOLLOWED = {"machine", "unit", "device", "asset", "sensor", "meter", "pump", "turbine", "engine"}
-_FOLLOWED |= {"vehicle", "truck", "robot", "host", "server", "station", "site", "plot"}
-_FOLLOWED |= {"patient", "subject", "customer", "user", "account"}
-"""Things that have a history each, and so are never the steps of one sequence."""
-_THINGS = _FOLLOWED | {"line", "batch", "lot", "group", "run", "series", "sequence"}
 
 
 class GroupWatch:
@@ -56,7 +42,7 @@ class GroupWatch:
                 continue
             tally = self._tallies.setdefault(column.name, _Tally())
             tally.add(column)
-            if tally.varies and (tally.repeats or _is_followed(_words(column))):
+            if tally.varies and (tally.repeats or Heading(column.name).has_a_history):
                 dividing.append(column)
         if names := [column.name for column in sorted(dividing, key=_unlikeness_to_a_key)]:
             raise InvalidQueryError(
@@ -91,23 +77,20 @@ class _Tally:
 
 
 def _is_time_or_measurement(column: Column) -> bool:
-    sample, words = _first_rows(column), _words(column)
+    sample, heading = _first_rows(column), Heading(column.name)
     texts, numbers = list(map(str, sample.values)), sample.numbers()[1:]
-    are_numbers = bool(np.isfinite(numbers).all())
-    # time_ms is a time, but time_zone and day_unit name groups.
-    units = _TIME_WORDS.intersection(words if are_numbers else words[-1:])
-    if units and not any(letter.isdigit() for text in texts for letter in text):
-        return bool(units & _MAY_BE_WORDS)  # a day may be Monday, but located_at is a place
-    if units and set(words) <= _TIME_WORDS | _OF_THE_ROW | _ID_WORDS | _NUMBER_WORDS:
+    is_time = heading.names_a_time(of_numbers=bool(np.isfinite(numbers).all()))
+    if is_time and not any(letter.isdigit() for text in texts for letter in text):
+        return heading.may_be_a_time_in_words
+    if is_time and heading.is_the_rows_time:
         # Hours come round again, but a date that keeps doing so is a key.
-        rounds = max(len(texts), _FEWEST_ROUNDS)
-        return not (_CYCLIC.isdisjoint(words) and _takes_turns(sample, rounds))
-    if _names_a_key(words):
+        return heading.may_come_round or not _takes_turns(sample, max(len(texts), _FEWEST_ROUNDS))
+    if heading.names_a_key:
         return False
     if all(map(_TIME_OF_DAY.match, texts)):
         return True
     has_decimals = (numbers[np.isfinite(numbers)] % 1).any()
-    if not (units or has_decimals or all(map(_DATE.match, texts))):
+    if not (is_time or has_decimals or all(map(_DATE.match, texts))):
         return False
     counts = sample.counts()
     if 2 * counts[counts > 1].sum() < len(sample.codes):
@@ -145,23 +128,8 @@ def _first_rows(column: Column) -> Column:
     return Column(column.name, values, used.searchsorted(codes).astype(codes.dtype))
 
 
-def _words(column: Column) -> list[str]:
-    return [word.lower() for word in _WORD.findall(column.name)]
-
-
-def _names_a_key(words: Sequence[str]) -> bool:
-    """Such as pump_id or machine_no, but not unit_price."""
-    rest = set(words) - _NUMBER_WORDS
-    return bool(rest) and (words[-1] in _ID_WORDS or rest <= _THINGS)
-
-
-def _is_followed(words: Sequence[str]) -> bool:
-    rest = set(words) - _NUMBER_WORDS - _ID_WORDS
-    return bool(rest) and rest <= _FOLLOWED
-
-
 def _unlikeness_to_a_key(column: Column) -> tuple[bool, bool, bool]:
     """The refusal suggests the likeliest one for by=."""
-    words, first = _words(column), str(column.values[0])
-    is_time = bool(_TIME_WORDS.intersection(words) or _DATE.match(first))
-    return not _names_a_key(words), is_time, first[-1:].isdigit() and "." in first
+    heading, first = Heading(column.name), str(column.values[0])
+    is_time = heading.names_a_time(of_numbers=True) or bool(_DATE.match(first))
+    return not heading.names_a_key, is_time, first[-1:].isdigit() and "." in first

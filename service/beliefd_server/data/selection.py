@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from beliefd_server.data.cells import loosely
+from beliefd_server.data.headings import Heading
 
 
 class Selection(NamedTuple):
@@ -19,6 +20,8 @@ class Selection(NamedTuple):
     """Whether every selected column is put to use, even if it is no variable of a model."""
     measured: Collection[str] | None = ()
     """Columns to keep as raw numbers where they hold many. None: any such column."""
+    with_clocks: bool = False
+    """Whether to take the columns that tell each row's time too."""
 
     def are_measured(self, names: Sequence[str]) -> list[bool]:
         """These match exactly. Any other spelling is read like other columns, only more slowly."""
@@ -31,7 +34,11 @@ class Selection(NamedTuple):
         if self.only is None or not set(self.all_beside).isdisjoint(loose.values()):
             return list(loose)
         only = set(map(loosely, self.only))
-        return [at for at, name in loose.items() if name in only]
+        return [
+            at
+            for at, name in loose.items()
+            if name in only or (self.with_clocks and Heading(names[at]).is_a_clock)
+        ]
 
 
 EVERY_COLUMN = Selection(are_needed=False)

@@ -49,11 +49,13 @@ def with_column(table: Table, name: str, column: Any) -> Table:
 
 
 def with_index_levels(table: Table, named: Collection[str]) -> Table:
-    """The levels of a pandas index that may tell sequences apart, as more columns."""
+    """The levels of a pandas index that may show groups or disorder, as more columns."""
     index, levels = table.index, {}
     for at, name in enumerate(() if index is None else index.names):
         if index.nlevels > 1 or (name is not None and (str(name) in named or not index.is_unique)):
             levels[f"level_{at}" if name is None else str(name)] = index.get_level_values(at)
+        elif index.dtype.kind == "M" and index.is_unique and not index.is_monotonic_increasing:
+            levels["datetime_index" if name is None else str(name)] = index
     added = {
         name: encoder_for(level) for name, level in levels.items() if name not in table.columns
     }

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from beliefd.errors import InvalidQueryError
+from beliefd_server.data.clocks import require_order_of_time
 from beliefd_server.data.columns import Column
 from beliefd_server.data.evidence import binned_variables
 from beliefd_server.data.group_watch import GroupWatch
@@ -39,6 +40,7 @@ class StepColumns:
             skipped={*ignore} - {by, *also_read},
             are_needed=bool(by or also_read),
             measured={*binned_variables(network)} - {by, *also_read},
+            with_clocks=True,
         )
         self.file_options: dict[str, Any] = {"keep_gaps": by is None, "selection": selection}
         """An empty row is a step without evidence, but with `by` it is in no sequence."""
@@ -58,11 +60,17 @@ class StepColumns:
         for name in names:
             if name not in used:
                 self._is_reported.setdefault(name, False)
-        if key:
-            return evidence, group_rows(key.coded(), rows_before)
-        strangers = (each for each in columns if match_variable(self._network, each.name) is None)
-        self._watch.check(strangers)
-        return evidence, None
+        groups = group_rows(key.coded(), rows_before) if key else None
+        strangers = [
+            each
+            for each in columns
+            if each is not key and match_variable(self._network, each.name) is None
+        ]
+        if not key:
+            self._watch.check(strangers)
+        if not rows_before:
+            require_order_of_time(strangers, groups)
+        return evidence, groups
 
     def take_ignored(self, *, is_last: bool = True) -> list[str]:
         """Those not taken before. Until the last piece, only those that are not being watched."""

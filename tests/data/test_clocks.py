@@ -1,0 +1,87 @@
+"""Steps whose own times show that they are out of order."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+from beliefd import InvalidQueryError
+from beliefd_server.examples import MOVING_ROBOT
+from tests.cli.running import run
+
+TIMES = pd.date_range("2024-01-09", periods=120, freq="5h")
+CLOCKS = {
+    "timestamp": TIMES,
+    "created_at": TIMES.tz_localize("Europe/London"),
+    "Date": TIMES.strftime("%d.%m.%Y"),
+    "DateTime": TIMES.strftime("%-m/%-d/%y %I:%M %p"),
+    "ts": 1_700_000_000 + 60 * np.arange(120),
+    "time": np.arange(120) / 2,
+}
+
+
+@pytest.fixture
+def robot(local):
+    return local.register("robot", MOVING_ROBOT)
+
+
+def log(**columns):
+    return pd.DataFrame({"T": list("yyn" * 40), **columns})
+
+
+@pytest.mark.parametrize("name", CLOCKS)
+@pytest.mark.parametrize("by", [None, "robot"])
+def test_newest_first_is_refused_in_every_form(robot, tmp_path, name, by):
+    frame = log(**{name: CLOCKS[name]}, **({by: list("ab" * 60)} if by else {}))
+    frame[::-1].to_csv(path := tmp_path / "log.csv", index=False)
+    frame[::-1].to_parquet(parquet := tmp_path / "log.parquet", index=False)
+    for steps in frame[::-1], path, parquet, pl.read_parquet(parquet):
+        with pytest.raises(InvalidQueryError, match=f"not in the order of their '{name}'"):
+            robot.filter("X", steps, by=by)
+        assert len(robot.filter("X", steps, by=by, ignore=name)) == 120
+    assert robot.filter("X", frame, by=by).ignored == [name]
+    assert "oldest first" in run("track", MOVING_ROBOT, path, *(["--by", by] if by else [])).err
+
+
+def test_every_call_refuses_shuffled_dates(local, robot):
+    steps = log(date=TIMES).sample(frac=1, random_state=0)
+    for ask in (
+        lambda: robot.smooth("X", steps),
+        lambda: robot.most_likely_path(steps),
+        lambda: robot.sample_sequences(1, steps),
+        lambda: local.learn_sequences("m", steps, like=robot, fixed=["B"]),
+    ):
+        with pytest.raises(InvalidQueryError, match="not in the order of their 'date'"):
+            ask()
+
+
+@pytest.mark.parametrize(("name", "shown"), [(None, "datetime_index"), ("time", "time")])
+def test_an_index_of_times_counts_too(robot, name, shown):
+    frame = log().set_index(TIMES.rename(name))
+    assert robot.filter("X", frame).ignored == []
+    with pytest.raises(InvalidQueryError, match=f"order of their '{shown}'"):
+        robot.filter("X", frame[::-1])
+    assert robot.filter("X", frame[::-1], ignore=shown).to_pandas().index.equals(TIMES[::-1])
+
+
+def test_a_large_fleet_is_judged_within_each_sequence(robot):
+    days = np.repeat(pd.date_range("2024-01-01", periods=3), 5_000)
+    fleet = pd.DataFrame({"date": days, "robot": np.tile(np.arange(5_000), 3), "T": "y"})
+    assert len(robot.filter("X", fleet.sort_values(["robot", "date"]), by="robot")) == 15_000
+    with pytest.raises(InvalidQueryError, match="order of their 'date'"):
+        robot.filter("X", fleet[::-1], by="robot")
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"timestamp": TIMES[:60].append(TIMES[58:118])},
+        {"timestamp": [None] * 120},
+        {"time_ms": np.random.default_rng(0).exponential(30, 120)},
+        {"time": ["21:00", "9:00"] * 60},
+        {"hour": list(range(23, -1, -1)) * 5},
+        {"due_date": TIMES[::-1]},
+    ],
+)
+def test_other_columns_and_a_clock_set_back_pass(robot, columns):
+    assert robot.filter("X", log(**columns)).ignored == list(columns)
