@@ -78,6 +78,9 @@ def test_a_large_fleet_is_judged_within_each_sequence(robot):
         {"timestamp": TIMES[:60].append(TIMES[58:118])},
         {"timestamp": [None] * 120},
         {"time_ms": np.random.default_rng(0).exponential(30, 120)},
+        {"time_ms": np.random.default_rng(0).integers(1, 99, 120)},
+        {"date": ["2024-01-09"] * 120, "row": range(120), "level": np.arange(120) / 7},
+        {"Date": TIMES[::20].repeat(20), "Time": np.tile(np.arange(20) * 100, 6)},
         {"time": ["21:00", "9:00"] * 60},
         {"hour": list(range(23, -1, -1)) * 5},
         {"due_date": TIMES[::-1]},
@@ -85,3 +88,22 @@ def test_a_large_fleet_is_judged_within_each_sequence(robot):
 )
 def test_other_columns_and_a_clock_set_back_pass(robot, columns):
     assert robot.filter("X", log(**columns)).ignored == list(columns)
+
+
+def test_one_moment_for_all_rows_is_a_tick_of_many_sequences(robot):
+    tick = log(timestamp="2024-01-09 08:00", crate=[f"c{at}" for at in range(120)])
+    with pytest.raises(InvalidQueryError, match=r"same 'timestamp'.*by='crate'"):
+        robot.filter("X", tick)
+    assert not robot.filter("X", tick, by="crate").steps.any()
+    assert robot.filter("X", tick, ignore="crate").steps[-1] == 119
+
+
+@pytest.mark.parametrize("times", [np.arange(30), TIMES[:30]])
+def test_times_that_start_again_are_of_several_sequences(robot, times):
+    frame = log(time=np.tile(times, 4))
+    for steps, by in (frame, None), (frame.assign(unit=np.repeat([1, 2], 60)), "unit"):
+        with pytest.raises(InvalidQueryError, match="times in 'time' start again"):
+            robot.filter("X", steps, by=by)
+    runs = frame.assign(unit=np.repeat([1, 2, 3, 4], 30))
+    assert robot.filter("X", runs, by="unit").steps.max() == 29
+    assert robot.filter("X", runs, ignore="unit").steps.max() == 119

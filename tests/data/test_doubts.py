@@ -1,5 +1,7 @@
 """Tables that could be read in two ways, as pandas and other programs make them."""
 
+from uuid import UUID
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -45,6 +47,9 @@ def test_a_group_is_not_a_time_for_a_word_in_its_name(local):
         ("where", [1.1, 1.2, 1.2, 1.1, 2.1, 1.1, 2.1, 2.1, 1.2, 1.1, 1.2, 1.1]),
         ("machine", [f"m{number}" for number in range(12)]),
         ("PatientID", range(12)),
+        ("deviceid", range(12)),
+        ("sensor_id", range(12)),
+        ("ts_id", [1] * 7 + [2] * 5),
     ],
 )
 def test_keys_that_look_like_measurements_or_times_are_groups(local, tmp_path, name, keys):
@@ -62,7 +67,9 @@ def test_times_and_measurements_that_repeat_are_no_groups(local):
         "day_of_year": [1, 182] * 6,
         "time_of_day": ["morning", "evening"] * 6,
         "date": ["2024-05-01"] * 6 + ["2024-05-02"] * 6,
-        "time_id": [0.5] * 6 + [1.5] * 6,
+        "sensor_1": np.arange(12) / 7,
+        "meter": range(12),
+        "warmth": [20.1, 20.2, 20.1, 20.3, 20.2, 20.2, 20.4, 20.3, 20.1, 20.0, 20.2, 20.21],
         "reading_id": range(12),
         "line": range(12),
         "Zeit": pd.date_range("2024-05-01", periods=12, freq="h"),
@@ -87,7 +94,7 @@ def long_columns():
         "shuffled": random.choice(latitudes[:40], 4_000),
         "ragged": np.sort(random.choice(latitudes[:200], 4_000, p=random.dirichlet([1] * 200))),
         "stacked": np.repeat(latitudes[:2], 2_000),
-        "fleet": np.tile(latitudes, 2),
+        "fleet": np.append(latitudes, random.permutation(latitudes)),
         "numbered": random.choice(np.arange(11, 31) / 10, 4_000),
         "days": random.choice(pd.date_range("2020-01-01", periods=30).astype(str), 4_000),
     }
@@ -118,3 +125,21 @@ def test_utf_16_without_its_mark_asks_for_the_encoding(encoding):
     with pytest.raises(InvalidQueryError, match="name its encoding"):
         read_rows(data)
     assert read_rows(data, encoding=encoding).columns[1].values == ("calm",)
+
+
+def test_parquet_columns_of_uuids_periods_and_bytes_are_read(local, tmp_path):
+    robot, keys = local.register("robot", MOVING_ROBOT), [UUID(int=2**127 + at) for at in range(2)]
+    others = {
+        "period": pd.period_range("2024-01", periods=3, freq="M"),
+        "span": pd.interval_range(0, 3),
+        "blob": [b"\xff", b"a", None],
+    }
+    frame = pd.DataFrame({"T": list("yny"), **others})
+    frame.to_parquet(path := tmp_path / "log.parquet")
+    assert robot.filter("X", path).ignored == list(others)
+    assert len(run("track", MOVING_ROBOT, path).out.splitlines()) == 4
+
+    frame.assign(unit=[key.bytes for key in (*keys, keys[0])]).to_parquet(path)
+    token = robot.filter("X", path, by="unit").resume
+    later = robot.filter("X", {"unit": list(map(str, keys))}, by="unit", resume=token)
+    assert later.steps.tolist() == [2, 1]

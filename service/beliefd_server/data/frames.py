@@ -1,6 +1,7 @@
 """A polars frame as coded columns."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, cast
 
 import numpy as np
@@ -12,6 +13,7 @@ from beliefd_server.data.columns import MAX_NUMERIC_STATES, Cells, Codes, Column
 from beliefd_server.data.selection import EVERY_COLUMN, Selection
 
 _ROWS_SAMPLED = 1_000
+_UUID = r"^(.{8})(.{4})(.{4})(.{4})(.{12})$"
 _FEW_TEXTS = 1_000
 _FEW_ROWS = 500  # with fewer, a query of polars takes longer than the work
 
@@ -118,7 +120,10 @@ def as_series(cells: Cells) -> pl.Series:
 
 
 def as_text_or_numbers(series: pl.Series) -> pl.Series:
+    series = series.ext.storage() if hasattr(series.dtype, "ext_storage") else series
     kind = series.dtype
+    if kind == pl.Binary:
+        return _from_bytes(series)
     if kind in (pl.String, pl.Enum) or kind.is_integer():
         return series
     if kind.is_nested() or kind == pl.Duration:
@@ -130,6 +135,13 @@ def as_text_or_numbers(series: pl.Series) -> pl.Series:
         return series.fill_nan(None)
     texts = series.cast(pl.String)
     return texts.str.to_titlecase() if kind == pl.Boolean else texts
+
+
+def _from_bytes(series: pl.Series) -> pl.Series:
+    """Parquet has UUIDs as their 16 bytes, and some writers leave text unmarked."""
+    with suppress(pl.exceptions.ComputeError):
+        return series.cast(pl.String)
+    return series.bin.encode("hex").str.replace(_UUID, "$1-$2-$3-$4-$5")
 
 
 def _code_in_python(series: pl.Series) -> tuple[Sequence[Any], Codes]:

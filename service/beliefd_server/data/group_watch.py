@@ -7,16 +7,16 @@ from collections.abc import Iterable
 import numpy as np
 
 from beliefd.errors import InvalidQueryError
+from beliefd_server.data.clocks import CHECKED_ROWS, TIME_OF_DAY
 from beliefd_server.data.columns import Column, Value
 from beliefd_server.data.headings import Heading
 from beliefd_server.network.quoting import listing, quote
 
-FIRST_ROWS = 1_000
+_FIRST_ROWS = 1_000
 _FEWEST_ROUNDS = 4
-_FEWEST_LEVELS = 10  # of a rounded measurement
+_FEWEST_LEVELS = 10  # of a rounded measurement in which no value is alone
 
 _DATE = re.compile(r"\d{4}-\d\d(?:-\d\d|$)|\d\d?([./])\d\d?\1\d\d|1\d{18}$")
-_TIME_OF_DAY = re.compile(r"\d\d?:\d\d(?::\d\d)?(?![:\w])")
 
 
 class GroupWatch:
@@ -60,7 +60,7 @@ class _Tally:
         self._has_others = False
 
     def add(self, column: Column) -> None:
-        first = column.codes[: FIRST_ROWS - len(self._first)].tolist()
+        first = column.codes[: _FIRST_ROWS - len(self._first)].tolist()
         self._first += [column.values[code - 1] if code else None for code in first]
         watched, counts = set(self._first), column.counts()
         found = [at for at, value in enumerate(column.values) if value in watched and counts[at]]
@@ -77,52 +77,55 @@ class _Tally:
 
 
 def _is_time_or_measurement(column: Column) -> bool:
-    sample, heading = _first_rows(column), Heading(column.name)
+    sample, heading = _first_rows(column, _FIRST_ROWS), Heading(column.name)
     texts, numbers = list(map(str, sample.values)), sample.numbers()[1:]
     is_time = heading.names_a_time(of_numbers=bool(np.isfinite(numbers).all()))
     if is_time and not any(letter.isdigit() for text in texts for letter in text):
         return heading.may_be_a_time_in_words
     if is_time and heading.is_the_rows_time:
         # Hours come round again, but a date that keeps doing so is a key.
-        return heading.may_come_round or not _takes_turns(sample, max(len(texts), _FEWEST_ROUNDS))
+        return heading.may_come_round or not _takes_turns(sample)
     if heading.names_a_key:
         return False
-    if all(map(_TIME_OF_DAY.match, texts)):
+    if all(map(TIME_OF_DAY.match, texts)):
         return True
     has_decimals = (numbers[np.isfinite(numbers)] % 1).any()
     if not (is_time or has_decimals or all(map(_DATE.match, texts))):
         return False
+    sample = _first_rows(column, CHECKED_ROWS)
     counts = sample.counts()
-    if 2 * counts[counts > 1].sum() < len(sample.codes):
-        return not _takes_turns(column, 2)
-    return bool(has_decimals) and _repeats_by_rounding(sample)
+    repeats = 2 * counts[counts > 1].sum() >= len(sample.codes)
+    return not repeats or (bool(has_decimals) and _repeats_by_rounding(sample))
 
 
 def _repeats_by_rounding(sample: Column) -> bool:
-    """Then it has many levels, side by side, some of them rare, and wanders among them."""
+    """A rounded measurement wanders among neighbouring levels, of which some are rare."""
     readings = sample.numbers()[sample.codes]
     readings = readings[np.isfinite(readings)]
     levels, counts = np.unique(readings, return_counts=True)
-    if len(levels) < _FEWEST_LEVELS or np.count_nonzero(np.diff(readings)) < len(levels):
+    wanders = np.count_nonzero(np.diff(readings)) >= len(levels) > 2
+    has_rare = counts.min() == 1 or (
+        len(levels) >= _FEWEST_LEVELS and 2 * counts.min() < counts.mean()
+    )
+    if not (wanders and has_rare):
         return False
     gaps = np.diff(levels, prepend=-np.inf, append=np.inf)
-    has_neighbour = np.minimum(gaps[:-1], gaps[1:]) < 2.5 * gaps.min()
-    return bool(
-        2 * counts[has_neighbour].sum() > len(readings) and 2 * counts.min() < counts.mean()
-    )
+    sizes, times = np.unique(gaps[1:-1].round(9), return_counts=True)
+    has_neighbour = np.minimum(gaps[:-1], gaps[1:]) < 2.5 * sizes[times.argmax()]
+    return bool(2 * counts[has_neighbour].sum() > len(readings))
 
 
-def _takes_turns(column: Column, rounds: int) -> bool:
-    """Whether its values come in the same order, for that many rounds or more."""
+def _takes_turns(column: Column) -> bool:
+    """Whether its values come in the same order, round after round."""
     codes = column.codes
     period = int((codes[1:] == codes[0]).argmax()) + 1 if len(codes) > 1 else 1
-    is_long = period > 1 and len(codes) >= period * rounds
+    is_long = period > 1 and len(codes) >= period * max(period, _FEWEST_ROUNDS)
     return is_long and bool(codes.all()) and np.array_equal(codes[period:], codes[:-period])
 
 
-def _first_rows(column: Column) -> Column:
+def _first_rows(column: Column, rows: int) -> Column:
     """With only the values that they have."""
-    codes = column.codes[:FIRST_ROWS]
+    codes = column.codes[:rows]
     used = np.union1d(codes, 0)
     values = tuple(column.values[code - 1] for code in used[1:].tolist())
     return Column(column.name, values, used.searchsorted(codes).astype(codes.dtype))

@@ -8,8 +8,9 @@ _UNITS = {"second", "minute", "hour", "day", "weekday", "week", "month", "quarte
 _CYCLIC = _UNITS | {"time"}
 _TIMES = _CYCLIC | {"timestamp", "ts", "date", "datetime", "at", "when", "year"}
 _MAY_BE_WORDS = _CYCLIC - {"second", "minute"}
-_IDS = {"id", "key", "code", "serial"}
+_IDS = {"id", "uuid", "key", "code", "serial"}
 _LABELS = {"no", "nr", "number", "name"}
+# Words that leave a time the row's own.
 _OF_THE_ROW = {"reading", "event", "sample", "measurement", "observation", "log", "step", "stamp"}
 _OF_THE_ROW |= {
     "created",
@@ -23,15 +24,29 @@ _OF_THE_ROW |= {
     "s",
     "ms",
 }
-_FOLLOWED = {"machine", "unit", "device", "asset", "sensor", "meter", "pump", "turbine", "engine"}
-_FOLLOWED |= {"vehicle", "truck", "robot", "host", "server", "station", "site", "plot"}
-_FOLLOWED |= {"patient", "subject", "customer", "user", "account"}
+# Things that are followed over time.
+_FOLLOWED = {"machine", "unit", "device", "equipment", "asset", "pump", "turbine", "engine"}
+_FOLLOWED |= {
+    "vehicle",
+    "car",
+    "vin",
+    "truck",
+    "robot",
+    "host",
+    "server",
+    "station",
+    "site",
+    "plot",
+}
+_FOLLOWED |= {"patient", "subject", "customer", "user", "account", "store", "node"}
+_INSTRUMENTS = {"sensor", "meter"}  # without "id", such a column holds its readings
 _THINGS = _FOLLOWED | {"line", "batch", "lot", "group", "run", "series", "sequence"}
 
 
 class Heading:
     def __init__(self, name: str) -> None:
         words = [word.lower() for word in _WORD.findall(name)]
+        self._has_digits = any(map(str.isdigit, name))
         self._words, self._last = set(words), set(words[-1:])
 
     def names_a_time(self, *, of_numbers: bool) -> bool:
@@ -46,7 +61,7 @@ class Heading:
     @property
     def is_the_rows_time(self) -> bool:
         """Such as created_at, but not install_date."""
-        return bool(self._words & _TIMES) and self._words <= _TIMES | _OF_THE_ROW | _IDS | _LABELS
+        return bool(self._words & _TIMES) and self._words <= _TIMES | _OF_THE_ROW | _LABELS
 
     @property
     def is_a_clock(self) -> bool:
@@ -64,7 +79,15 @@ class Heading:
         return bool(rest) and (bool(self._last & _IDS) or rest <= _THINGS)
 
     @property
+    def numbers_the_rows(self) -> bool:
+        """Such as reading_id, or the index that pandas saves."""
+        return bool(self._words & (_OF_THE_ROW | {"row", "line", "sequence", "unnamed"}))
+
+    @property
     def has_a_history(self) -> bool:
         """Whether it names things, such as machines, that are never the steps of one sequence."""
-        rest = self._words - _LABELS - _IDS
-        return bool(rest) and rest <= _FOLLOWED
+        rest = {
+            word.removesuffix("id").removesuffix("name") for word in self._words - _LABELS - _IDS
+        }
+        things = _FOLLOWED | _INSTRUMENTS if self._last & _IDS else _FOLLOWED
+        return bool(rest) and rest <= things and not self._has_digits

@@ -15,7 +15,7 @@ from beliefd_server.network.quoting import quote
 _SURE_NAMES = {"numcases", "num_cases", "freq", "sample_weight", "case_weight"}
 """What Netica, R and scikit-learn call such a column."""
 _LIKELY_NAMES = {"count", "counts", "n", "frequency", "cases", "proportion", "len", "0"}
-_POSSIBLE_NAMES = {"weight", "weights", "w", "size", "total", "number"}
+_POSSIBLE_NAMES = {"weight", "weights", "wt", "wgt", "w", "size", "total", "number"}
 COUNT_NAMES = _SURE_NAMES | _LIKELY_NAMES | _POSSIBLE_NAMES
 
 _MOST_WEIGHT = 2.0**53

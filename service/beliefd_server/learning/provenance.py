@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
-from typing import Any
 
 from beliefd.encoding.flags import Flags, pack_flags, unpack_flags
 from beliefd_server.learning.knowledge import Edge
@@ -23,20 +22,15 @@ def with_undirected(network: Network, edges: Iterable[Edge]) -> Network:
 
 
 def with_unseen(
-    variables: Iterable[Variable],
-    unseen: Mapping[int, Flags],
-    source: Network | None,
-    *,
-    in_transition: bool = False,
+    variables: Iterable[Variable], unseen: Mapping[int, Flags], source: Network | None
 ) -> list[Variable]:
     """Where a `source` supplied their numbers, only those unseen in it too stay unseen."""
     variables = list(variables)
-    field = "unseen_transition" if in_transition else "unseen"
     for at, flags in unseen.items():
-        inherited = getattr(source.variables[at].provenance, field) if source else None
-        kept = flags if inherited is None else flags & unpack_flags(inherited, flags.shape)
-        change: dict[str, Any] = {field: pack_flags(kept)}
-        provenance = variables[at].provenance._replace(**change)
+        inherited = (
+            unpack_flags(source.variables[at].provenance.unseen, flags.shape) if source else True
+        )
+        provenance = variables[at].provenance._replace(unseen=pack_flags(flags & inherited))
         variables[at] = replace(variables[at], provenance=provenance)
     return variables
 

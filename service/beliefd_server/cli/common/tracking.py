@@ -13,10 +13,9 @@ from beliefd.encoding.rows.tables import Table
 from beliefd.results.base import side_by_side
 from beliefd_server.cli.common.scoring import answer_columns, rows_of, table_to_send
 from beliefd_server.cli.common.tables import Write, read_ahead
-from beliefd_server.data.clocks import CLOCKED_ROWS
+from beliefd_server.data.clocks import CHECKED_ROWS
 from beliefd_server.data.columns import Cells, Column, concatenate
 from beliefd_server.data.frames import Coder, as_series, as_text_or_numbers
-from beliefd_server.data.group_watch import FIRST_ROWS
 from beliefd_server.data.groups import group_rows
 from beliefd_server.data.headings import Heading
 from beliefd_server.data.matching import Names
@@ -49,10 +48,8 @@ def read_steps(
     columns = dict(zip(chosen, map(concatenate, parts), strict=True))
     rows = sum(piece.rows for piece in pieces)
     for name in set(names) - set(chosen):
-        is_clock = Heading(name).is_a_clock
-        if (by is None or is_clock) and name not in (ignore or ()):
-            checked = CLOCKED_ROWS if is_clock else FIRST_ROWS
-            columns[name] = files.tidied(_for_checks(name, as_series(cells[name]), checked))
+        if (by is None or Heading(name).is_a_clock) and name not in (ignore or ()):
+            columns[name] = files.tidied(_for_checks(name, as_series(cells[name])))
         else:
             columns[name] = Column(name, (), np.zeros(rows, np.uint8))
     return Steps(cells, [columns[name] for name in names], rows)
@@ -64,11 +61,11 @@ def _joined(parts: Sequence[Cells]) -> Cells:
     return pl.concat(map(as_series, parts))
 
 
-def _for_checks(name: str, series: pl.Series, checked: int) -> Column:
+def _for_checks(name: str, series: pl.Series) -> Column:
     """The server checks the first rows' values only, so one value can stand for all the others."""
-    if series.dtype.is_nested() or series.dtype == pl.Null:
+    if not (series.dtype.is_numeric() or series.dtype.is_temporal()):
         series = as_text_or_numbers(series)
-    is_kept = series.is_in(series.head(checked).implode()).fill_null(True)
+    is_kept = series.is_in(series.head(CHECKED_ROWS).implode()).fill_null(True)
     kept = series.filter(is_kept).append(series.filter(~is_kept).head(1))
     (column,) = Coder([name]).columns(kept.to_frame())
     codes = np.full(len(series), column.codes[-1] if len(kept) else 0, column.codes.dtype)

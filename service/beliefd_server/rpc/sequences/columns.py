@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from beliefd.errors import InvalidQueryError
-from beliefd_server.data.clocks import require_order_of_time
+from beliefd_server.data.clocks import require_one_sequence, require_order_of_time
 from beliefd_server.data.columns import Column
 from beliefd_server.data.evidence import binned_variables
 from beliefd_server.data.group_watch import GroupWatch
@@ -68,8 +68,10 @@ class StepColumns:
         ]
         if not key:
             self._watch.check(strangers)
-        if not rows_before:
+        if block.rows and not rows_before:
             require_order_of_time(strangers, groups)
+            if not list(self._ignore):  # which may have named their key, to join them
+                require_one_sequence(strangers, groups)
         return evidence, groups
 
     def take_ignored(self, *, is_last: bool = True) -> list[str]:
