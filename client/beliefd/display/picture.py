@@ -98,9 +98,11 @@ def draw(
     posterior: Mapping[str, Any] = {}
     is_solvable = policy and "utility" in description.types.values()
     if known or actions or (bars and (has_posterior(description) or is_solvable)):
-        # Ask even without bars, so that impossible evidence raises its error.
+        # Without bars, ask about what is given, so that only impossible evidence raises an error.
         asked = [name for name in shown if description.types.get(name) != "utility"]
-        posterior = answered = model.posterior(asked if bars else asked[:1], known, do=actions)
+        posterior = answered = model.posterior(
+            asked if bars else [*actions, *known][:1], known, do=actions
+        )
         if bars and answered.followed_policy:
             caption.append(f"With the best policy for {', '.join(answered.followed_policy)}")
     cards = [
