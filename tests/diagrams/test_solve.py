@@ -108,6 +108,7 @@ def test_every_kind_of_probability_follows_the_policy(model):
     assert [impact.variable for impact in account.impacts] == ["Forecast"]
     assert model.decide("Heat", {"a": {"yes": 1, "no": 0}}).expected["a"] == pytest.approx(0.38)
     assert model.value_of_information("Frost", candidates="Forecast")[0].bits > 0.1
+    assert [test.variable for test in model.value_of_information("Frost")] == ["Forecast"]
 
 
 def test_decisions_without_a_utility_are_inputs(local):

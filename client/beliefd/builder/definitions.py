@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from beliefd.builder.confounding import has_open_effects
 from beliefd.builder.labels import Labels
 from beliefd.encoding.arguments import Names, names
 from beliefd.encoding.arrays import put_doubles
@@ -104,6 +105,9 @@ class Definitions:
         variable = _copy(self._variable(name))
         try:
             yield variable
+            old = self._variables[variable.name]
+            if set(old.parents) != set(variable.parents) and has_open_effects(old, self._variables):
+                variable.rewired = True
             self._variables[variable.name] = variable
         finally:
             self._states[variable.name] = tuple(self._variables[variable.name].states)

@@ -66,8 +66,9 @@ class Editable(Definitions):
                         f"variable {name!r}: its transition has its parents as axes too; change "
                         "them with add_edge and remove_edge"
                     )
+                if parents != variable.parents[:]:
+                    variable.ClearField("unseen")
                 editing.set_parents(variable, parents)
-                variable.ClearField("unseen")
             self._states[name] = tuple(variable.states)
             axes = [*variable.parents, *[name] * bool(variable.states)]
             if kind == "utility" and numbers.shape[-1:] == (1,):
@@ -94,8 +95,9 @@ class Editable(Definitions):
         """New numbers for the steps after the first, and perhaps new parents in the step before."""
         numbers = numbers_of(name, "transition", table)
         with self._changing(name) as variable:
-            if previous is not None:
-                variable.transition.previous[:] = in_order(name, previous)
+            kept = variable.transition.previous
+            if previous is not None and (previous := in_order(name, previous)) != kept[:]:
+                kept[:] = previous
                 variable.transition.ClearField("unseen")
             axes = [*variable.transition.previous, *variable.parents, variable.name]
             self._check_table(name, "transition", numbers, labels_of(table), axes)
@@ -132,6 +134,7 @@ class Editable(Definitions):
                     editing.remove_previous(variable, self._states, name)
                 if name in variable.parents:
                     editing.remove_parent(variable, self._states, name, None)
+                variable.rewired |= self._variables[name].hidden
         for each in self._states, self._variables, self._fills, self._transitions:
             each.pop(name, None)
         return self

@@ -54,3 +54,8 @@ def in_scale(value: float, scale: float, digits: int) -> str:
     """A number with one more digit for each power of ten by which it exceeds its scale."""
     extra = round(math.log10(min(max(abs(value) / scale, 1), 1e12)))
     return f"{value:z.{digits + extra}g}"
+
+
+def earlier(name: str) -> str:
+    """How a variable of a dynamic network is shown in the step before."""
+    return f"{name}[t-1]"

@@ -12,7 +12,7 @@ class Network(_message.Message):
     def __init__(self, variables: _Optional[_Iterable[_Union[Variable, _Mapping]]] = ...) -> None: ...
 
 class Variable(_message.Message):
-    __slots__ = ("name", "states", "parents", "table", "outcomes", "noisy_max", "edges", "transition", "title", "comment", "position", "role", "faults", "cost", "blanks", "undirected", "hidden", "levels", "unseen", "gaussian", "decision", "utilities")
+    __slots__ = ("name", "states", "parents", "table", "outcomes", "noisy_max", "edges", "transition", "title", "comment", "position", "role", "faults", "cost", "blanks", "undirected", "hidden", "levels", "unseen", "rewired", "gaussian", "decision", "utilities")
     NAME_FIELD_NUMBER: _ClassVar[int]
     STATES_FIELD_NUMBER: _ClassVar[int]
     PARENTS_FIELD_NUMBER: _ClassVar[int]
@@ -32,6 +32,7 @@ class Variable(_message.Message):
     HIDDEN_FIELD_NUMBER: _ClassVar[int]
     LEVELS_FIELD_NUMBER: _ClassVar[int]
     UNSEEN_FIELD_NUMBER: _ClassVar[int]
+    REWIRED_FIELD_NUMBER: _ClassVar[int]
     GAUSSIAN_FIELD_NUMBER: _ClassVar[int]
     DECISION_FIELD_NUMBER: _ClassVar[int]
     UTILITIES_FIELD_NUMBER: _ClassVar[int]
@@ -54,10 +55,11 @@ class Variable(_message.Message):
     hidden: bool
     levels: _containers.RepeatedScalarFieldContainer[float]
     unseen: bytes
+    rewired: bool
     gaussian: Gaussian
     decision: bool
     utilities: _containers.RepeatedScalarFieldContainer[float]
-    def __init__(self, name: _Optional[str] = ..., states: _Optional[_Iterable[str]] = ..., parents: _Optional[_Iterable[str]] = ..., table: _Optional[_Iterable[float]] = ..., outcomes: _Optional[_Iterable[str]] = ..., noisy_max: _Optional[_Union[NoisyMax, _Mapping]] = ..., edges: _Optional[_Iterable[float]] = ..., transition: _Optional[_Union[Transition, _Mapping]] = ..., title: _Optional[str] = ..., comment: _Optional[str] = ..., position: _Optional[_Union[Position, _Mapping]] = ..., role: _Optional[str] = ..., faults: _Optional[_Iterable[str]] = ..., cost: _Optional[float] = ..., blanks: _Optional[_Iterable[str]] = ..., undirected: _Optional[_Iterable[str]] = ..., hidden: bool = ..., levels: _Optional[_Iterable[float]] = ..., unseen: _Optional[bytes] = ..., gaussian: _Optional[_Union[Gaussian, _Mapping]] = ..., decision: bool = ..., utilities: _Optional[_Iterable[float]] = ...) -> None: ...
+    def __init__(self, name: _Optional[str] = ..., states: _Optional[_Iterable[str]] = ..., parents: _Optional[_Iterable[str]] = ..., table: _Optional[_Iterable[float]] = ..., outcomes: _Optional[_Iterable[str]] = ..., noisy_max: _Optional[_Union[NoisyMax, _Mapping]] = ..., edges: _Optional[_Iterable[float]] = ..., transition: _Optional[_Union[Transition, _Mapping]] = ..., title: _Optional[str] = ..., comment: _Optional[str] = ..., position: _Optional[_Union[Position, _Mapping]] = ..., role: _Optional[str] = ..., faults: _Optional[_Iterable[str]] = ..., cost: _Optional[float] = ..., blanks: _Optional[_Iterable[str]] = ..., undirected: _Optional[_Iterable[str]] = ..., hidden: bool = ..., levels: _Optional[_Iterable[float]] = ..., unseen: _Optional[bytes] = ..., rewired: bool = ..., gaussian: _Optional[_Union[Gaussian, _Mapping]] = ..., decision: bool = ..., utilities: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class Position(_message.Message):
     __slots__ = ("x", "y")

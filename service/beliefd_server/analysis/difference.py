@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from beliefd.text.formatting import earlier
 from beliefd_server.jit.arrays import Floats
 from beliefd_server.network import Gaussian, Network, NoisyMax, Utility, Variable
 from beliefd_server.network.tables import full_table
@@ -47,8 +48,8 @@ def difference(old: Network, new: Network, job: Job) -> Difference:
             states[name] = before.states, after.states
         if change := _largest_change(old, before, new, after):
             tables[name] = change
-        details, earlier = _details(after), _details(before)
-        if fields := [field for field in details if details[field] != earlier[field]]:
+        details, old_details = _details(after), _details(before)
+        if fields := [field for field in details if details[field] != old_details[field]]:
             others[name] = fields
     old_edges, new_edges = dict.fromkeys(_edges(old)), dict.fromkeys(_edges(new))
     return Difference(
@@ -65,12 +66,8 @@ def difference(old: Network, new: Network, job: Job) -> Difference:
 def _edges(network: Network) -> Iterator[Edge]:
     for variable in network.variables:
         previous = variable.transition.previous if variable.transition else ()
-        yield from ((_earlier(parent), variable.name) for parent in previous)
+        yield from ((earlier(parent), variable.name) for parent in previous)
         yield from ((parent, variable.name) for parent in variable.parents)
-
-
-def _earlier(name: str) -> str:
-    return f"{name}[t-1]"
 
 
 def _details(variable: Variable) -> dict[str, object]:
@@ -136,7 +133,7 @@ def _later_table(network: Network, variable: Variable) -> _Labelled:
     if not (transition := variable.transition):
         return _arrays(network, variable)[0]
     previous = _states(network, transition.previous)
-    parents = {_earlier(name): states for name, states in previous.items()}
+    parents = {earlier(name): states for name, states in previous.items()}
     parents |= _states(network, variable.parents)
     return _Labelled(parents, variable.states, transition.probabilities)
 

@@ -93,6 +93,7 @@ def fill_variable(message: network_pb2.Variable, variable: Variable) -> None:
     message.blanks.extend(variable.provenance.blanks)
     message.undirected.extend(variable.provenance.undirected)
     message.hidden, message.unseen = variable.provenance.hidden, variable.provenance.unseen
+    message.rewired = variable.provenance.rewired
     put_annotations(message, variable.annotations)
     if variable.transition:
         message.transition.previous.extend(variable.transition.previous)
@@ -127,6 +128,7 @@ def _variable(
         message.hidden,
         message.unseen,
         message.transition.unseen,
+        message.rewired,
     )
     annotations, levels = get_annotations(message), tuple(message.levels) or None
     return Variable(

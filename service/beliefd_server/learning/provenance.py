@@ -64,7 +64,10 @@ def remembering(
             old.hidden and variable.name in kept
         )
         unseen = old.unseen if at in fixed else variable.provenance.unseen
-        new = variable.provenance._replace(undirected=old.undirected, hidden=hidden, unseen=unseen)
+        rewired = old.rewired and variable.name in kept
+        new = variable.provenance._replace(
+            undirected=old.undirected, hidden=hidden, unseen=unseen, rewired=rewired
+        )
         if new != variable.provenance or before.levels:
             variables[at] = replace(variable, provenance=new, levels=before.levels)
     return variables

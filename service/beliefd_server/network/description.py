@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from math import prod
 
+from beliefd.text.formatting import earlier
 from beliefd_server.network.distributions.table import Table
 from beliefd_server.network.network import Network
 from beliefd_server.network.types import DIAGRAM
@@ -39,7 +40,7 @@ def describe(network: Network) -> Description:
 
 def _factor(variable: Variable) -> str:
     previous = variable.transition.previous if variable.transition else ()
-    conditions = ", ".join([*(f"{name}[t-1]" for name in previous), *variable.parents])
+    conditions = ", ".join([*map(earlier, previous), *variable.parents])
     return f"P({variable.name} | {conditions})" if conditions else f"P({variable.name})"
 
 

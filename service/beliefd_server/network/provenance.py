@@ -21,6 +21,11 @@ class Provenance(NamedTuple):
     """Packed flags, with the discrete parents as axes: the combinations that no row showed."""
     unseen_transition: bytes = b""
     """The same for its transition, whose axes start with the parents in the step before."""
+    rewired: bool = False
+    """Whether it was given other parents while the data left its effects open.
+
+    The graph then no longer shows that they are.
+    """
 
     def check(
         self,
@@ -28,11 +33,11 @@ class Provenance(NamedTuple):
         states: Sequence[str],
         parents: Sequence[str],
         sizes: Sequence[int],
-        transition_sizes: Sequence[int],
+        transition_sizes: Sequence[int] | None,
     ) -> None:
         """The sizes are those of the flags' axes."""
         for unseen, shape in (self.unseen, sizes), (self.unseen_transition, transition_sizes):
-            if unseen and len(unseen) != packed_size(shape):
+            if unseen and (shape is None or len(unseen) != packed_size(shape)):
                 raise VariableError(
                     name, "`unseen` needs a bit for each combination of its parents; or delete it"
                 )
@@ -51,6 +56,7 @@ class Provenance(NamedTuple):
             "blanks": sorted(self.blanks),
             "undirected": sorted(self.undirected),
             "hidden": self.hidden,
+            "rewired": self.rewired,
             "unseen": self.unseen.hex(),
             "unseen_transition": self.unseen_transition.hex(),
         }

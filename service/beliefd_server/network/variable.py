@@ -65,7 +65,7 @@ class Variable:
             check_levels(name, self.levels, 0 if self.edges else width)
         if self.provenance != NOT_LEARNED:
             discrete = [size for size in sizes if size]
-            later = transition.probabilities.shape[:-1] if transition else [0]
+            later = transition.probabilities.shape[:-1] if transition else None
             self.provenance.check(name, self.states, self.parents, discrete, later)
         if self.annotations:
             self.annotations.check(name, self.states)

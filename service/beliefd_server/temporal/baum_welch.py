@@ -22,6 +22,7 @@ from beliefd_server.learning.parameters.gaussian.m_step import MixedMStep
 from beliefd_server.learning.parameters.gaussian.starts import with_gaussians
 from beliefd_server.learning.parameters.m_step import Maximisation, MStep, Tables
 from beliefd_server.learning.parameters.relabelling import relabelled
+from beliefd_server.learning.parameters.unseen import least_weight
 from beliefd_server.learning.progress import Report
 from beliefd_server.learning.provenance import remembering
 from beliefd_server.network import Network, Table, Transition, Variable
@@ -94,10 +95,15 @@ def learn(template: Template, data: Sequences, fitting: Fitting, job: Job, repor
     variables = _with_tables(template, estimate.tables)
     if gaussians:
         variables = gaussians.learned(variables, estimate.tables)
-    unseen = unseen_in_steps(network, steps, families, estimate.counts, fixed)
-    source = None if pseudo_count else network
-    variables = remembering_unseen(variables, unseen, template.fixed, source)
-    still = set(range(len(variables))) - set(expect.moving)
+    least = least_weight(steps.weights, fitting.pseudo_count)
+    unseen = unseen_in_steps(network, steps, families, estimate.counts, fixed, least)
+    for at in unseen:
+        if template.keeps_zeros and network.variables[expect.owners[at]].states:
+            unseen[at] &= allowed[at].sum(axis=-1) > 1  # a row with one possible state is certain
+    variables = remembering_unseen(
+        variables, unseen, template.fixed, keeps_numbers=not pseudo_count
+    )
+    later = {owner: at for at, owner in enumerate(expect.owners)}
     blanks = [steps.codes == BLANK, *map(np.isnan, steps.readings.values())]
     return Fit(
         network=Network(remembering(variables, set(hidden), network, template.fixed)),
@@ -107,7 +113,7 @@ def learn(template: Template, data: Sequences, fitting: Fitting, job: Job, repor
         blanks=int(sum(map(np.count_nonzero, blanks))),
         hidden=tuple(network.variables[index].name for index in hidden),
         ignored=data.ignored,
-        unseen={at: flags for at, flags in unseen.items() if at in still},
+        unseen={owner: unseen[at] for owner, at in later.items() if np.any(unseen.get(at))},
     )
 
 

@@ -6,55 +6,66 @@ from math import prod
 
 import numpy as np
 
-from beliefd.encoding.flags import Flags
+from beliefd.encoding.flags import Flags, pack_flags, unpack_flags
 from beliefd_server.engine.sequence.steps import Steps
-from beliefd_server.learning.parameters.fitting import unseen_rows
-from beliefd_server.learning.parameters.m_step import Tables
+from beliefd_server.engine.sequence.sweep import BLANK
+from beliefd_server.learning.parameters.m_step import Array, Tables
 from beliefd_server.learning.parameters.relabelling import Families
-from beliefd_server.learning.provenance import with_unseen
+from beliefd_server.learning.parameters.unseen import unseen_rows
 from beliefd_server.network import Network, Variable
 
 
 def unseen_in_steps(
-    network: Network, steps: Steps, families: Families, expected: Tables, fixed: Collection[int]
+    network: Network,
+    steps: Steps,
+    families: Families,
+    expected: Tables,
+    fixed: Collection[int],
+    least: float,
 ) -> dict[int, Flags]:
-    """By table: each variable's own, and then each transition. The sequences lie end to end.
+    """By table: each variable's own, and then each transition. The sequences lie end to end."""
+    states = dict(zip(steps.variables.tolist(), steps.codes, strict=True))
+    states |= {at: np.where(np.isnan(line), BLANK, 0) for at, line in steps.readings.items()}
+    hidden = set(range(len(network.variables))) - {at for at in states if states[at].max() >= 0}
 
-    What EM fills in shows nothing new. Its counts serve only where no step could show the family.
-    """
-    columns = zip(steps.variables.tolist(), steps.codes, strict=True)
-    states = {variable: line for variable, line in columns if (line >= 0).any()}
-    counts = list(expected[: len(families)])
-    for at, family in enumerate(families):
-        if at in fixed or not states.keys() >= set(family):
-            continue
-        lines = np.array([states[member] for member in family])
-        if transition := network.variables[family[-1]].transition:
-            is_later = at >= len(network.variables)
-            earlier = len(transition.previous) * is_later
-            lines[:earlier] = np.roll(lines[:earlier], 1, axis=1)
-            lines = lines[:, steps.starts != is_later]
-        shape = counts[at].shape
-        cells = np.ravel_multi_index(tuple(lines[:, (lines >= 0).all(axis=0)]), shape)
-        counts[at] = np.bincount(cells, minlength=prod(shape)).reshape(shape).astype(float)
-    return unseen_rows(counts, fixed, steps.weights)
+    def count(at: int, axes: Sequence[int]) -> Array:
+        members, transition = families[at], network.variables[families[at][-1]].transition
+        is_later = at >= len(network.variables)
+        earlier = len(transition.previous) if transition and is_later else 0
+        lines = np.array([np.roll(states[members[axis]], axis < earlier) for axis in axes])
+        shows = (lines >= 0).all(axis=0)
+        if transition:
+            shows &= steps.starts != is_later
+        shape = [len(network.variables[members[axis]].states) or 1 for axis in axes]
+        cells = np.ravel_multi_index(tuple(lines[:, shows]), shape)
+        weights = steps.weights[shows] if len(steps.weights) else None
+        return np.bincount(cells, weights, prod(shape)).astype(np.float64)
+
+    return unseen_rows(families, expected, count, hidden, fixed, least)
 
 
 def remembering_unseen(
     variables: Sequence[Variable],
     unseen: dict[int, Flags],
     fixed: Collection[int],
-    source: Network | None,
+    *,
+    keeps_numbers: bool,
 ) -> list[Variable]:
-    """`unseen` is by table, `fixed` by variable, and `source` as in `with_unseen`."""
-    count = len(variables)
+    """`unseen` is by table, and `fixed` by variable. The variables have the template's flags.
+
+    Where a row without data `keeps_numbers`, it is unseen only if it was in the template.
+    """
+
+    def packed(table: int, before: bytes) -> bytes:
+        flags = unseen.get(table, np.zeros(0, bool))
+        return pack_flags(flags & unpack_flags(before, flags.shape) if keeps_numbers else flags)
+
     moving = [at for at, variable in enumerate(variables) if variable.transition]
-    cleared = [
-        replace(each, provenance=each.provenance._replace(unseen=b"", unseen_transition=b""))
-        if at not in fixed
-        else each
-        for at, each in enumerate(variables)
-    ]
-    own = {at: flags for at, flags in unseen.items() if at < count}
-    later = {moving[at - count]: flags for at, flags in unseen.items() if at >= count}
-    return with_unseen(with_unseen(cleared, own, source), later, source, in_transition=True)
+    transitions = {at: table for table, at in enumerate(moving, len(variables))}
+    marked = list(variables)
+    for at in set(range(len(variables))) - set(fixed):
+        old = variables[at].provenance
+        later = packed(transitions[at], old.unseen_transition) if at in transitions else b""
+        new = old._replace(unseen=packed(at, old.unseen), unseen_transition=later)
+        marked[at] = replace(variables[at], provenance=new)
+    return marked

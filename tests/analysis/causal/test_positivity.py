@@ -168,3 +168,42 @@ def test_flags_that_do_not_fit_the_parents_are_refused(client):
     model = b'{"variables": [{"name": "A", "states": ["a"], "table": [1], "unseen": "AAAA"}]}'
     with pytest.raises(InvalidModelError, match="a bit for each combination"):
         client.register("bad", model)
+
+
+def test_the_unseen_shares_of_several_tables_add_up(client):
+    random = np.random.default_rng(0)
+    rows = {f"Risk{at}": random.random(5_000) < 0.03 for at in range(3)}
+    rows["Fast"] = (random.random(5_000) < 0.5) & ~np.any(list(rows.values()), axis=0)
+    rows |= {f"Fault{at}": random.random(5_000) < 0.01 for at in range(3)}
+    edges = [(cause, f"Fault{at}") for at in range(3) for cause in (f"Risk{at}", "Fast")]
+    model = client.learn_parameters("parts", rows, edges=edges).model
+    faults, fast = ["Fault0", "Fault1", "Fault2"], {"Fast": True}
+    assert model.posterior(faults, do=fast)["Fault0"][True] < 0.05
+    with pytest.raises(NotIdentifiableError):
+        model.joint(faults, do=fast)
+    assert not model.posterior_batch(faults, {"Risk0": [None]}, do=fast).errors
+    batch = model.mpe_batch({"Risk0": [False, None], "Risk1": [False, None]}, do=fast)
+    assert list(batch.errors) == [1]
+
+
+def test_blanks_show_nothing_new_of_a_continuous_outcome(client):
+    rows, random = ward(), np.random.default_rng(1)
+    days = random.normal(10 - 2 * (rows["Drug"] == "yes"))
+    causes = {name: np.where(random.random(5_000) < 0.3, None, rows[name]) for name in EDGES[0]}
+    edges = [("Severe", "Drug"), ("Severe", "Days"), ("Drug", "Days")]
+    fit = client.learn_parameters("days", causes | {"Days": days}, edges=edges, continuous=["Days"])
+    assert fit.unseen == {"Days": [{"Severe": "yes", "Drug": "no"}]}
+
+
+def test_a_row_that_the_pseudo_counts_outweigh_was_not_seen(client):
+    rows = {"X": ["a", "a", "b"], "Y": ["u", "v", "u"], "Cases": [60, 30, 1e-6]}
+    fit = client.learn_parameters(
+        "light", rows, edges=[("X", "Y")], weights="Cases", pseudo_count=1
+    )
+    assert fit.unseen == {"Y": [{"X": "b"}]}
+
+
+def test_the_same_numbers_under_the_same_parents_fill_no_gap(client, model):
+    net = model.network()
+    net.set_table("Recover", net.table("Recover").values, parents=["Severe", "Drug"])
+    assert is_refused(client.register("same", net))

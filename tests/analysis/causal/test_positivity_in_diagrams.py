@@ -90,3 +90,29 @@ def test_a_hidden_variable_that_confounds_no_decision_refuses_nothing(client):
     model = client.register("frail", net.add_utility("Health", ["Recover"], [0, 100]))
     assert model.solve().expected_utility == approx(80, abs=3)
     assert not model.posterior_batch("Recover", {"Treat": ["no", None]}).errors
+
+
+@pytest.mark.parametrize("sizes", [(3, 3, 3), (30,)])
+def test_one_untried_course_among_many_is_not_picked_for_its_pseudo_counts(client, sizes):
+    random, names = np.random.default_rng(0), [f"Dial{at}" for at in range(len(sizes))]
+    courses = np.unravel_index(random.integers(np.prod(sizes) - 1, size=3_000), sizes)
+    rows = dict(zip(names, courses, strict=True)) | {"Buy": random.random(3_000) < 0.1}
+    states = {name: range(size) for name, size in zip(names, sizes, strict=True)}
+    edges = [(name, "Buy") for name in names]
+    net = client.learn_parameters("shop", rows, edges=edges, states=states).model.network()
+    for at, name in enumerate(names):
+        net.add_decision(f"Set{at}", states[name], [f"Set{at - 1}"] * bool(at))
+        net.set_table(name, np.eye(sizes[at]), parents=[f"Set{at}"])
+    model = client.register("shop", net.add_utility("Profit", ["Buy"], [0, 100]))
+    for ask in model.solve, lambda: model.posterior("Buy"):
+        with pytest.raises(NotIdentifiableError, match="'Buy'"):
+            ask()
+    assert list(model.solve_batch({"Set0": [0, None]}).errors) == [1]
+
+
+def test_a_rare_situation_refuses_its_rule_but_not_an_average(client):
+    learned = client.learn_parameters("mild", ward(severe_share=0.02), edges=EDGES).model
+    model = client.register("mild", with_decision(learned))
+    with pytest.raises(NotIdentifiableError, match="'Severe' = 'yes'"):
+        model.solve()
+    assert model.posterior("Recover")["Recover"]["yes"] == approx(0.79, abs=0.03)

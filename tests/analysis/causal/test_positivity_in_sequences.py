@@ -80,6 +80,35 @@ def test_a_resumed_fleet_is_judged_by_each_machines_own_past(model):
         model.smooth("Worn", steps, by="m", do=FAST)
 
 
+def test_the_fit_names_the_combination(client, logs):
+    fit = client.learn_sequences("learned", logs, like="mill")
+    assert fit.unseen == {"Worn": [{"Worn[t-1]": "yes", "Speed": "fast"}]}
+
+
+def test_small_shares_add_up_until_a_step_shows_the_whole_state(client, monkeypatch):
+    net = beliefd.Network().add("Load", ["low", "high"], table=[0.98, 0.02])
+    net.add("Speed", ["slow", "fast"], ["Load"], [[0.5, 0.5], [1, 0]])
+    net.add("Broken", ["no", "yes"], ["Load", "Speed"], np.tile([0.9, 0.1], (4, 1)))
+    net.add_transition("Broken", ["Broken"], [[0.99, 0.01]] * 4 + [[0, 1]] * 4)
+    drawn = client.register("rare", net).sample_sequences(200, 30, seed=0)
+    logs = [{name: each[name] for name in net.variables} for each in drawn]
+    model = client.learn_sequences("rare-fit", logs, like="rare").model
+    monkeypatch.setattr("beliefd.encoding.rows.source._PIECE_ROWS", 3)
+    assert len(model.filter("Broken", [{}, {"Broken": "no"}] * 20, do=FAST)) == 40
+    assert len(model.filter("Broken", {"m": list("abcde" * 2)}, by="m", do=FAST)) == 10
+    for ask in model.filter, model.smooth:
+        with pytest.raises(NotIdentifiableError, match=r"^step 2 of sequence 'a'"):
+            ask("Broken", {"m": list("abcde" * 3)}, by="m", do=FAST)
+
+
+def test_a_row_that_the_kept_zeros_settle_is_no_gap(client, logs):
+    certain = np.array(WEAR)
+    certain[1, 1] = [0, 1]
+    client.register("certain", mill().set_transition("Worn", certain))
+    fit = client.learn_sequences("settled", logs, like="certain", keep_zeros=True)
+    assert not is_refused(fit.model)
+
+
 def test_a_first_table_counts_at_the_first_step_alone(client, logs):
     started_slow = [log for log in logs if log["Speed"][0] == "slow"]
     model = client.learn_sequences("slow", started_slow, like="mill").model
@@ -136,6 +165,9 @@ def test_editing_moves_the_gap_and_new_numbers_fill_it(client, model):
     edited = client.register("edited", net)
     assert is_refused(edited) and len(edited.filter("Worn", [{}] * 5, do=SLOW)) == 5
     assert not is_refused(client.register("edited", model.network().set_transition("Worn", WEAR)))
+    same = np.array(model.network().to_message().variables[1].transition.table)
+    net = model.network().set_transition("Worn", same, previous=["Worn"])
+    assert is_refused(client.register("edited", net))
 
 
 def test_flags_that_do_not_fit_the_transition_are_refused(client):

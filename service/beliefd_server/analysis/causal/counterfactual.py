@@ -19,6 +19,7 @@ from beliefd_server.network.causal.graph import Question, closure
 from beliefd_server.network.causal.identification import (
     graph_of,
     hidden_error,
+    rewiring_refusal,
     undirected_error,
 )
 from beliefd_server.network.causal.worlds import (
@@ -83,9 +84,9 @@ def counterfactual(
     for flag, reason in twins.flags.items():
         if answer[flag][1] > 0:
             raise NotIdentifiableError(reason)
-    for flag, gap in twins.gaps.items():
-        if answer[flag][1] > NEGLIGIBLE:
-            raise unseen_error(network, gap)
+    shares = {gap: answer[flag][1] for flag, gap in twins.gaps.items()}
+    if sum(shares.values()) > NEGLIGIBLE:
+        raise unseen_error(network, max(shares, key=shares.__getitem__))
     return Counterfactual(np.concatenate([answer[name] for name in asked]), answer.log_evidence)
 
 
@@ -99,6 +100,10 @@ def _worlds_if_needed(network: Network, question: Question, in_vain: set[int]) -
         return None
     if hedge := hidden_obstacle(graph, question, worlds):
         raise hidden_error(network, hedge, question.targets)
+    if error := rewiring_refusal(
+        network, Question(question.mentioned, randomised=question.actions)
+    ):
+        raise error
     return worlds
 
 

@@ -7,11 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from beliefd.errors import NotIdentifiableError
-from beliefd_server.analysis.causal.positivity import Positivity
+from beliefd_server.analysis.causal.positivity import Positivity, Reliance
 from beliefd_server.data.evidence import BLANK, UNCERTAIN, EvidenceMatrix
 from beliefd_server.engine import Engine
+from beliefd_server.engine.decisions.solver import Solution
+from beliefd_server.engine.model.compiled import Model
+from beliefd_server.engine.model.evidence import Evidence
 from beliefd_server.engine.model.findings import Findings, read_findings
-from beliefd_server.engine.planning.problem import SOFT
+from beliefd_server.engine.planning.problem import FREE, SOFT
 from beliefd_server.network.causal.graph import Gap, Question
 from beliefd_server.network.causal.identification import (
     affected_gaps,
@@ -56,6 +59,11 @@ class Effects:
 
     def require_together(self, variables: Iterable[int]) -> None:
         """Their joint without evidence, and so every query that names no others."""
+
+    def require_strategy(
+        self, solution: Solution, evidence: Evidence, *, each_rule: bool = False
+    ) -> None:
+        """Its worth. With `each_rule`, also its choice in every situation that can arise."""
 
     def exposure(self, variables: Iterable[int]) -> Exposure | None:
         """Of their joint, for a caller that runs the flags itself. None if it rests on no gap."""
@@ -112,6 +120,22 @@ class OpenEffects(Effects):
     def require_together(self, variables: Iterable[int]) -> None:
         self._require_identified([set(variables)], self._whole)
 
+    def require_strategy(
+        self, solution: Solution, evidence: Evidence, *, each_rule: bool = False
+    ) -> None:
+        diagram, stages = solution.diagram, solution.induction.stages
+        situations = [[*stage.known, stage.decision] for stage in stages]
+        at_stake, findings = (
+            set(diagram.utilities).union(*situations),
+            _named(diagram.model, evidence),
+        )
+        self._require([at_stake], findings)
+        gaps = self._gaps_under(at_stake, self._given(findings))
+        for situation in situations:
+            self._positivity.require_for_every_option(
+                gaps, situation, findings, each_rule=each_rule
+            )
+
     def exposure(self, variables: Iterable[int]) -> Exposure | None:
         if not (gaps := sorted(self._gaps_under(set(variables), self._whole))):
             return None
@@ -140,7 +164,7 @@ class OpenEffects(Effects):
             if error := self._first_refusal(groups, given):
                 verdicts.errors.update(dict.fromkeys(members, error))
                 continue
-            exposed.append((self._gaps_under(asked, given), members))
+            exposed.append((self._reliance(groups, given), members))
             if not self._determine_chance(given):
                 verdicts.unknown_chances.extend(members)
         if len(verdicts.errors) == count:
@@ -154,7 +178,11 @@ class OpenEffects(Effects):
 
     def _require(self, groups: Sequence[Set[int]], evidence: Findings) -> None:
         self._require_identified(groups, given := self._given(evidence))
-        self._positivity.require(self._gaps_under(set().union(*groups), given), evidence)
+        self._positivity.require(self._reliance(groups, given), evidence)
+
+    def _reliance(self, groups: Sequence[Set[int]], given: Question) -> Reliance:
+        apart = (self._gaps_under(group, given) for group in groups)
+        return Reliance(self._gaps_under(set().union(*groups), given), apart)
 
     def _gaps_under(self, targets: Set[int], given: Question) -> Set[Gap]:
         if not self._gaps:
@@ -195,6 +223,16 @@ class OpenEffects(Effects):
             observed={*measured, *np.flatnonzero(states >= 0).tolist()},
             weighted=set(np.flatnonzero(states == SOFT).tolist()),
         )
+
+
+def _named(model: Model, evidence: Evidence) -> Findings:
+    findings: dict[str, object] = {}
+    for at in np.flatnonzero(evidence.observed != FREE).tolist():
+        variable, state = model.network.variables[at], evidence.observed[at]
+        likelihoods = evidence.likelihoods[model.state_start[at] : model.state_start[at + 1]]
+        soft = dict(zip(variable.states, likelihoods.tolist(), strict=True))
+        findings[variable.name] = soft if state == SOFT else variable.states[state]
+    return findings
 
 
 def _singly(targets: Set[int]) -> list[Set[int]]:

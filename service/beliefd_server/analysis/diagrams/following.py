@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from beliefd.errors import ImpossibleEvidenceError, InvalidQueryError
-from beliefd_server.analysis.causal.effects import intervention
-from beliefd_server.analysis.diagrams.strategy import at_stake, check_actions, read_case
+from beliefd_server.analysis.causal.effects import Effects, intervention
+from beliefd_server.analysis.diagrams.strategy import check_actions, read_case
 from beliefd_server.engine import Engine
 from beliefd_server.engine.decisions.diagram import Diagram, spread
 from beliefd_server.engine.decisions.solver import Policy, not_one_option
@@ -31,11 +31,6 @@ class Course(NamedTuple):
         """That of the Bayesian network which is left. It has no utilities."""
         return diagram.following(self.policies).intervened(self.taken)
 
-    def resting_on(self, network: Network, asked: Sequence[int]) -> list[str]:
-        """The variables whose joint distribution an answer about these needs."""
-        names = [network.variables[at].name for at in asked]
-        return names + at_stake(network) if self.policies else names
-
 
 def find_asked(network: Network, names: Sequence[str] | None) -> list[int]:
     """None asks for all but the utilities, which have no distribution to give."""
@@ -56,8 +51,8 @@ def follow(
     check_actions(acting)
     known = read_case(acting.solver(), evidence)
     variables = find_asked(diagram.network, asked)
-    course = best_course(acting, known, variables, job)
-    effects.require_joint(course.resting_on(diagram.network, variables), evidence)
+    course = best_course(acting, effects, known, variables, job)
+    effects.require_joint([diagram.network.variables[at].name for at in variables], evidence)
     engine = course.engine(diagram)
     followed = [diagram.network.variables[decision].name for decision in course.policies]
     if followed and evidence:
@@ -69,7 +64,9 @@ def follow(
     return engine, followed
 
 
-def best_course(engine: Engine, known: Evidence, asked: Sequence[int], job: Job) -> Course:
+def best_course(
+    engine: Engine, effects: Effects, known: Evidence, asked: Sequence[int], job: Job
+) -> Course:
     """The policies know the evidence, apart from what only comes about through an open decision."""
     solver = engine.solver()
     diagram, observed = solver.diagram, known.observed.tolist()
@@ -91,7 +88,10 @@ def best_course(engine: Engine, known: Evidence, asked: Sequence[int], job: Job)
     has_holes = diagram.forbids and diagram.network is not engine.network
     if not (needed or has_holes):
         return Course(taken, {})
-    solution = solver.solve(observing(diagram.model, known, np.array(late, np.int64), FREE), job)
+    early = observing(diagram.model, known, np.array(late, np.int64), FREE)
+    solution = solver.solve(early, job)
+    if needed:
+        effects.require_strategy(solution, early)
     return Course(taken, solution.policies())
 
 

@@ -12,11 +12,12 @@ from beliefd.errors import (
     BeliefdError,
     ImpossibleEvidenceError,
     InvalidQueryError,
+    NotIdentifiableError,
     QueryTooLargeError,
 )
 from beliefd_server.analysis.causal.effects import Effects, intervention
 from beliefd_server.analysis.diagrams.following import Course, best_course
-from beliefd_server.analysis.diagrams.strategy import at_stake, check_actions
+from beliefd_server.analysis.diagrams.strategy import check_actions
 from beliefd_server.data.evidence import BLANK, UNCERTAIN, EvidenceMatrix
 from beliefd_server.engine import Engine
 from beliefd_server.engine.decisions.diagram import spread
@@ -27,7 +28,7 @@ from beliefd_server.engine.queries.batch import evidence_of_row
 from beliefd_server.jit.arrays import Floats, Integers
 from beliefd_server.resources.job import Job
 
-_ROW_ERRORS = ImpossibleEvidenceError, InvalidQueryError, QueryTooLargeError
+_ROW_ERRORS = ImpossibleEvidenceError, InvalidQueryError, NotIdentifiableError, QueryTooLargeError
 _FEW_PATTERNS = 16
 _OPERATIONS_PER_PLANNING = 1e6
 
@@ -60,13 +61,13 @@ def solve_rows(solver: Solver, effects: Effects, rows: EvidenceMatrix, job: Job)
     answer = BestOptions(
         np.full(count, np.nan), np.full((count, starts[-1]), np.nan), np.full(count, -1), {}
     )
-    refused, _ = effects.judge_rows(at_stake(diagram.network), rows, job, jointly=True)
     rows = _with_one_schedule(solver, rows, job)
     variables = np.array(rows.variables, np.int64)
     for codes, alike in _distinct(rows.codes, rows):
         evidence = evidence_of_row(diagram.model, variables, codes, rows.log_likelihoods)
         try:
             solution = solver.solve(evidence, job)
+            effects.require_strategy(solution, evidence)
         except _ROW_ERRORS as error:
             answer.errors.update(dict.fromkeys(alike.tolist(), error.with_traceback(None)))
             continue
@@ -75,9 +76,7 @@ def solve_rows(solver: Solver, effects: Effects, rows: EvidenceMatrix, job: Job)
             start, options, best = start_of[solution.decision], solution.options, solution.best
             answer.options[alike, start : start + len(options)] = options
             answer.best[alike] = -1 if best is None else start + best
-    answer.expected_utility[list(refused)] = answer.options[list(refused)] = np.nan
-    answer.best[list(refused)] = -1
-    answer.errors.update({**refused, **answer.errors, **rows.errors})
+    answer.errors.update(rows.errors)
     return answer
 
 
@@ -105,7 +104,7 @@ def group_by_course(
     for codes, alike in _distinct(keys, rows):
         evidence = evidence_of_row(diagram.model, variables, codes, rows.log_likelihoods)
         try:
-            course = best_course(acting, evidence, asked, job)
+            course = best_course(acting, effects, evidence, asked, job)
         except _ROW_ERRORS as error:
             errors.update(dict.fromkeys(alike.tolist(), error.with_traceback(None)))
             continue
@@ -114,7 +113,7 @@ def group_by_course(
 
     for course, parts in courses.values():
         members, follower = np.concatenate(parts), course.engine(engine).intervened(do)
-        names, part = course.resting_on(engine.network, asked), rows.codes[:, members]
+        names, part = list(map(diagram.name, asked)), rows.codes[:, members]
         refused, _ = effects.judge_rows(names, rows._replace(codes=part), job, jointly=True)
         errors.update((int(members[row]), error) for row, error in refused.items())
         if not len(members := np.delete(members, list(refused))):

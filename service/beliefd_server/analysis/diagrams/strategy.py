@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from beliefd.errors import InvalidQueryError
+from beliefd_server.analysis.causal.effects import ALL_DETERMINED, Effects
 from beliefd_server.engine import Engine
 from beliefd_server.engine.decisions.chance_network import with_empty_rows
 from beliefd_server.engine.decisions.diagram import spread
@@ -25,13 +26,23 @@ class ObservationValue(NamedTuple):
     """The best expected utility as the diagram stands."""
 
 
-def solve(engine: Engine, evidence: Findings, *, job: Job) -> Solution:
+def solve(
+    engine: Engine, evidence: Findings, *, job: Job, effects: Effects = ALL_DETERMINED
+) -> Solution:
     solver = solver_of(engine)
-    return solver.solve(read_case(solver, evidence), job)
+    solution = solver.solve(known := read_case(solver, evidence), job)
+    effects.require_strategy(solution, known, each_rule=True)
+    return solution
 
 
 def value_of_observing(
-    engine: Engine, names: Sequence[str], before: str | None, evidence: Findings, *, job: Job
+    engine: Engine,
+    names: Sequence[str],
+    before: str | None,
+    evidence: Findings,
+    *,
+    job: Job,
+    effects: Effects = ALL_DETERMINED,
 ) -> ObservationValue:
     """The gain if these variables were known at the decision `before`, or else at the next one."""
     if not names:
@@ -46,18 +57,13 @@ def value_of_observing(
         raise InvalidQueryError(f"{taken} is already taken, so no observation can come before it")
     _require_observable(network, variables, decision)
     without = blind.expected_utility
-    gain = solver.solve(known, job, (decision, variables)).expected_utility - without
+    informed = solver.solve(known, job, (decision, variables))
+    effects.require_strategy(
+        informed, known, each_rule=True
+    )  # the gain may lie in a rare situation
+    gain = informed.expected_utility - without
     is_rounding = gain <= ROUNDING * (abs(without) + solver.diagram.finest_worth)
     return ObservationValue(decision, 0.0 if is_rounding else gain, without)
-
-
-def at_stake(network: Network) -> list[str]:
-    """The variables whose joint distribution settles the best strategy."""
-    names: dict[str, None] = {}
-    for variable in network.variables:
-        if variable.distribution.type is not VariableType.DISCRETE:
-            names |= dict.fromkeys([variable.name, *variable.parents])
-    return list(names)
 
 
 def solver_of(engine: Engine) -> Solver:

@@ -3,6 +3,7 @@
 from decimal import Decimal
 from typing import TYPE_CHECKING
 
+from beliefd.text.formatting import earlier
 from beliefd_server.cli.common.options import JsonOption, ModelArgument
 from beliefd_server.cli.common.output import print_answer, print_table, say
 from beliefd_server.cli.common.server import Server, with_server
@@ -96,7 +97,7 @@ def _in_one_line(annotation: str | float) -> str:
 
 def _parents(description: "Description", name: str) -> list[str]:
     previous = description.previous.get(name, ())
-    return [*(f"{parent}[t-1]" for parent in previous), *description.parents[name]]
+    return [*map(earlier, previous), *description.parents[name]]
 
 
 def _count(number: float) -> str:

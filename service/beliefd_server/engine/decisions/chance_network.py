@@ -13,12 +13,14 @@ from beliefd_server.engine.model.elimination import ZeroTotalError
 from beliefd_server.engine.model.findings import read_findings
 from beliefd_server.engine.queries.joint import joint
 from beliefd_server.network import Decision, Deterministic, Network, Table, Utility, Variable
+from beliefd_server.network.annotations import AUXILIARY, Annotations
 from beliefd_server.network.distributions.decision import FORBIDDEN
 from beliefd_server.network.provenance import NOT_LEARNED
 from beliefd_server.network.quoting import name_row, quote
 from beliefd_server.resources.job import Job
 
-ALLOWED = "yes"
+ALLOWANCE = ("forbidden", "allowed")
+ALLOWED = 1
 
 
 def under_policies(diagram: Network, policies: Mapping[int, Policy]) -> Network:
@@ -56,7 +58,7 @@ def without_empty_rows(diagram: Network) -> Network:
     trial = decided_at_random(filled)
     model = compile_model(trial, lower(trial), None)
     allowed = read_findings(
-        model, {each.name: ALLOWED for each in filled.variables if not each.states}
+        model, {each.name: ALLOWANCE[ALLOWED] for each in filled.variables if not each.states}
     )
     for variable in holed:
         parents = list(diagram.parents[diagram.index[variable.name]])
@@ -76,12 +78,14 @@ def without_empty_rows(diagram: Network) -> Network:
 def _decided(diagram: Network, variable: Variable, policy: Policy | None) -> Variable:
     if not isinstance(variable.distribution, Decision):
         return variable
+    # A decision is no test that could be taken to learn something.
+    variable = replace(variable, provenance=NOT_LEARNED, annotations=Annotations(role=AUXILIARY))
     if policy is None:
         uniform = Table(np.full(len(variable.states), 1 / len(variable.states)))
-        return replace(variable, parents=(), distribution=uniform, provenance=NOT_LEARNED)
+        return replace(variable, parents=(), distribution=uniform)
     known = tuple(diagram.variables[index].name for index in policy.known)
     function = Deterministic(policy.choices.astype(np.int64))
-    return replace(variable, parents=known, distribution=function, provenance=NOT_LEARNED)
+    return replace(variable, parents=known, distribution=function)
 
 
 def _filled(variable: Variable) -> Variable:
@@ -97,4 +101,4 @@ def _allowance(variable: Variable) -> Variable | None:
     if not isinstance(variable.distribution, Utility):
         return None
     is_allowed = np.array(variable.distribution.values != FORBIDDEN, np.int64)
-    return Variable(variable.name, ("no", ALLOWED), variable.parents, Deterministic(is_allowed))
+    return Variable(variable.name, ALLOWANCE, variable.parents, Deterministic(is_allowed))

@@ -81,7 +81,7 @@ def restored(network: Network, extras: Mapping[str, str]) -> Network:
         unseen = _unseen(network, variable.parents, own.get("parents", []), own.get("unseen", ""))
         later = own.get("transition_axes", []), own.get("unseen_transition", "")
         unseen_later = _unseen(network, _transition_axes(variable), *later)
-        provenance = Provenance(blanks, undirected, hidden, unseen, unseen_later)
+        provenance = Provenance(blanks, undirected, hidden, unseen, unseen_later, "rewired" in own)
         variable = replace(variable, provenance=provenance)
         if (levels := own.get("levels")) and levels.keys() == set(variable.states):
             variable = replace(variable, levels=tuple(map(levels.get, variable.states)))
@@ -154,7 +154,7 @@ def _read_extras(name: str, text: str) -> dict[str, Any]:
 
 def _is_sound(key: str, value: object) -> bool:
     match key, value:
-        case ("name", str()) | ("titled" | "hidden", True):
+        case ("name", str()) | ("titled" | "hidden" | "rewired", True):
             return True
         case "unseen" | "unseen_transition", str(digits):
             return re.fullmatch("(?:[0-9a-f]{2})*", digits) is not None

@@ -1,6 +1,6 @@
 """Estimating the tables of a given graph: by counting, or by EM where the data has blanks."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from math import inf, log, prod
 
@@ -22,6 +22,7 @@ from beliefd_server.learning.parameters.expectation import (
 from beliefd_server.learning.parameters.gaussian.fitting import GaussianFit
 from beliefd_server.learning.parameters.m_step import Array, MStep, Tables, log_likelihood
 from beliefd_server.learning.parameters.relabelling import relabelled
+from beliefd_server.learning.parameters.unseen import least_weight, unseen_rows
 from beliefd_server.learning.progress import Progress, Report
 from beliefd_server.learning.provenance import remembering, with_unseen
 from beliefd_server.network import Network, Variable
@@ -34,7 +35,6 @@ MAX_RESTARTS = 1_000_000
 _RESTARTS_WITH_HIDDEN = 9
 _COPIES_OF_TABLES = 16
 """Counts, priors and EM's points, at their most."""
-_SEEN = 0.5
 """A configuration counts as seen once half of the lightest row is expected there."""
 
 
@@ -153,8 +153,15 @@ def fit_tables(
         if gaussians:
             variables = gaussians.parameters.learned(variables, estimate.tables)
         hidden = tuple(dataset.names[at] for at in np.flatnonzero(dataset.is_hidden))
-        shown = _shown_counts(dataset, families, observed, estimate.counts)
-        unseen = unseen_rows(shown, beliefs.fixed if beliefs else (), dataset.weights)
+
+        def count(at: int, kept: Sequence[int]) -> Array:
+            members = [axes[at][axis] for axis in kept]
+            return observed[at] if members == families[at] else dataset.count(members)
+
+        columnless = set(np.flatnonzero(dataset.is_hidden).tolist())
+        least = least_weight(dataset.weights, fitting.pseudo_count)
+        fixed = beliefs.fixed if beliefs else ()
+        unseen = unseen_rows(axes, estimate.counts, count, columnless, fixed, least)
         variables = with_unseen(variables, unseen, _source_of_unseen(beliefs, fitting))
         return Fit(
             network=_network(dataset, variables, beliefs),
@@ -256,20 +263,3 @@ def _network(dataset: Dataset, variables: list[Variable], beliefs: Beliefs | Non
 def _source_of_unseen(beliefs: Beliefs | None, fitting: Fitting) -> Network | None:
     """The model whose numbers a row without data keeps, unless pseudo-counts replace them."""
     return beliefs.network if beliefs and (beliefs.counts or fitting.pseudo_count == 0) else None
-
-
-def _shown_counts(
-    dataset: Dataset, families: Parents, observed: Tables, expected: Tables
-) -> Tables:
-    """What EM fills in shows nothing new. It counts only where no row could show the family."""
-    is_showable = ~dataset.is_hidden & [bool(domain.states) for domain in dataset.domains]
-    return [
-        observed[at] if is_showable[list(family)].all() else expected[at]
-        for at, family in enumerate(families)
-    ]
-
-
-def unseen_rows(counts: Tables, fixed: Collection[int], weights: Array | None) -> dict[int, Flags]:
-    lightest = 1 if weights is None else weights.min(initial=1, where=weights > 0)
-    unseen = (np.asarray(table.sum(axis=-1) < _SEEN * lightest) for table in counts)
-    return {at: rows for at, rows in enumerate(unseen) if rows.any() and at not in fixed}

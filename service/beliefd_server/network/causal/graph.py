@@ -51,6 +51,7 @@ class CausalGraph:
     undirected: Mapping[int, Set[int]]
     """For each node that has undirected edges, their other ends."""
     gaps: Set[Gap] = frozenset()
+    rewired: Set[int] = frozenset()
 
     @cached_property
     def children(self) -> Links:
@@ -92,7 +93,9 @@ def causal_graph(network: Network) -> CausalGraph:
         for in_transition in (False, True)
         if (provenance.unseen_transition if in_transition else provenance.unseen)
     }
-    return CausalGraph(parents, hidden, undirected, gaps)
+    nodes = range(len(parents))
+    rewired = {node for node in nodes if network.variables[node % count].provenance.rewired}
+    return CausalGraph(parents, hidden, undirected, gaps, rewired)
 
 
 def closure(starts: Iterable[int], links: Links, ends: Set[int] = frozenset()) -> set[int]:

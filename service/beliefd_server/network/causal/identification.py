@@ -31,7 +31,7 @@ def graph_of(network: Network) -> CausalGraph:
 
 def leaves_effects_open(network: Network) -> bool:
     graph = graph_of(network)
-    return bool(graph.hidden or graph.undirected)
+    return bool(graph.hidden or graph.undirected or graph.rewired)
 
 
 def refusal(network: Network, question: Question) -> NotIdentifiableError | None:
@@ -46,6 +46,24 @@ def refusal(network: Network, question: Question) -> NotIdentifiableError | None
         return undirected_error(network, edge, question.targets)
     if graph.hidden and (hedge := find_hedge(graph, question)):
         return hidden_error(network, hedge, question.targets)
+    return rewiring_refusal(network, question) if graph.rewired else None
+
+
+def rewiring_refusal(network: Network, question: Question) -> NotIdentifiableError | None:
+    """Refuses an action that reaches a rewired variable, unless only its causes matter.
+
+    Any other variable may be its effect, even a former parent.
+    """
+    graph = graph_of(network)
+    for node in sorted(graph.rewired & closure(question.actions, graph.children)):
+        if bayes_ball(graph, question).requisite - closure([node], graph.parents):
+            name = quote(_name(network, node))
+            return NotIdentifiableError(
+                f"the model does not determine the effect on {_listed(network, question.targets)}: "
+                f"its data left the effects of {name} open, and giving {name} other parents has "
+                "not settled them. Learn again with tiers= or edges=, from data that records its "
+                "causes, before you edit the model"
+            )
     return None
 
 

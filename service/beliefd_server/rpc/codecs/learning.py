@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from beliefd.text.formatting import earlier
 from beliefd.v1 import learning_pb2 as pb
 from beliefd_server.learning.dataset.dataset import Reading
 from beliefd_server.learning.knowledge import Edge, Knowledge
@@ -94,7 +95,12 @@ def fit_message(fit: Fit, model: LoadedModel) -> pb.Fit:
     for at, flags in fit.unseen.items():
         variable, positions = fit.network.variables[at], np.flatnonzero(flags)
         parents = [fit.network.variables[parent] for parent in fit.network.parents[at]]
-        states = {parent.name: parent.states for parent in parents if parent.states}
+        previous = variable.transition.previous if variable.transition else ()
+        states = {
+            earlier(name): fit.network.variables[fit.network.index[name]].states
+            for name in previous
+        }
+        states |= {parent.name: parent.states for parent in parents if parent.states}
         unseen = message.unseen.add(variable=variable.name, parents=states, count=len(positions))
         chosen = np.unravel_index(
             positions[:listed], [len(each) for each in states.values()] or [1]

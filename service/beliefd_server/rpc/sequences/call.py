@@ -29,7 +29,7 @@ from beliefd_server.rpc.codecs.messages import (
 )
 from beliefd_server.rpc.codecs.rows import read_all, read_blocks, report_blanked
 from beliefd_server.rpc.sequences.columns import StepColumns
-from beliefd_server.rpc.sequences.positivity import require_seen
+from beliefd_server.rpc.sequences.positivity import UnseenShares
 from beliefd_server.temporal.filtering import Filter
 from beliefd_server.temporal.queries import States, smooth
 from beliefd_server.temporal.reading import Timeline, read_matrix, steps_of
@@ -71,6 +71,9 @@ class SequenceCall:
         """Of the steps still to be answered, if there are several sequences."""
         self._blanked: dict[int, NDArray[np.intp]] = {}
         self._read = self._sent = 0
+        self._unseen = UnseenShares(
+            {*self.model.interface.variables.tolist()} - {*self.engine.actions}
+        )
 
     def read_pieces(
         self, pieces: Iterable[rows_pb2.Rows], tracker: Filter
@@ -83,10 +86,10 @@ class SequenceCall:
                 self._news.ignored.extend(self._columns.take_ignored(is_last=False))
             timeline = tracker.place(block.rows, groups)
             steps = self._read_steps(evidence, timeline)
-            # The token tells of the interface.
+            # The resume token holds a belief about the interface, so that is asked for too.
             if exposure := self._check_effects(steps, *self.model.interface.variables):
                 flags = Filter(exposure.engine, exposure.flags, tracker.checkpoint, self._job)
-                require_seen(exposure, flags.advance(steps, timeline), timeline)
+                self._require_seen(exposure, flags.advance(steps, timeline), steps, timeline)
             yield steps, timeline
 
     def read_whole(self, pieces: Iterable[rows_pb2.Rows]) -> tuple[Steps, Timeline]:
@@ -102,7 +105,7 @@ class SequenceCall:
             steps, timeline = steps.take(self._order), timeline.take(self._order)
         if (exposure := self._check_effects(steps)) and len(steps):
             flags = smooth(exposure.engine, steps, exposure.flags, self._job, timeline)
-            require_seen(exposure, flags, timeline)
+            self._require_seen(exposure, flags, steps, timeline)
         return steps, timeline
 
     def in_row_order(
@@ -159,6 +162,14 @@ class SequenceCall:
         variables = list(map(int, [*self.answered, *steps.observed, *others]))
         self._effects.require_together(variables)
         return self._effects.exposure(variables)
+
+    def _require_seen(
+        self, exposure: Exposure, flags: Iterable[Posteriors], steps: Steps, timeline: Timeline
+    ) -> None:
+        belief = self._effects.exposure([*self._unseen.remembered.tolist(), *steps.observed])
+        self._unseen.require_negligible(
+            exposure, belief.gaps if belief else (), flags, steps, timeline
+        )
 
     def _read_steps(self, evidence: dict[int, Column], timeline: Timeline) -> Steps:
         matrix = read_matrix(self._network, evidence, timeline, self._job, lenient=self._lenient)

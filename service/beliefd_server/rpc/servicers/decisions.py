@@ -2,7 +2,7 @@
 
 from beliefd.encoding.arrays import pack_codes
 from beliefd.v1 import decisions_pb2 as pb
-from beliefd_server.analysis.diagrams.strategy import at_stake, solve, value_of_observing
+from beliefd_server.analysis.diagrams.strategy import solve, value_of_observing
 from beliefd_server.network.types import DIAGRAM
 from beliefd_server.rpc.call import Call
 from beliefd_server.rpc.codecs.messages import (
@@ -24,8 +24,7 @@ class DecisionServicer(Servicer):
         model = self.resolve(request.model, call, DIAGRAM)
         network, variables = model.network, model.network.variables
         engine, effects = intervene(model, request.do, call.job)
-        solution = solve(engine, evidence := read_evidence(request.evidence), job=call.job)
-        effects.require_joint(at_stake(network), evidence)
+        solution = solve(engine, read_evidence(request.evidence), job=call.job, effects=effects)
         response = pb.SolveResponse(
             model=version_of(model),
             expected_utility=solution.expected_utility,
@@ -50,8 +49,9 @@ class DecisionServicer(Servicer):
         model = self.resolve(request.model, call, DIAGRAM)
         engine, effects = intervene(model, request.do, call.job)
         names, evidence = read_targets(request.variables) or [], read_evidence(request.evidence)
-        value = value_of_observing(engine, names, request.before or None, evidence, job=call.job)
-        effects.require_joint([*names, *at_stake(model.network)], evidence)
+        value = value_of_observing(
+            engine, names, request.before or None, evidence, job=call.job, effects=effects
+        )
         return pb.ValueOfObservingResponse(
             model=version_of(model),
             gain=value.gain,
