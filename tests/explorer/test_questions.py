@@ -111,3 +111,34 @@ def test_names_are_text_in_the_page_the_link_and_the_code(explorer, site):
     assert "0.75" in output_of("Python", sys.executable)
     [marginal] = json.loads(output_of("curl", "sh"))["marginals"]
     assert marginal["probabilities"] == pytest.approx([0.75, 0.25])
+
+
+@pytest.mark.parametrize(
+    ("fragment", "section", "advice"),
+    [
+        ("model=umbrella&variable=Rain&other=Sky", "Does it depend on", "depends on the policy"),
+        ("model=umbrella&variable=Umbrella", "For and against", "See the Decision tab"),
+        ("model=umbrella&variable=Rain", "Numbers that matter", "a model with decisions"),
+        ("model=mixed&variable=Flu", "Best next test", "a model with continuous variables"),
+        ("model=moving_robot&variable=X&other=B", "Does it depend on", "beliefd track"),
+    ],
+)
+def test_a_section_without_an_answer_says_why_and_spares_the_picture(
+    explorer, fragment, section, advice
+):
+    explorer.open(fragment)
+    assert advice in explorer.unfold(section)
+    assert explorer.page.locator(".problem:visible").count() == 0
+
+
+def test_a_diagram_is_explained_under_its_best_policy(explorer):
+    explorer.open("model=umbrella&see.Sky=grey")
+    explorer.click("Explanation")
+    assert "Rain yes no Umbrella take leave" in explorer.text("#answers")
+
+
+def test_a_dynamic_network_invites_no_click_on_a_state(explorer):
+    explorer.open("model=moving_robot")
+    assert "Observe" not in explorer.text("#workspace")
+    explorer.click("Explanation")
+    assert "beliefd track" in explorer.text("#answers")

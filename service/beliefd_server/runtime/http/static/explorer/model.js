@@ -32,6 +32,7 @@ class Model {
     this.hasPositions = all.some((each) => each.position);
     /** The variables that an explanation is over; none stands for all. */
     this.explained = this.isMixed ? all.filter((each) => !each.type).map((each) => each.name) : [];
+    this.hasStates = all.some((each) => each.states.length);
     this.faults = all.filter((each) => each.role === "fault");
   }
 

@@ -38,7 +38,7 @@ export function asCurl(model, view) {
 function question(model, view) {
   const [tab, variable] = [chosenTab(model, view), view.variable];
   if (tab === "decision") return { name: "solve", method: "DecisionService/Solve" };
-  if (tab === "explanation") {
+  if (tab === "explanation" && model.hasStates) {
     const call = model.isMixed ? { name: "marginal_map", over: model.explained } : { name: "mpe" };
     return { ...call, method: "InferenceService/Mpe" };
   }

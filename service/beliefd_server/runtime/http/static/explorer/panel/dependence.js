@@ -5,11 +5,12 @@ import { h } from "../dom.js";
 import { isDefinite } from "../findings.js";
 import { picker } from "../picker.js";
 import { call } from "../rpc.js";
-import { variableLink } from "./parts.js";
+import { needsSequence, variableLink } from "./parts.js";
 
 export const dependence = {
   title: "Does it depend on…",
-  suits: ({ model, variable }) => !model.isDynamic && Boolean(variable),
+  suits: ({ variable }) => Boolean(variable),
+  unavailable: ({ model }) => whyNoPaths(model),
   isOpen: ({ view }) => Boolean(view.other),
   reads: ["other"],
   async answer(context) {
@@ -25,8 +26,15 @@ export const dependence = {
 /** The two variables whose path the picture should highlight, or none. */
 export function pathEnds(model, view) {
   const ends = [view.variable, view.other];
-  return ends.every((name) => model.variables.has(name)) && !obstacleIn(model, view) ? ends : [];
+  const canAsk = !whyNoPaths(model) && ends.every((name) => model.variables.has(name));
+  return canAsk && !obstacleIn(model, view) ? ends : [];
 }
+
+const whyNoPaths = (model) =>
+  needsSequence(model) ||
+  (model.isDiagram &&
+    "In a model with decisions, that depends on the policy. " +
+      "Observe the other variable, and see whether the bars move.");
 
 function obstacleIn(model, { variable, other, findings }) {
   if (variable === other) return "Choose another variable than this one.";

@@ -4,12 +4,17 @@ import { h } from "../dom.js";
 import { caseRequest, isDefinite } from "../findings.js";
 import { number, percentage } from "../format.js";
 import { call } from "../rpc.js";
-import { longTable, variableLink } from "./parts.js";
+import { longTable, needsSequence, variableLink } from "./parts.js";
 
 const SECONDS = 10;
 
 export const explanation = {
   title: "The most probable explanation",
+  unavailable: ({ model }) =>
+    needsSequence(model) ||
+    (!model.hasStates &&
+      "An explanation is a combination of states, and every variable here is continuous. " +
+        "The means on the cards are the most probable values."),
   async answer({ model, view, signal }) {
     const request = { ...caseRequest(model, view), over: model.explained, method: "METHOD_AUTO" };
     const explain = (more) =>

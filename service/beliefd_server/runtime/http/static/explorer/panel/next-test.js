@@ -4,7 +4,7 @@ import { h } from "../dom.js";
 import { caseRequest, toggleState } from "../findings.js";
 import { number, percentage } from "../format.js";
 import { call } from "../rpc.js";
-import { alreadyKnown, bar, stateOfInterest, variableLink } from "./parts.js";
+import { alreadyKnown, bar, needsChance, needsSequence, stateOfInterest, variableLink } from "./parts.js";
 
 const MOST_TESTS = 5;
 const MOST_OUTCOMES = 4;
@@ -12,11 +12,18 @@ const LEAST_BITS = 1e-9;
 
 export const nextTest = {
   title: "Best next test",
-  suits: ({ model, variable }) => !model.isDynamic && !model.isMixed && variable?.type === "",
+  suits: ({ variable }) => Boolean(variable),
+  unavailable: ({ model, variable }) => whyNoTests(model) || needsChance(variable),
   isOpen: ({ model }) => !model.isLarge,
   reads: ["state"],
   answer: (context) => alreadyKnown(context) || rank(context),
 };
+
+export const whyNoTests = (model) =>
+  needsSequence(model) ||
+  (model.isMixed &&
+    "Tests cannot be ranked in a model with continuous variables. " +
+      "Enter a result that a test might give, and see how far the bars move.");
 
 async function rank({ model, view, variable, signal }) {
   const request = { ...caseRequest(model, view), targets: [variable.name] };

@@ -6,7 +6,7 @@ import { count, percentage } from "../format.js";
 import { largestMoves } from "../picture/movement.js";
 import { currentSvg } from "../picture/stage.js";
 import { call } from "../rpc.js";
-import { bestTests } from "./next-test.js";
+import { bestTests, whyNoTests } from "./next-test.js";
 import { bar, variableLink } from "./parts.js";
 
 const MOST_LISTED = 6;
@@ -27,7 +27,8 @@ export const moves = {
 
 export const faults = {
   title: "Likeliest faults",
-  suits: ({ model }) => model.faults.length > 0 && !model.isDynamic && !model.isMixed,
+  suits: ({ model }) => model.faults.length > 0,
+  unavailable: ({ model }) => whyNoTests(model),
   async answer({ model, view, signal }) {
     const answer = await call(
       "DiagnosisService/ValueOfInformation",
@@ -54,22 +55,25 @@ export const guide = {
     ];
     const tip = (term, ...words) => [h("dt", term), h("dd", words)];
     const key = (name) => h("kbd", name);
+    const aboutFindings = [
+      tip(
+        "Observe",
+        "Click a state, and again to take it back. ",
+        key("Shift"),
+        " allows several.",
+      ),
+      tip(
+        "Intervene",
+        "Make a state so, whatever its causes: switch above, or hold ",
+        key("Alt"),
+        ".",
+      ),
+    ];
     return [
       h("p", sizes.join(" · ")),
       h(
         "dl",
-        tip(
-          "Observe",
-          "Click a state, and again to take it back. ",
-          key("Shift"),
-          " allows several.",
-        ),
-        tip(
-          "Intervene",
-          "Make a state so, whatever its causes: switch above, or hold ",
-          key("Alt"),
-          ".",
-        ),
+        !model.isDynamic && aboutFindings,
         tip("Ask why", "Click a variable's name. A double click shows only its neighbours."),
         tip("Move", "Drag and scroll, or use the arrow keys, ", key("+"), " and ", key("−"), "."),
         tip("Search", "Press ", key("/"), "."),

@@ -1,7 +1,8 @@
 // The side panel: the case, and the sections of the chosen tab.
 //
 // A section is `{title, answer}`, where `answer({model, view, variable, signal})` gives its
-// content. With `isOpen` it can be folded, and asks nothing of the server while it is.
+// content. With `isOpen` it can be folded, and asks nothing of the server while it is. Where a kind
+// of model or variable has no such answer, `unavailable` says so, and what to do instead.
 
 import { byId, fill, h, loading } from "../dom.js";
 import { problem } from "../problems.js";
@@ -60,7 +61,7 @@ function makeSlot(section) {
     slot.element = h("section", section.title && h("h3", section.title), body);
     return slot;
   }
-  const open = opened.get(section) ?? section.isOpen(context);
+  const open = opened.get(section) ?? (!section.unavailable?.(context) && section.isOpen(context));
   const summary = h("summary", h("h3", section.title));
   summary.onclick = () => opened.set(section, !slot.element.open);
   slot.element = h(
@@ -85,7 +86,8 @@ async function update(slot) {
   [slot.asked, slot.asking] = [null, signal];
   let content;
   try {
-    content = await slot.section.answer(context);
+    const excuse = slot.section.unavailable?.(context);
+    content = excuse ? h("p.soft", excuse) : await slot.section.answer(context);
     if (signal.aborted) return;
     slot.asked = asked;
   } catch (error) {

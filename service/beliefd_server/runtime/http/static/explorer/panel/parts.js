@@ -7,6 +7,17 @@ import { visit } from "../picture/stage.js";
 
 const ROWS_AT_ONCE = 100;
 
+/** Why no question about a case has an answer, if that is so. */
+export const needsSequence = (model) =>
+  model.isDynamic &&
+  "A dynamic network answers for a sequence of cases, which cannot be entered here. " +
+    "Give it one with “beliefd track”.";
+
+/** The same, for a question about what is uncertain. */
+export const needsChance = ({ type, title }) =>
+  ["decision", "utility"].includes(type) &&
+  `${title} is a ${type}, and is not left to chance. See the Decision tab.`;
+
 export function variableLink(model, name) {
   if (!model.variables.has(name)) return name;
   return h("button.link", { onclick: () => visit(name) }, model.titleOf(name));

@@ -4,13 +4,14 @@ import { h } from "../dom.js";
 import { caseRequest, valueOf } from "../findings.js";
 import { number, percentage, spread } from "../format.js";
 import { call } from "../rpc.js";
-import { alreadyKnown, bar, stateOfInterest, variableLink } from "./parts.js";
+import { alreadyKnown, bar, needsChance, needsSequence, stateOfInterest, variableLink } from "./parts.js";
 
 const NEGLIGIBLE = 0.005; // in ln of the odds
 
 export const reasons = {
   title: "For and against",
-  suits: ({ model, variable }) => !model.isDynamic && ["", "continuous"].includes(variable?.type),
+  suits: ({ variable }) => Boolean(variable),
+  unavailable: ({ model, variable }) => needsSequence(model) || needsChance(variable),
   isOpen: () => true,
   reads: ["state"],
   answer: (context) => alreadyKnown(context) || weigh(context),

@@ -5,14 +5,18 @@ import { caseRequest } from "../findings.js";
 import { number, percentage } from "../format.js";
 import { call } from "../rpc.js";
 import { marginalOf } from "./belief.js";
-import { alreadyKnown, stateOfInterest, variableLink } from "./parts.js";
+import { alreadyKnown, needsSequence, stateOfInterest, variableLink } from "./parts.js";
 
 const TOP = 8;
 
 export const sensitivity = {
   title: "Numbers that matter most",
-  suits: ({ model, variable }) =>
-    Boolean(variable) && !(model.isDynamic || model.isMixed || model.isDiagram),
+  suits: ({ variable }) => Boolean(variable),
+  unavailable: ({ model }) =>
+    needsSequence(model) ||
+    ((model.isMixed || model.isDiagram) &&
+      `Numbers cannot be ranked in a model with ${model.isMixed ? "continuous variables" : "decisions"}. ` +
+        "Register a version with another number, and switch to it above: the bars show what moves."),
   isOpen: () => false,
   reads: ["state"],
   answer: (context) => alreadyKnown(context) || rank(context),

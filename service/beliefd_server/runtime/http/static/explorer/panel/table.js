@@ -7,7 +7,9 @@ import { axisOf, tableOver } from "./parts.js";
 
 export const table = {
   title: "Table",
-  suits: ({ variable }) => Boolean(variable) && variable.type !== "decision",
+  suits: ({ variable }) => Boolean(variable),
+  unavailable: ({ variable }) =>
+    variable.type === "decision" && "A decision has no table. The Decision tab has its policy.",
   isOpen: ({ model, variable }) => model.isDynamic || variable.type === "utility",
   async answer(context) {
     const { model, variable, signal } = context;

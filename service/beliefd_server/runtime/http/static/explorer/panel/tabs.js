@@ -3,11 +3,9 @@
 import { adjust } from "../address.js";
 import { byId } from "../dom.js";
 
-function tabsOf(model) {
-  const hasNoStates = model.isMixed && !model.explained.length;
-  const last = model.isDiagram ? "decision" : "explanation";
-  return ["overview", "variable", ...(model.isDynamic || hasNoStates ? [] : [last])];
-}
+const FOR_ANY_MODEL = ["overview", "variable", "explanation"];
+
+const tabsOf = (model) => (model.isDiagram ? [...FOR_ANY_MODEL, "decision"] : FOR_ANY_MODEL);
 
 export function chosenTab(model, view) {
   if (tabsOf(model).includes(view.tab)) return view.tab;

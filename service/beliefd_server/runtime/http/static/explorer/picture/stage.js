@@ -31,6 +31,7 @@ export function visit(variable) {
 export async function showPicture(model, view, signal) {
   if (shown.model?.id !== model.id) clear();
   if (model.isLarge && !view.around) return adjust({ around: startingPoint(model, view) });
+  byId("stage").classList.toggle("graph-only", model.isDynamic);
   showScope(model, view);
   const request = {
     ...caseRequest(model, view),
