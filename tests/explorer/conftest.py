@@ -12,7 +12,7 @@ def site():
     """A server with HTTP, and with the examples and our own models."""
     address = f"127.0.0.1:{free_port()}"
     with Server("--examples", "--http-listen", address) as server, server.client() as client:
-        for make in models.lamp, models.hostile, models.mixed, models.umbrella, models.chain:
+        for make in models.SERVED:
             client.register(make.__name__, make())
         server.url = f"http://{address}/"
         yield server

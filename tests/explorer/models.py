@@ -1,5 +1,6 @@
 """Small models, each with something that the examples lack."""
 
+import json
 from itertools import pairwise
 
 from beliefd import Network
@@ -32,6 +33,16 @@ def umbrella():
     return network.add_utility("Comfort", ["Rain", "Umbrella"], [[70, 0], [80, 100]])
 
 
+def undirected():
+    """As if learned from data that could not tell which way A - B - C runs."""
+    table = [0.9, 0.1, 0.2, 0.8]
+    variables = [{"name": "A", "states": ["no", "yes"], "table": [0.5, 0.5]}]
+    for parent, name in pairwise("ABC"):
+        links = {"parents": [parent], "undirected": [parent]}
+        variables.append({"name": name, "states": ["no", "yes"], "table": table, **links})
+    return json.dumps({"variables": variables}).encode()
+
+
 def chain(length=1_000):
     network = Network().add("V0", ["a", "b"], table=[0.5, 0.5])
     for parent, child in pairwise(f"V{at}" for at in range(length)):
@@ -44,3 +55,6 @@ def star(rays=300):
     for at in range(rays):
         network.add(f"Ray{at}", ["a", "b"], ["Hub"], [[0.9, 0.1], [0.2, 0.8]])
     return network
+
+
+SERVED = lamp, hostile, mixed, umbrella, undirected, chain

@@ -138,3 +138,11 @@ def test_dragging_pans_and_observes_nothing(explorer):
     explorer.press("-")
     assert row.bounding_box()["x"] == approx(before["x"] + 100, abs=2)
     assert explorer.fragment == "model=flu@1"
+
+
+def test_an_effect_that_the_data_left_open_is_explained_once_and_taken_back(explorer):
+    explorer.open("model=undirected&see.C=yes&do.B=yes&variable=A")
+    assert "cannot tell what acting would do" in explorer.text("#notice")
+    assert explorer.text("body").count("could not direct the edge") == 1
+    explorer.click("Remove B", within="#notice")
+    assert explorer.probability("A", "yes") == approx(0.66 / 0.83)

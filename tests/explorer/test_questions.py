@@ -142,3 +142,9 @@ def test_a_dynamic_network_invites_no_click_on_a_state(explorer):
     assert "Observe" not in explorer.text("#workspace")
     explorer.click("Explanation")
     assert "beliefd track" in explorer.text("#answers")
+
+
+def test_an_edge_that_the_data_could_not_direct_is_given_no_direction(explorer):
+    explorer.open("model=undirected&variable=A&other=C")
+    assert explorer.text("#answers dl") == "Cause or effect B"
+    assert "A — B — C B links them" in explorer.text("#answers")

@@ -45,13 +45,19 @@ class Model {
     return [...parents, ...children];
   }
 
+  /** Whether they share an edge that the model's data could not direct. */
+  isUndirected(one, other) {
+    const has = (child, parent) => this.variables.get(child).undirected.includes(parent);
+    return has(one, other) || has(other, one);
+  }
+
   statesOf(name) {
     return this.variables.get(name).states;
   }
 }
 
 function toVariable(family) {
-  const unset = { states: [], parents: [], previous: [], faults: [], type: "", children: [] };
+  const unset = { states: [], parents: [], previous: [], undirected: [], faults: [], type: "" };
   const title = family.title?.trim() || family.variable;
-  return { ...unset, ...family, name: family.variable, title };
+  return { ...unset, ...family, name: family.variable, title, children: [] };
 }

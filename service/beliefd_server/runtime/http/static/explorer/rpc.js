@@ -10,6 +10,7 @@ export class CallError extends Error {
     const info = details?.[0]?.debug;
     this.code = code;
     this.isImpossible = info?.reason === "IMPOSSIBLE_EVIDENCE";
+    this.isUndetermined = info?.reason === "NOT_IDENTIFIABLE";
     /** Of impossible evidence: the variables whose findings cannot hold together. */
     this.findings = JSON.parse(info?.metadata?.findings ?? "[]");
   }

@@ -5,6 +5,8 @@ import { byId, choice, h } from "../dom.js";
 import { caseRequest, setFinding, toggleState } from "../findings.js";
 import { number, percentage, spread } from "../format.js";
 import { earlier } from "../picture/movement.js";
+import { currentSvg } from "../picture/stage.js";
+import { problem } from "../problems.js";
 import { call, CallError } from "../rpc.js";
 import { bar, joined, stateOfInterest, variableLink } from "./parts.js";
 
@@ -52,15 +54,16 @@ function heading({ view, variable: { name, title, type, role, cost, comment, hid
 
 async function posterior(context) {
   const { view, variable } = context;
-  // The controls stay when there is no answer, since they are a way out. The picture says why.
+  // The controls stay when there is no answer, since they are a way out.
   const marginal = await marginalOf(context).catch((error) => {
     if (!(error instanceof CallError)) throw error;
-    return {};
+    return { error };
   });
-  const { probabilities, mixture } = marginal;
+  const { probabilities, mixture, error } = marginal;
   const states = variable.states.map((state) => [state, state]);
   const asked = probabilities && variable.states[stateOfInterest(variable, view, probabilities)];
   return [
+    error && currentSvg() && problem(error), // or else the picture says why
     variable.states.map((state, at) => stateRow(context, state, probabilities?.[at])),
     mixture &&
       h(
@@ -137,5 +140,14 @@ function links({ model, variable }) {
     return names.length > 0 && [h("dt", label), h("dd", joined(shown), rest)];
   };
   const above = variable.type === "decision" ? "Knows" : "Parents";
-  return h("dl", line(above, variable.parents), line("Children", variable.children));
+  const isDirected = (name) => !model.isUndirected(variable.name, name);
+  return h(
+    "dl",
+    line(above, variable.parents.filter(isDirected)),
+    line("Children", variable.children.filter(isDirected)),
+    line(
+      "Cause or effect",
+      model.neighboursOf(variable.name).filter((name) => !isDirected(name)),
+    ),
+  );
 }

@@ -72,12 +72,16 @@ async function explain({ model, view, signal }) {
     ];
   }
   const points = (from, to) => model.variables.get(to).parents.includes(from);
+  const link = (from, to) => (model.isUndirected(from, to) ? "—" : points(from, to) ? "→" : "←");
   const chain = openPath.map((name, at) => [
-    at > 0 && (points(openPath[at - 1], name) ? " → " : " ← "),
+    at > 0 && ` ${link(openPath[at - 1], name)} `,
     variableLink(model, name),
   ]);
   const steps = openPath.slice(1, -1).map((name, at) => {
-    const incoming = [openPath[at], openPath[at + 2]].filter((end) => points(end, name)).length;
+    const ends = [openPath[at], openPath[at + 2]];
+    const incoming = ends.filter((end) => points(end, name)).length;
+    if (incoming < 2 && ends.some((end) => model.isUndirected(end, name)))
+      return item(name, "links them. The data could not tell cause from effect here.");
     const seen = view.findings.has(name) ? "it is observed" : "something below it is observed";
     const effect = `is a common effect, and ${seen}: each cause bears on the other.`;
     return item(

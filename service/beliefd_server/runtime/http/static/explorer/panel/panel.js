@@ -5,6 +5,7 @@
 // of model or variable has no such answer, `unavailable` says so, and what to do instead.
 
 import { byId, fill, h, loading } from "../dom.js";
+import { currentSvg } from "../picture/stage.js";
 import { problem } from "../problems.js";
 import { belief } from "./belief.js";
 import { showCase } from "./case.js";
@@ -92,11 +93,17 @@ async function update(slot) {
     slot.asked = asked;
   } catch (error) {
     if (signal.aborted) return;
-    content = error.isImpossible
-      ? h("p.soft", "There is no answer while the evidence is impossible.")
-      : problem(error);
+    content = failure(error);
   }
   fill(slot.body, content);
   slot.element.hidden = !content;
   slot.body.ariaBusy = false;
+}
+
+/** Briefly, where the notice on the picture has the reason. */
+function failure(error) {
+  if (error.isImpossible) return h("p.soft", "There is no answer while the evidence is impossible.");
+  if (error.isUndetermined && !currentSvg())
+    return h("p.soft", "The data leaves this open. The notice on the picture says why.");
+  return problem(error);
 }

@@ -11,6 +11,7 @@ export function notice(error, model, view) {
     ? button("Undo", undo)
     : view.findings.size > 0 && button("Clear the case", clearFindings);
   if (error.isImpossible) return impossible(error, model, view, takeBack);
+  if (error.isUndetermined && view.findings.size) return undetermined(error, model, view, takeBack);
   const isHard = ["resource_exhausted", "deadline_exceeded"].includes(error.code);
   const isLost = view.around && !model.variables.has(view.around);
   const actions = [
@@ -38,6 +39,14 @@ function impossible(error, model, view, takeBack) {
     // In a diagram the policy may be the cause, which only the server's message says.
     text: names.length && !model.isDiagram ? text : undefined,
     actions: [takeBack, ...removals(names, model)],
+  });
+}
+
+function undetermined(error, model, view, takeBack) {
+  const actions = [...view.findings.keys()].filter((name) => view.findings.get(name).isAction);
+  return problem(error, {
+    heading: "The data behind this model cannot tell what acting would do",
+    actions: [takeBack, ...removals(actions, model)],
   });
 }
 
