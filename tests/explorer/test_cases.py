@@ -146,3 +146,14 @@ def test_an_effect_that_the_data_left_open_is_explained_once_and_taken_back(expl
     assert explorer.text("body").count("could not direct the edge") == 1
     explorer.click("Remove B", within="#notice")
     assert explorer.probability("A", "yes") == approx(0.66 / 0.83)
+
+
+def test_a_narrow_window_opens_on_the_chosen_variable_and_has_room_to_search(explorer, client):
+    client.register("a-model-with-a-long-name", models.star(40))
+    explorer.page.set_viewport_size({"width": 360, "height": 700})
+    explorer.open("model=a-model-with-a-long-name&variable=Ray7")
+    row = explorer.row("Ray7", "a").bounding_box()
+    assert row["height"] > 12
+    assert 0 < row["x"] < 360 - row["width"]
+    assert explorer.page.locator("#search input").bounding_box()["width"] >= 92
+    assert explorer.page.evaluate("() => document.documentElement.scrollWidth") == 360

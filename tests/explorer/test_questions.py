@@ -148,3 +148,17 @@ def test_an_edge_that_the_data_could_not_direct_is_given_no_direction(explorer):
     explorer.open("model=undirected&variable=A&other=C")
     assert explorer.text("#answers dl") == "Cause or effect B"
     assert "A — B — C B links them" in explorer.text("#answers")
+
+
+def test_of_two_states_the_affirmative_is_asked_about(explorer):
+    explorer.open("model=undirected&variable=A&see.B=yes")  # its states are no, yes
+    assert "For A = yes B = yes odds × 8" in words(explorer.unfold("For and against"))
+
+
+def test_an_answer_below_the_fold_comes_into_sight(explorer):
+    explorer.open(f"{LINK}&variable=Flu")
+    explorer.unfold("Does it depend on")
+    explorer.page.get_by_role("combobox", name="Another variable").fill("cold")
+    explorer.press("Enter")
+    path = explorer.page.locator(".path").bounding_box()
+    assert 0 < path["y"] < explorer.page.viewport_size["height"] - path["height"]

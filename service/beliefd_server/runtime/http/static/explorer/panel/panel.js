@@ -98,6 +98,9 @@ async function update(slot) {
   fill(slot.body, content);
   slot.element.hidden = !content;
   slot.body.ariaBusy = false;
+  // The last sections are below the fold, where an answer that was just asked for would be missed.
+  if (slot.element.open && slot.element.contains(document.activeElement))
+    slot.element.scrollIntoView({ block: "nearest" });
 }
 
 /** Briefly, where the notice on the picture has the reason. */

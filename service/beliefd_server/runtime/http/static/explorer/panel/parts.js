@@ -6,6 +6,7 @@ import { count } from "../format.js";
 import { visit } from "../picture/stage.js";
 
 const ROWS_AT_ONCE = 100;
+const NEGATIVE = /^(no|not|non|none|absent|false|negative|neg|normal|off|n|f|0)($|[\s_-])/i;
 
 /** Why no question about a case has an answer, if that is so. */
 export const needsSequence = (model) =>
@@ -34,11 +35,11 @@ export function bar(share, label, value, kind = "plain") {
   return element;
 }
 
-/** The state that the sections ask about: the chosen, a faulty, the first of two, or the likeliest. */
+/** The state to ask about: the chosen, a faulty, the affirmative of two, or the likeliest. */
 export function stateOfInterest({ states, faults }, view, probabilities) {
   const named = [view.state, ...faults].find((state) => states.includes(state));
   if (named !== undefined) return states.indexOf(named);
-  if (states.length === 2) return 0;
+  if (states.length === 2) return NEGATIVE.test(states[0]) ? 1 : 0;
   return probabilities.reduce((best, each, at) => (each > probabilities[best] ? at : best), 0);
 }
 

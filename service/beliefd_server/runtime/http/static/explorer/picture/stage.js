@@ -10,7 +10,7 @@ import { cardOf, focusCard, markChosen, markClash, putCards } from "./cards.js";
 import { clearMarks, showMovement } from "./movement.js";
 import { notice } from "./notice.js";
 import { neighbourhood, showScope, startingPoint } from "./scope.js";
-import { fit } from "./viewport.js";
+import { fitOrReveal } from "./viewport.js";
 
 const canvas = byId("canvas");
 
@@ -70,7 +70,7 @@ function put(model, view, { svg, variables }) {
   const layout = JSON.stringify([variables, view.layout]);
   clearMarks();
   putCards(drawn, variables, model, view, shown.model === model && layout === shown.layout);
-  if (layout !== shown.layout) fit();
+  if (layout !== shown.layout) fitOrReveal(cardOf(view.around || view.variable));
   Object.assign(shown, { model, layout });
 }
 

@@ -3,6 +3,7 @@
 import { byId, isTyping } from "../dom.js";
 
 const [SMALLEST, READABLE, LARGEST_FIT, LARGEST] = [0.05, 0.85, 1.35, 4];
+const LEGIBLE = 0.3; // below this scale, no name can be made out
 const STEP = 1.3;
 const MARGIN = 20;
 const SLACK = 4; // pixels that a click may slip by
@@ -25,6 +26,12 @@ export function fit() {
   y = room.height / 2 - scale * (box.y + box.height / 2);
   panBy(0, 0);
   isFitted = true;
+}
+
+/** Shows the whole, or else this card if the whole is too small to make out. */
+export function fitOrReveal(card) {
+  fit();
+  if (card && scale < LEGIBLE) reveal(card);
 }
 
 /** Centres a card, unless all of it is in sight and large enough to read. */
