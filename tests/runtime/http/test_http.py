@@ -225,6 +225,32 @@ def test_a_batch_takes_its_options_from_the_url(web):
     assert web.send(f"{BATCH}?model=flu", {"Fever": ["high"]}).status == 400
 
 
+@pytest.mark.parametrize("option", ["conflict=yes", "do=Vaccinated=yes"])
+def test_an_option_that_cannot_be_read_is_named(web, option):
+    message = web.send(f"{BATCH}?model=flu&{option}", [{"Fever": "high"}]).json["message"]
+    assert message.startswith(f"the option '{option.partition('=')[0]}' is not valid JSON")
+
+
+@pytest.mark.parametrize(
+    ("accept", "kind"),
+    [
+        ("*/*", "text/csv"),
+        ("application/json, text/plain, */*", "application/json"),
+        ("Application/JSON; charset=utf-8", "application/json"),
+        ("application/json, text/csv", "text/csv"),
+    ],
+)
+def test_accept_chooses_the_form_of_a_batchs_answer(web, accept, kind):
+    response = web.send(f"{BATCH}?model=flu", "Fever\nhigh\n", "text/csv", Accept=accept)
+    assert response.getheader("content-type").startswith(kind)
+
+
+def test_a_gzipped_file_is_sent_as_it_is(web):
+    request = f"{BATCH}?model=flu", gzip.compress(b"Fever\nhigh\n"), "text/csv"
+    assert "without that header" in web.send(*request, Content_Encoding="gzip").json["message"]
+    assert web.send(*request).status == 200
+
+
 def test_a_model_as_its_file(web):
     body = (FOLDER / "burglary.bif").read_bytes()
     answer = web.send(f"{UPLOAD}?id=house&label=prod", body, "application/octet-stream").json

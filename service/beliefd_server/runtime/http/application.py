@@ -13,7 +13,7 @@ from beliefd_server.runtime.calls.pools import CallPool
 from beliefd_server.runtime.http import connect
 from beliefd_server.runtime.http.access import Origins
 from beliefd_server.runtime.http.bodies import BODY_TYPES, answer_body
-from beliefd_server.runtime.http.exchange import Event, Exchange, Receive, Reply, Send
+from beliefd_server.runtime.http.exchange import Event, Exchange, Receive, Reply, Send, media_type
 from beliefd_server.runtime.http.pages import read_pages
 from beliefd_server.runtime.settings import Settings
 
@@ -60,7 +60,7 @@ class Application:
             return Reply(200, b"text/plain", b"")
         if verb != "POST":
             return connect.refusal(405, "unimplemented", "calls use POST", (b"allow", b"POST"))
-        kind = headers.get("content-type", "").partition(";")[0].strip().lower()
+        kind = media_type(headers.get("content-type", ""))
         if (answer := route.answers.get(kind)) is None:
             kinds = ", ".join(route.answers)
             message = f"set Content-Type to one of {kinds}"
@@ -68,6 +68,8 @@ class Application:
         encodings = ("identity", "gzip") if answer is connect.answer_unary else ("identity",)
         if headers.get("content-encoding", "identity") not in encodings:
             message = f"Content-Encoding must be {' or '.join(encodings)}"
+            if answer is answer_body:
+                message += "; a gzipped file can be sent as it is, without that header"
             return connect.refusal(501, "unimplemented", message)
         return await self._call(route.method, answer, exchange, kind)
 

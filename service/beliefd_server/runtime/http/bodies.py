@@ -113,7 +113,7 @@ def _read_options(call: ActiveCall, query_string: bytes) -> dict[str, Any]:
             FieldDescriptor.TYPE_STRING,
             FieldDescriptor.TYPE_ENUM,
         )
-        value = text if is_text else parse_json(text)
+        value = text if is_text else parse_json(text, f"the option {quote(name)}")
         if field and is_repeated(field):
             options.setdefault(name, []).append(value)
         elif options.setdefault(name, value) != value:

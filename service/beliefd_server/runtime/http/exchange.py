@@ -27,6 +27,11 @@ class Reply(NamedTuple):
     headers: Headers = ()
 
 
+def media_type(header: str) -> str:
+    """Without parameters such as the charset."""
+    return header.partition(";")[0].strip().lower()
+
+
 class Exchange:
     """The pipeline's `Peer`. Its coroutines and `close` are for the event loop."""
 

@@ -39,14 +39,14 @@ class _NotPlainError(Exception):
     pass
 
 
-def parse_json(data: bytes | str) -> Any:
+def parse_json(data: bytes | str, subject: str = "the request") -> Any:
     try:
         text = data if isinstance(data, str) else data.decode("utf-8-sig")
         value = _DECODER.decode(text)
         if "\\u" in text:  # an escape may be half of a surrogate pair, which is no character
             json.dumps(value, ensure_ascii=False).encode()
     except (ValueError, RecursionError) as error:
-        raise InvalidQueryError(f"the request is not valid JSON: {error}") from None
+        raise InvalidQueryError(f"{subject} is not valid JSON: {error}") from None
     return value
 
 

@@ -13,7 +13,7 @@ from beliefd_server.data.columns import Cells, Column
 from beliefd_server.data.csv.writer import write_csv
 from beliefd_server.pipeline import ActiveCall
 from beliefd_server.runtime.http.connect import JSON
-from beliefd_server.runtime.http.exchange import Exchange, Reply
+from beliefd_server.runtime.http.exchange import Exchange, Reply, media_type
 from beliefd_server.runtime.http.json_mapping import dump, to_json
 
 _CSV = b"text/csv; charset=utf-8"
@@ -26,9 +26,9 @@ class TableWriter:
 
     def __init__(self, call: ActiveCall, exchange: Exchange, request_type: str) -> None:
         self._call, self._exchange = call, exchange
-        accepted = exchange.headers.get("accept", "")
-        is_explicit = accepted in ("text/csv", "application/json")
-        self._is_csv = (accepted if is_explicit else request_type) == "text/csv"
+        accepted = map(media_type, exchange.headers.get("accept", "").split(","))
+        named = {"text/csv", "application/json"}.intersection(accepted)
+        self._is_csv = (named.pop() if len(named) == 1 else request_type) == "text/csv"
         self._type = _CSV if self._is_csv else JSON
         self._first: BatchProgress | None = None
         self._ignored: list[str] = []
