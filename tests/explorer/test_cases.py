@@ -157,3 +157,10 @@ def test_a_narrow_window_opens_on_the_chosen_variable_and_has_room_to_search(exp
     assert 0 < row["x"] < 360 - row["width"]
     assert explorer.page.locator("#search input").bounding_box()["width"] >= 92
     assert explorer.page.evaluate("() => document.documentElement.scrollWidth") == 360
+
+
+def test_a_link_may_spell_a_finding_as_loosely_as_a_query(explorer):
+    explorer.open("model=flu&see.fever=HIGH")
+    assert explorer.fragment == "model=flu@1&see.Fever=high"
+    explorer.click_state("Fever", "mild")
+    assert explorer.text("#findings") == "Fever = mild ×"

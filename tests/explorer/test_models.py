@@ -45,15 +45,21 @@ def test_an_opened_file_replaces_no_model(explorer, client):
 
 def test_it_asks_for_a_token_and_keeps_it_to_itself(explorer, tmp_path):
     secret, address = "a-token-of-some-length", f"127.0.0.1:{free_port()}"
-    (tokens := tmp_path / "tokens").write_text(f"query {secret}\n")
+    (tokens := tmp_path / "tokens").write_text(f"query {secret}\nquery {secret}-2 models=other\n")
     page, explorer.url = explorer.page, f"http://{address}/"
     with Server(FLU, "--http-listen", address, "--tokens-file", tokens):
         page.goto(f"{explorer.url}#model=flu&see.Fever=high")
         page.locator("#token").fill("wrong")
         page.keyboard.press("Enter")
         page.get_by_text("The server refused that token.").wait_for()
-        page.locator("#token").fill(secret)
-        explorer.press("Enter")
+        page.keyboard.press("Escape")
+        page.get_by_text("Enter a token").wait_for()
+        assert "BELIEFD_TOKEN" not in explorer.text("#waiting")
+        for offer, token in ("Enter a token", f"{secret}-2"), ("Enter another token", secret):
+            page.get_by_text(offer).click()
+            page.locator("#token").fill(token)
+            page.keyboard.press("Enter")
+        page.locator("#workspace").wait_for()
         page.reload()
         explorer.settle()
         explorer.click("Share")

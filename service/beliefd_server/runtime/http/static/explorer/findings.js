@@ -22,6 +22,25 @@ export function setFinding(name, finding) {
 
 export const clearFindings = () => go({ findings: new Map() });
 
+/** The findings in the model's own spelling, since the server also takes another letter case. */
+export function respelt(model, findings) {
+  const declared = [...findings].map(([spelling, finding]) => {
+    const name = match(spelling, [...model.variables.keys()]);
+    const own = model.variables.get(name)?.states ?? [];
+    const states = finding.states?.map((state) => match(state, own));
+    return [name, states ? { ...finding, states } : finding];
+  });
+  const merged = new Map(declared);
+  return merged.size === findings.size ? merged : findings; // the server names what is given twice
+}
+
+function match(spelling, names) {
+  if (names.includes(spelling)) return spelling;
+  const loosely = (name) => name.trim().normalize("NFD").toLowerCase();
+  const alike = names.filter((name) => loosely(name) === loosely(spelling));
+  return alike.length === 1 ? alike[0] : spelling;
+}
+
 /** Whether it leaves its variable one value. */
 export const isDefinite = (finding) => Boolean(finding) && !(finding.states?.length > 1);
 

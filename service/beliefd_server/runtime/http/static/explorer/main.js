@@ -2,6 +2,7 @@
 
 import { adjust, currentView, onViewChange, undo } from "./address.js";
 import { byId, fill, h, isTyping, loading } from "./dom.js";
+import { respelt } from "./findings.js";
 import { focusSearch, showHeader } from "./header/header.js";
 import { showHome } from "./home.js";
 import { loadModel } from "./model.js";
@@ -45,6 +46,9 @@ async function showModel(view, signal) {
   signal.throwIfAborted();
   // A label can move, and a link should show the same answers tomorrow.
   if (view.model !== model.reference) return adjust({ model: model.reference });
+  const findings = respelt(model, view.findings);
+  if (JSON.stringify([...findings]) !== JSON.stringify([...view.findings]))
+    return adjust({ findings });
   document.title = `${model.reference} · beliefd`;
   showScreen("workspace", model.reference);
   showHeader(model);

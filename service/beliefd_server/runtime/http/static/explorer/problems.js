@@ -4,7 +4,7 @@ import { refresh } from "./address.js";
 import { button, h } from "./dom.js";
 import { sentence } from "./format.js";
 import { CallError } from "./rpc.js";
-import { askForToken } from "./token.js";
+import { askForToken, token } from "./token.js";
 
 const HEADINGS = {
   unauthenticated: "This server needs a token",
@@ -18,8 +18,13 @@ const HEADINGS = {
 /** Anything but a `CallError` is an abort or a fault of this page, and is thrown on. */
 export function problem(error, { heading, text, actions = [], retry = refresh } = {}) {
   if (!(error instanceof CallError)) throw error;
-  if (["unauthenticated", "permission_denied"].includes(error.code)) {
-    actions = [button("Enter a token", async () => (await askForToken()) && retry())];
+  const enter = (label) => button(label, async () => (await askForToken()) && retry());
+  if (error.code === "unauthenticated") {
+    [text, actions] = ["Ask whoever runs it for one.", [enter("Enter a token")]];
+  } else if (error.code === "permission_denied") {
+    actions = [enter("Enter a token")];
+  } else if (error.code === "not_found" && token()) {
+    actions = [enter("Enter another token"), ...actions]; // a token may see only some models
   } else if (["unavailable", "deadline_exceeded", "internal"].includes(error.code)) {
     actions = [button("Try again", () => retry()), ...actions];
   }
