@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -91,3 +92,9 @@ def test_explore_names_the_fault_in_a_file(tmp_path):
     outcome = subprocess.run([*EXPLORE, file], capture_output=True, text=True, timeout=240)
     assert (outcome.returncode, outcome.stdout) == (1, "")
     assert f"error: {file}: line 1" in outcome.stderr
+
+
+def test_explore_names_its_own_option_for_a_port_in_use(site):
+    command = [*EXPLORE, "--port", str(urlsplit(site.url).port)]
+    outcome = subprocess.run(command, capture_output=True, text=True, timeout=240)
+    assert "choose another with --port" in outcome.stderr

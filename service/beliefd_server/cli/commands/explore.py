@@ -13,7 +13,7 @@ from beliefd_server.cli.common.local import explaining_compilation, register_loc
 from beliefd_server.cli.common.options import EncodingOption, ParentOrderOption
 from beliefd_server.cli.common.output import say
 from beliefd_server.examples import FOLDER
-from beliefd_server.runtime.addresses import Address
+from beliefd_server.runtime.addresses import Address, claim
 from beliefd_server.runtime.settings import LogFormat, LogLevel, Settings
 
 _LOOPBACK = "127.0.0.1"
@@ -35,6 +35,9 @@ def explore(
     from beliefd_server.runtime.process.serve import serve
 
     paths = list(model_files(files or [FOLDER]).values())
+
+    with claim(Address(_LOOPBACK, port), "--port"):  # `serve` would name an option of its own
+        pass
 
     def show(settings: Settings) -> None:
         with Client(str(settings.listen), token="") as client:
