@@ -155,7 +155,7 @@ def test_a_narrow_window_opens_on_the_chosen_variable_and_has_room_to_search(exp
     row = explorer.row("Ray7", "a").bounding_box()
     assert row["height"] > 12
     assert 0 < row["x"] < 360 - row["width"]
-    assert explorer.page.locator("#search input").bounding_box()["width"] >= 92
+    assert explorer.page.locator("#search input").bounding_box()["width"] > 300
     assert explorer.page.evaluate("() => document.documentElement.scrollWidth") == 360
 
 

@@ -11,7 +11,7 @@ import pytest
 
 from beliefd.display.picture import draw
 from beliefd.text.formatting import percentage
-from tests.explorer.models import HOSTILE
+from tests.explorer.models import HOSTILE, lamp
 
 pytestmark = pytest.mark.slow
 
@@ -162,3 +162,9 @@ def test_an_answer_below_the_fold_comes_into_sight(explorer):
     explorer.press("Enter")
     path = explorer.page.locator(".path").bounding_box()
     assert 0 < path["y"] < explorer.page.viewport_size["height"] - path["height"]
+
+
+def test_variables_of_one_title_are_told_apart(explorer, client):
+    client.register("alike", lamp().annotate("Power", title="On").annotate("Lamp", title="On"))
+    explorer.open("model=alike&tab=explanation")
+    assert "On (Power) on On (Lamp) lit" in explorer.text("#answers")

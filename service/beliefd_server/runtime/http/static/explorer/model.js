@@ -24,6 +24,12 @@ class Model {
     for (const { name, parents } of all) {
       for (const parent of parents) this.variables.get(parent).children.push(name);
     }
+    // The parts of a large model often repeat their titles, which a list would not tell apart.
+    for (const alike of Map.groupBy(all, (each) => each.title).values()) {
+      for (const each of alike.length > 1 ? alike : []) {
+        if (each.title !== each.name) each.title += ` (${each.name})`;
+      }
+    }
     this.isDynamic = all.some((each) => each.previous.length);
     this.isDiagram = all.some((each) => each.type === "decision" || each.type === "utility");
     this.isMixed = all.some((each) => each.type === "continuous");

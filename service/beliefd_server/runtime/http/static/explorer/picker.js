@@ -5,13 +5,13 @@ import { fill, h } from "./dom.js";
 const MOST_LISTED = 50;
 let made = 0;
 
-export function picker(model, label, onPick, placeholder = label) {
+export function picker(model, label, onPick) {
   const id = `picker-${made++}`;
   const options = h("ul", { id, role: "listbox", hidden: true, tabIndex: -1, "aria-label": label });
   const input = h("input", {
     type: "search",
     role: "combobox",
-    placeholder,
+    placeholder: label,
     autocomplete: "off",
     "aria-label": label,
     "aria-controls": id,

@@ -14,7 +14,7 @@ export function showHeader(model) {
   if (shown === model) return;
   shown = model;
   fill(byId("model-name"), model.id);
-  fill(byId("search"), picker(model, "Find a variable", visit, "Search"));
+  fill(byId("search"), picker(model, "Find a variable", visit));
   byId("share").onclick = () => share(model);
   // The case stays, so that the bars show what the other version makes of it.
   byId("version").onchange = (event) => go({ model: `${model.id}@${event.target.value}` });
