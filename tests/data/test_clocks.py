@@ -64,12 +64,18 @@ def test_an_index_of_times_counts_too(robot, name, shown):
     assert robot.filter("X", frame[::-1], ignore=shown).to_pandas().index.equals(TIMES[::-1])
 
 
-def test_a_large_fleet_is_judged_within_each_sequence(robot):
+def test_a_large_fleet_is_judged_within_each_sequence(robot, tmp_path):
     days = np.repeat(pd.date_range("2024-01-01", periods=3), 5_000)
     fleet = pd.DataFrame({"date": days, "robot": np.tile(np.arange(5_000), 3), "T": "y"})
     assert len(robot.filter("X", fleet.sort_values(["robot", "date"]), by="robot")) == 15_000
     with pytest.raises(InvalidQueryError, match="order of their 'date'"):
         robot.filter("X", fleet[::-1], by="robot")
+    long = pd.concat(fleet.assign(robot=fleet.robot + 5_000 * at) for at in range(3))
+    long.to_csv(path := tmp_path / "fleet.csv", index=False)
+    assert robot.filter("X", path, by="robot").steps[-1] == 2
+    long[::-1].to_csv(path, index=False)
+    with pytest.raises(InvalidQueryError, match="order of their 'date'"):
+        robot.filter("X", path, by="robot")
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,7 @@ def require_one_sequence(unused: Sequence[Column], groups: Groups | None) -> Non
     """Refuses one moment for all rows, and times that start again."""
     times = [each for each in unused if each.values and Heading(each.name).is_the_rows_time]
     clocks = [each for each in times if Heading(each.name).is_a_clock and not _is_time_of_day(each)]
-    moving = [each for each in times if np.ptp(each.codes)]
+    moving = [each for each in times if np.ptp(each.codes[:CHECKED_ROWS])]
     if clocks and not (groups or moving) and (key := next(filter(_tells_rows_apart, unused), None)):
         name = quote(key.name)
         raise InvalidQueryError(

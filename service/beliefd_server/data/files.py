@@ -16,6 +16,7 @@ import polars as pl
 
 from beliefd.errors import InvalidQueryError
 from beliefd_server import limits
+from beliefd_server.data.clocks import CHECKED_ROWS
 from beliefd_server.data.columns import Column, concatenate
 from beliefd_server.data.csv.reader import CsvFile
 from beliefd_server.data.frames import Coder, check_size
@@ -123,7 +124,11 @@ def _read_columns(table: CsvFile | ParquetFile, selection: Selection) -> list[Co
     names, used = table.names, selection.positions(table.names)
     check_size(table.count if isinstance(table, ParquetFile) else 0, len(names), len(used))
     coder, pieces, count = Coder([names[at] for at in used], selection), [], 0
+    clocks = selection.clocks(names).intersection(used)
     for rows, frame in table.frames(used):
+        is_checked = pl.int_range(pl.len()) < CHECKED_ROWS - count
+        firsts = [pl.when(is_checked).then(pl.nth(used.index(at))) for at in clocks]
+        frame = frame.with_columns(firsts) if firsts else frame  # coding distinct times is slow
         check_size(count := count + rows, len(names), len(used))
         pieces.append(coder.columns(frame))
     columns = (concatenate(parts) for parts in zip(*pieces, strict=True))

@@ -21,7 +21,7 @@ class Selection(NamedTuple):
     measured: Collection[str] | None = ()
     """Columns to keep as raw numbers where they hold many. None: any such column."""
     with_clocks: bool = False
-    """Whether to take the columns that tell each row's time too."""
+    """Whether to take the first rows of the columns that tell each row's time too."""
 
     def are_measured(self, names: Sequence[str]) -> list[bool]:
         """These match exactly. Any other spelling is read like other columns, only more slowly."""
@@ -33,12 +33,19 @@ class Selection(NamedTuple):
         loose = {at: loosely(name) for at, name in enumerate(names) if name not in skipped}
         if self.only is None or not set(self.all_beside).isdisjoint(loose.values()):
             return list(loose)
+        only, clocks = set(map(loosely, self.only)), self.clocks(names)
+        return [at for at, name in loose.items() if name in only or at in clocks]
+
+    def clocks(self, names: Sequence[str]) -> set[int]:
+        """The positions of the columns that are taken for no other reason."""
+        if self.only is None or not self.with_clocks:
+            return set()
         only = set(map(loosely, self.only))
-        return [
+        return {
             at
-            for at, name in loose.items()
-            if name in only or (self.with_clocks and Heading(names[at]).is_a_clock)
-        ]
+            for at, name in enumerate(names)
+            if Heading(name).is_a_clock and loosely(name) not in only
+        }
 
 
 EVERY_COLUMN = Selection(are_needed=False)
