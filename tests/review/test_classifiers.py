@@ -163,3 +163,19 @@ def test_a_bootstrap_is_sure_of_a_collider_and_unsure_of_a_lone_direction(local,
     assert "100%" in fit.picture().svg
     with pytest.raises(KeyError):
         fit.strength["A", "Z"]
+
+
+def test_a_table_of_frequencies_validates_as_its_cases_do(local):
+    random = np.random.default_rng(0)
+    first, second = random.integers(3, size=2_000), random.integers(2, size=2_000)
+    chances = 0.1 + 0.15 * first + 0.5 * second
+    cases = pd.DataFrame({"A": first, "B": second, "Y": random.random(2_000) < chances})
+    counted = cases.value_counts().rename("Freq").reset_index()
+    whole, short = (
+        local.cross_validate(cases, "Y"),
+        local.cross_validate(counted, "Y", weights="Freq"),
+    )
+    assert short.scores == pytest.approx(whole.scores, abs=0.02)
+    assert (short.rows, short.confusion.sum()) == (12, 2_000)
+    model = local.learn_classifier("counted", counted, target="Y", weights="Freq").model
+    assert model.posterior("Y", {"A": 2, "B": 1})["Y"][True] == pytest.approx(0.9, abs=0.04)

@@ -71,7 +71,7 @@ def learn_classifier(
             smoothed = _smoothed(family, counts, table.target, fitting)
             return _shrunk(family, smoothed, table.target, shrinkage) - counts
 
-        training = table.binned(rows, job).take(rows)
+        training = table.binned(rows, table.dataset.take(rows).weights, job).take(rows)
         [parents] = _graphs(training, table.target, [method], fitting.seed, job)
         fit = fit_tables(training, parents, fitting, job, report, prior=prior)
     notes = table.notes
@@ -89,16 +89,18 @@ def _cross_validate(
 ) -> dict[str, Floats]:
     """By method, the log loss at each shrinkage."""
     totals = {method: np.zeros(len(_SHRINKAGES)) for method in METHODS}
-    folds = Folds(table.labels[rows], min(_FOLDS, len(rows)), fitting.seed)
-    for done, (kept, held_out) in enumerate(folds):
+    labelled = table.dataset.take(rows)
+    folds = Folds(table.labels[rows], labelled.weights, min(_FOLDS, len(rows)), fitting.seed)
+    for done, parts in enumerate(folds):
         report(Progress("fold", done, len(folds)))
-        dataset = table.binned(rows[kept], job)
-        training, tested = dataset.take(rows[kept]), dataset.take(rows[held_out])
+        dataset = table.binned(rows[parts[0].rows], parts[0].weights, job)
+        training, tested = (
+            replace(dataset.take(rows[it.rows]), weights=it.weights) for it in parts
+        )
         graphs = _graphs(training, table.target, list(METHODS), fitting.seed, job)
         for total, parents in zip(totals.values(), graphs, strict=True):
             total += _total_losses(training, tested, parents, table.target, fitting, job)
-    cases = table.dataset.take(rows).cases
-    return {method: total / cases for method, total in totals.items()}
+    return {method: total / labelled.cases for method, total in totals.items()}
 
 
 def _graphs(

@@ -16,7 +16,7 @@ from beliefd_server.data.matching import Names
 from beliefd_server.jit.arrays import Floats
 from beliefd_server.learning.classifiers.cuts import supervised_cuts
 from beliefd_server.learning.dataset.bins import interval_names
-from beliefd_server.learning.dataset.dataset import Data, Dataset, Reading, read_dataset
+from beliefd_server.learning.dataset.dataset import Data, Dataset, Reading, Weights, read_dataset
 from beliefd_server.learning.dataset.domains import Values
 from beliefd_server.network.quoting import listing, quote
 from beliefd_server.resources.job import Job
@@ -50,11 +50,10 @@ class LabelledTable:
         labels: NDArray[np.uint16] = self.dataset.codes[self.target]
         return labels
 
-    def binned(self, training: NDArray[np.intp], job: Job) -> Dataset:
+    def binned(self, training: NDArray[np.intp], weights: Weights, job: Job) -> Dataset:
         """All rows, with each measurement cut by what it says about the target in these."""
         dataset, classes = self.dataset, int(self.dataset.sizes[self.target])
         labels = self.labels[training].astype(np.intp) - 1
-        weights = None if dataset.weights is None else dataset.weights[training]
         domains, codes = list(dataset.domains), dataset.codes.copy()
         for at, (values, ranks) in self.measurements.items():
             job.check()

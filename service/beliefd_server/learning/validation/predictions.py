@@ -1,7 +1,8 @@
 """A model's predictions of one variable, for rows that also hold the truth."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +18,7 @@ from beliefd_server.jit.arrays import Floats
 from beliefd_server.learning.dataset.dataset import Data, Reading
 from beliefd_server.learning.dataset.domains import remembering_blanks
 from beliefd_server.learning.progress import Progress, Report
-from beliefd_server.learning.validation.folds import Folds
+from beliefd_server.learning.validation.folds import Folds, Part
 from beliefd_server.learning.validation.metrics import Scored
 from beliefd_server.network import Network
 from beliefd_server.network.names import find_variable
@@ -43,8 +44,10 @@ class Predictions:
     blanked: NDArray[np.bool_]
     """Whether a row was answered without a value that the model does not know."""
     ignored: tuple[str, ...]
+    sources: NDArray[np.intp]
+    """Each one's row in the table. A row of several cases may be predicted in several folds."""
 
-    def scored(self, rows: NDArray[np.intp] | slice = slice(None)) -> Scored | None:
+    def scored(self, rows: slice = slice(None)) -> Scored | None:
         """Those of these rows that did not fail, and have any weight."""
         is_scored = np.zeros(len(self.truth), np.bool_)
         is_scored[rows] = self.weights[rows] > 0
@@ -90,7 +93,15 @@ def predict(
     weights = np.ones(rows) if weights is None else weights
     ignored = reading.unused(data, used)
     return Predictions(
-        variable.name, variable.states, probabilities, truth, weights, errors, blanked, ignored
+        variable.name,
+        variable.states,
+        probabilities,
+        truth,
+        weights,
+        errors,
+        blanked,
+        ignored,
+        np.arange(rows),
     )
 
 
@@ -104,22 +115,33 @@ def cross_validate(
     lenient: bool,
     job: Job,
     report: Report,
-) -> tuple[Predictions, Folds]:
-    """Each row's prediction by the model that was learned from the other folds."""
-    folds = Folds(_classes(data[Names.of(data).find(name)].coded()), count, seed)
-    parts: list[tuple[NDArray[np.intp], Predictions]] = []
+) -> tuple[Predictions, list[slice]]:
+    """Each case's prediction by the model learned from the other folds, and each fold's place."""
+    names, weights = Names.of(data), reading.divide(data)[1]
+    folds = Folds(_classes(data[names.find(name)].coded()), weights, count, seed)
+
+    def table_of(part: Part) -> Data:
+        columns = [column.take(part.rows) for column in data]
+        if reading.weights is not None and part.weights is not None:
+            at = names.find(reading.weights)
+            columns[at] = Column.of_numbers(names[at], part.weights).coded()
+        return columns
+
+    parts: list[Predictions] = []
     for done, (kept, held_out) in enumerate(folds):
         report(Progress("fold", done, count))
-        engine = engine_of(learn([column.take(kept) for column in data]), NoOrders())
-        tested = [column.take(held_out) for column in data]
-        parts.append((held_out, part := predict(engine, name, tested, reading, lenient, job)))
+        engine = engine_of(learn(table_of(kept)), NoOrders())
+        part = predict(engine, name, table_of(held_out), reading, lenient, job)
+        parts.append(replace(part, sources=held_out.rows))
         if engine.network.variables[engine.network.index[part.target]].edges and (
-            part.states != parts[0][1].states
+            part.states != parts[0].states
         ):
             raise InvalidQueryError(
                 f"the folds cut {quote(name)} into different bins; give their edges in bins="
             )
-    return _joined(parts, len(data[0].codes)), folds
+    ends = pairwise(accumulate((len(part.truth) for part in parts), initial=0))
+    places = [slice(*pair) for pair in ends]
+    return _joined(parts, places), places
 
 
 def _classes(column: Column) -> NDArray[np.intp]:
@@ -149,21 +171,24 @@ def _read_truth(
     return matrix.codes[0].clip(0), {**errors, **matrix.errors}
 
 
-def _joined(parts: list[tuple[NDArray[np.intp], Predictions]], rows: int) -> Predictions:
+def _joined(parts: list[Predictions], places: list[slice]) -> Predictions:
     """A rare state may be missing from the model of one fold."""
-    fullest = max((part for _, part in parts), key=lambda part: len(part.states))
-    states = tuple(
-        dict.fromkeys(s for each in (fullest, *(p for _, p in parts)) for s in each.states)
-    )
-    probabilities, truth = np.zeros((rows, len(states))), np.zeros(rows, np.int32)
-    weights, blanked = np.zeros(rows), np.zeros(rows, np.bool_)
+    fullest = max(parts, key=lambda part: len(part.states))
+    states = tuple(dict.fromkeys(state for part in (fullest, *parts) for state in part.states))
+    probabilities = np.zeros((places[-1].stop, len(states)))
+    truth = np.zeros(len(probabilities), np.int32)
     errors: dict[int, BeliefdError] = {}
-    for held_out, part in parts:
-        places = np.array([states.index(state) for state in part.states])
-        probabilities[np.ix_(held_out, places)] = part.probabilities
-        truth[held_out], weights[held_out] = places[part.truth], part.weights
-        blanked[held_out] = part.blanked
-        errors |= {int(held_out[row]): error for row, error in part.errors.items()}
-    return Predictions(
-        fullest.target, states, probabilities, truth, weights, errors, blanked, fullest.ignored
+    for place, part in zip(places, parts, strict=True):
+        columns = np.array([states.index(state) for state in part.states])
+        probabilities[place, columns], truth[place] = part.probabilities, columns[part.truth]
+        errors |= {place.start + row: error for row, error in part.errors.items()}
+    return replace(
+        fullest,
+        states=states,
+        probabilities=probabilities,
+        truth=truth,
+        errors=errors,
+        weights=np.concatenate([part.weights for part in parts]),
+        blanked=np.concatenate([part.blanked for part in parts]),
+        sources=np.concatenate([part.sources for part in parts]),
     )

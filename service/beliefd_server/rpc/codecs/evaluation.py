@@ -27,18 +27,19 @@ def evaluation_message(found: Predictions, scoring: pb.Scoring, job: Job) -> pb.
     if scoring.positive:
         variable = States(found.target, found.states).variable((), found.weights[:0])
         positive = find_state(variable, scoring.positive)
+    errors = {int(found.sources[at]): error for at, error in found.errors.items()}
     with job.hold(COPIES_OF_PROBABILITIES * found.probabilities.nbytes):
         if (scored := found.scored()) is None:
-            first = min(found.errors, default=0)
-            cause = found.errors.get(first, "its weight is zero")
+            first = min(errors, default=0)
+            cause = errors.get(first, "its weight is zero")
             raise InvalidQueryError(f"no row can be scored; {row_name(first)}: {cause}")
         message = pb.Evaluation(
             target=Domain(variable=found.target, states=found.states),
             scores=pb.Scores(**scored.scores()._asdict()),
             positive=None if positive is None else found.states[positive],
-            rows=len(found.truth),
-            errors=row_errors(found.errors),
-            blanked=int(found.blanked.sum()),
+            rows=int(found.sources.max()) + 1,
+            errors=row_errors(errors),
+            blanked=len(set(found.sources[found.blanked].tolist())),
             ruled_out=scored.ruled_out(),
             ignored=found.ignored,
         )

@@ -94,7 +94,7 @@ class ClassifierServicer(Servicer):
             call.job,
         )
         found, folds = yield from stream_progress(work, pb.CrossValidateResponse, call.job)
-        parts = filter(None, (found.scored(held_out) for _, held_out in folds))
+        parts = filter(None, map(found.scored, folds))
         yield pb.CrossValidateResponse(
             evaluation=evaluation_message(found, scoring, call.job),
             folds=[pb.Scores(**part.scores()._asdict()) for part in parts],
