@@ -44,8 +44,8 @@ def remembering(
 ) -> list[Variable]:
     """The learned variables, of which no row showed those in `columnless`, with their provenance.
 
-    More data directs none of a template's edges. A variable is hidden if any table that mentions
-    it has numbers that were fitted without seeing it, now or in the template.
+    More data directs none of a template's edges, and undoes no rewiring. A variable is hidden if
+    any table that mentions it has numbers that were fitted without seeing it, now or earlier.
     """
     variables = list(variables)
     refitted: set[str] = set()
@@ -64,9 +64,8 @@ def remembering(
             old.hidden and variable.name in kept
         )
         unseen = old.unseen if at in fixed else variable.provenance.unseen
-        rewired = old.rewired and variable.name in kept
         new = variable.provenance._replace(
-            undirected=old.undirected, hidden=hidden, unseen=unseen, rewired=rewired
+            undirected=old.undirected, hidden=hidden, unseen=unseen, rewired=old.rewired
         )
         if new != variable.provenance or before.levels:
             variables[at] = replace(variable, provenance=new, levels=before.levels)

@@ -52,12 +52,15 @@ def test_nor_does_removing_the_confounder(local, learned, kind):
         model.counterfactual("Recover", {"Drug": False, "Recover": False}, do={"Drug": True})
 
 
-def test_learning_the_edited_graph_anew_takes_it_as_given(local):
+def test_only_edges_that_the_caller_gives_settle_it(local):
     rows = trial()
     del rows["Severe"]
     hidden = local.learn_parameters("trial", rows, edges=EDGES, latent={"Severe": 2}).model
     edited = local.register("edited", hidden.network().remove("Severe"))
-    anew = local.learn_parameters("anew", rows, like=edited).model
+    refitted = local.learn_parameters("refitted", rows, like=edited).model
+    with pytest.raises(NotIdentifiableError, match=OPEN):
+        refitted.posterior("Recover", do={"Drug": True})
+    anew = local.learn_parameters("anew", rows, edges=EDGES[2:]).model
     assert anew.posterior("Recover", do={"Drug": True})["Recover"][True] == approx(0.48, abs=0.02)
 
 

@@ -14,6 +14,8 @@ from beliefd_server.jit.arrays import Floats, Integers
 from beliefd_server.network.causal.graph import Gap
 from beliefd_server.temporal.reading import Timeline
 
+_ONLY_FIRST_STEPS = "Only first steps teach that table; filter can also act later, with resume="
+
 
 class UnseenShares:
     """The share of cases that have passed through an unseen row, in each sequence of one call.
@@ -44,8 +46,11 @@ class UnseenShares:
             forgets = steps.codes_of(self.remembered, rows).min(axis=1, initial=0) >= 0
             totals = self._so_far(shares @ lasts, owners, forgets) + shares @ ~lasts
             for row in np.flatnonzero(totals > NEGLIGIBLE)[:1].tolist():
-                error = unseen_error(exposure.engine.network, exposure.gaps[shares[row].argmax()])
-                raise NotIdentifiableError(f"{timeline.name(rows[row])}: {error}")
+                network, gap = exposure.engine.network, exposure.gaps[shares[row].argmax()]
+                is_first = network.variables[gap.variable].transition and not gap.in_transition
+                hint = _ONLY_FIRST_STEPS if is_first else "The fit's `unseen` lists them"
+                error = unseen_error(network, gap)
+                raise NotIdentifiableError(f"{timeline.name(rows[row])}: {error}. {hint}")
 
     def _so_far(self, shares: Floats, owners: Integers, forgets: NDArray[np.bool_]) -> Floats:
         """Running sums within each sequence, which start again after a step that `forgets`."""
