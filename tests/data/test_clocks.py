@@ -17,6 +17,16 @@ CLOCKS = {
     "DateTime": TIMES.strftime("%-m/%-d/%y %I:%M %p"),
     "ts": 1_700_000_000 + 60 * np.arange(120),
     "time": np.arange(120) / 2,
+    "visit_date": TIMES,
+    "ds": pd.date_range("2024", periods=120).date,
+    "day": range(120),
+    "Timestamp": TIMES.strftime("%d/%b/%Y:%H:%M:%S +0000"),
+    "logged at": TIMES.strftime("%b %d, %Y"),
+    "when": TIMES.strftime("%Y%m%dT%H%M%S"),
+    "month": pd.date_range("2015", periods=120, freq="MS").strftime("%m/%Y"),
+    "Time": pd.date_range("2024", periods=120, freq="min").strftime("%H:%M:%S"),
+    "datetime": pd.date_range("2024", periods=120, freq="ms"),
+    "date": ["unknown", *TIMES[1:].astype(str)],
 }
 
 
@@ -55,7 +65,7 @@ def test_every_call_refuses_shuffled_dates(local, robot):
             ask()
 
 
-@pytest.mark.parametrize(("name", "shown"), [(None, "datetime_index"), ("time", "time")])
+@pytest.mark.parametrize(("name", "shown"), [(None, "datetime_index"), ("visit", "visit")])
 def test_an_index_of_times_counts_too(robot, name, shown):
     frame = log().set_index(TIMES.rename(name))
     assert robot.filter("X", frame).ignored == []
@@ -81,15 +91,17 @@ def test_a_large_fleet_is_judged_within_each_sequence(robot, tmp_path):
 @pytest.mark.parametrize(
     "columns",
     [
-        {"timestamp": TIMES[:60].append(TIMES[58:118])},
+        {"timestamp": TIMES[:61].append(TIMES[59:118])},
         {"timestamp": [None] * 120},
         {"time_ms": np.random.default_rng(0).exponential(30, 120)},
         {"time_ms": np.random.default_rng(0).integers(1, 99, 120)},
         {"date": ["2024-01-09"] * 120, "row": range(120), "level": np.arange(120) / 7},
         {"Date": TIMES[::20].repeat(20), "Time": np.tile(np.arange(20) * 100, 6)},
         {"time": ["21:00", "9:00"] * 60},
-        {"hour": list(range(23, -1, -1)) * 5},
-        {"due_date": TIMES[::-1]},
+        {"hour": list(range(24)) * 5},
+        {"timestamp": TIMES, "due_date": TIMES[::-1]},
+        {"year": [2024] * 120, "visit_date": TIMES},
+        {"date": ["2024-01-09"] * 120, "frame": range(120)},
     ],
 )
 def test_other_columns_and_a_clock_set_back_pass(robot, columns):
@@ -100,6 +112,8 @@ def test_one_moment_for_all_rows_is_a_tick_of_many_sequences(robot):
     tick = log(timestamp="2024-01-09 08:00", crate=[f"c{at}" for at in range(120)])
     with pytest.raises(InvalidQueryError, match=r"same 'timestamp'.*by='crate'"):
         robot.filter("X", tick)
+    with pytest.raises(InvalidQueryError, match="by='crate'"):
+        robot.filter("X", tick.assign(note=""), ignore="note")
     assert not robot.filter("X", tick, by="crate").steps.any()
     assert robot.filter("X", tick, ignore="crate").steps[-1] == 119
 
@@ -113,3 +127,10 @@ def test_times_that_start_again_are_of_several_sequences(robot, times):
     runs = frame.assign(unit=np.repeat([1, 2, 3, 4], 30))
     assert robot.filter("X", runs, by="unit").steps.max() == 29
     assert robot.filter("X", runs, ignore="unit").steps.max() == 119
+
+
+def test_halves_in_the_wrong_order_and_shuffled_epochs_are_refused(robot):
+    with pytest.raises(InvalidQueryError, match="start again"):
+        robot.filter("X", log(timestamp=np.roll(TIMES, 60)))
+    with pytest.raises(InvalidQueryError, match="order of their 'ts'"):
+        robot.filter("X", log(ts=CLOCKS["ts"]).sample(frac=1, random_state=0))

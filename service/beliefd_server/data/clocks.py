@@ -1,135 +1,140 @@
 """Refusing steps whose own column of times shows that they are no sequence."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from beliefd.errors import InvalidQueryError
-from beliefd_server.data.columns import Codes, Column
+from beliefd_server.data.columns import Column
 from beliefd_server.data.groups import Groups
 from beliefd_server.data.headings import Heading
+from beliefd_server.data.times import is_date, is_time_of_day, readings
 from beliefd_server.network.quoting import quote
 
 CHECKED_ROWS = 2**15
 """The first rows, by which a column is judged."""
 _PAIRS = 200
 _FEWEST_IF_SHUFFLED = 10
-
-TIME_OF_DAY = re.compile(r"\d\d?:\d\d(?::\d\d)?(?![:\w])")
-_DIGITS = re.compile(r"\d+")
-_HALF_OF_DAY = re.compile(r"\d\W?([ap])\.?m\b", re.IGNORECASE)
-_YEAR_FIRST = re.compile(r"\d{4}[-/]\d\d")
-_YEAR_LAST = re.compile(r"\d\d?([-./])\d\d?\1\d\d")
+_EPOCH_SECONDS = 10**9  # a larger number under the name of a time is no duration
 
 
-def require_one_sequence(unused: Sequence[Column], groups: Groups | None) -> None:
-    """Refuses one moment for all rows, and times that start again."""
-    times = [each for each in unused if each.values and Heading(each.name).is_the_rows_time]
-    clocks = [each for each in times if Heading(each.name).is_a_clock and not _is_time_of_day(each)]
-    moving = [each for each in times if np.ptp(each.codes[:CHECKED_ROWS])]
-    if clocks and not (groups or moving) and (key := next(filter(_tells_rows_apart, unused), None)):
-        name = quote(key.name)
+def require_order_of_time(
+    unused: Sequence[Column], groups: Groups | None, *, may_restart: bool
+) -> None:
+    """Refuses newest first, shuffled dates, one moment for all rows, and times that start again."""
+    clocks = [_Clock(column, groups) for column in unused if _holds_times(column)]
+    own = [clock for clock in clocks if clock.heading.is_the_rows_time]
+    moving = [clock for clock in clocks if clock.varies]
+    # Beside a time that runs forward, one such as a due date may do anything.
+    has_lead = any(clock.moves.forward > 3 * clock.moves.back for clock in moving)
+    for clock in moving:
+        if clock.is_out_of_order and (clock.is_absolute or not has_lead):
+            raise InvalidQueryError(
+                f"the steps are not in the order of their {clock.name}; sort them by it, oldest "
+                f"first, or pass ignore=[{clock.name}] (--ignore) if they are in the order you mean"
+            )
+    if not (absolute := [clock for clock in own if clock.is_absolute]):
+        return
+    if not (groups or moving):
+        _refuse_tick(absolute[0], unused)
+    running = [clock for clock in absolute if clock.varies]
+    # A time of day starts again while its date goes on.
+    if running and not may_restart and all(each.starts_again for each in own if each.varies):
         raise InvalidQueryError(
-            f"all rows have the same {quote(clocks[0].name)}, so they seem to be one step for each "
-            f"{name}; pass by={name} (--by), or ignore=[{name}] (--ignore) if they are one sequence"
-        )
-    running = [each for each in clocks if each in moving]
-    if running and all(_starts_again(each, groups) for each in moving):  # as a date would not
-        name = quote(running[0].name)
-        raise InvalidQueryError(
-            f"the times in {name} start again, as in several sequences; name a column that tells "
-            f"those apart in by= (--by), or pass ignore=[{name}] (--ignore) to join them"
+            f"the times in {running[0].name} start again, as in several sequences; name a column "
+            f"that tells those apart in by= (--by), or pass ignore=[{running[0].name}] (--ignore)"
         )
 
 
-def require_order_of_time(unused: Iterable[Column], groups: Groups | None) -> None:
-    """Newest first is refused, and so are shuffled dates. A clock may be set back now and then."""
+class _Moves(NamedTuple):
+    back: int
+    forward: int
+
+
+class _Clock:
+    """The first rows of a column of times, sequence by sequence."""
+
+    def __init__(self, column: Column, groups: Groups | None) -> None:
+        self.name, self.heading = quote(column.name), Heading(column.name)
+        self._values, self._codes = column.values, column.codes[:CHECKED_ROWS]
+        self._follows = np.ones(len(self._codes[1:]), bool)
+        """For each two rows in turn, whether they are of one sequence."""
+        if groups:
+            order = groups._replace(members=groups.members[:CHECKED_ROWS]).order()
+            self._codes, self._follows = self._codes[order], np.diff(groups.members[order]) == 0
+        before, after = self._codes[:-1], self._codes[1:]
+        are_changes = self._follows & (before != after) & (before > 0) & (after > 0)
+        self._changes = np.flatnonzero(are_changes)
+        self.varies = bool(len(self._changes))
+        self.is_absolute = self.heading.is_a_clock and not is_time_of_day(column.values[0])
+        """Whether it is the row's own time, and never comes round again."""
+
+    @cached_property
+    def moves(self) -> _Moves:
+        """Of some of the changes. An even stride could fall in step with the sequences."""
+        count = min(len(self._changes), _PAIRS)
+        chosen = np.random.default_rng(0).choice(self._changes, count, replace=False)
+        codes = np.column_stack([self._codes[chosen], self._codes[chosen + 1]]).ravel().tolist()
+        times = Column("", tuple(self._values[code - 1] for code in codes), self._codes[:0])
+        if np.isfinite(numbers := times.numbers()[1:]).all():
+            return _count_moves([(number,) for number in numbers.tolist()])
+        return min(map(_count_moves, readings(list(map(str, times.values)))), default=_Moves(0, 0))
+
+    @property
+    def is_out_of_order(self) -> bool:
+        """A clock may be set back now and then, and shuffled small numbers may be durations."""
+        back, forward = self.moves
+        first = Column("", self._values[:1], self._codes[:0]).numbers()[1]
+        if self.is_absolute and not first < _EPOCH_SECONDS:
+            return back > min(forward, max(forward / 2, _FEWEST_IF_SHUFFLED))
+        return back > 3 * forward
+
+    @property
+    def starts_again(self) -> bool:
+        """Whether a sequence goes back to an earlier date, or else to its first two times."""
+        codes, follows = self._codes, self._follows
+        if isinstance(first := self._values[0], str) and is_date(first) and first[4] == "-":
+            days = np.array(["", *map(str, self._values[: int(codes.max())])], "U10")[codes]
+            is_day = np.char.isdigit(days.astype("U1"))
+            if (follows & is_day[:-1] & is_day[1:] & (days[1:] < days[:-1])).any():
+                return True
+        starts = np.flatnonzero(np.append(True, ~follows))
+        own_start = np.repeat(starts, np.diff(starts, append=len(codes)))
+        at = self._changes[self._changes < len(follows) - 1] + 1
+        is_first, is_second = (codes[at + step] == codes[own_start[at] + step] for step in (0, 1))
+        return bool((follows[at] & is_first & is_second).any())
+
+
+def _holds_times(column: Column) -> bool:
+    """Numbers do only under the name of the row's own time."""
+    if not column.values:
+        return False
+    heading, first = Heading(column.name), Column("", column.values[:1], column.codes[:0])
+    is_number = bool(np.isfinite(first.numbers()[1]))
+    is_named = heading.is_the_rows_time if is_number else heading.may_hold_times
+    return is_named or is_date(column.values[0])
+
+
+def _refuse_tick(clock: _Clock, unused: Iterable[Column]) -> None:
+    """Where all rows have one time, a column with a name or number for each is likely their key."""
     for column in unused:
-        if column.values and Heading(column.name).is_a_clock and _goes_back(column, groups):
+        if Heading(column.name).numbers_the_rows or not column.values:
+            continue
+        is_distinct = np.count_nonzero(column.counts()) == len(column.codes) > 1
+        if not is_distinct or is_time_of_day(column.values[0]):
+            continue
+        if not (np.nan_to_num(column.numbers(), posinf=0, neginf=0) % 1).any():
             name = quote(column.name)
             raise InvalidQueryError(
-                f"the steps are not in the order of their {name}; sort them by it, oldest first, "
-                f"or pass ignore=[{name}] (--ignore) if they are in the order that you mean"
+                f"all rows have the same {clock.name}, so they seem to be one step for each "
+                f"{name}; pass by={name} (--by), or ignore=[{name}] (--ignore) for one sequence"
             )
 
 
-def _tells_rows_apart(column: Column) -> bool:
-    """As a name or a number does, and a measurement does not."""
-    if Heading(column.name).numbers_the_rows or _is_time_of_day(column):
-        return False
-    is_distinct = np.count_nonzero(column.counts()) == len(column.codes) > 1
-    return is_distinct and not (np.nan_to_num(column.numbers(), posinf=0, neginf=0) % 1).any()
-
-
-def _starts_again(column: Column, groups: Groups | None) -> bool:
-    """Whether a sequence comes back to its first two times."""
-    codes, follows = _by_sequence(column, groups)
-    starts = np.flatnonzero(np.append(True, ~follows))
-    own_start = np.repeat(starts, np.diff(starts, append=len(codes)))
-    at = np.flatnonzero(follows[:-1] & follows[1:] & (codes[1:-1] != codes[:-2])) + 1
-    is_first, is_second = (codes[at + step] == codes[own_start[at] + step] for step in (0, 1))
-    returns = is_first & is_second & (codes[at] > 0) & (codes[at - 1] > 0)
-    return bool(returns.any())
-
-
-def _is_time_of_day(column: Column) -> bool:
-    return bool(column.values and TIME_OF_DAY.match(str(column.values[0])))
-
-
-def _by_sequence(column: Column, groups: Groups | None) -> tuple[Codes, NDArray[np.bool_]]:
-    """The first rows' codes, and for each two in turn, whether they are of one sequence."""
-    codes = column.codes[:CHECKED_ROWS]
-    if not groups:
-        return codes, np.ones(len(codes[1:]), bool)
-    order = groups._replace(members=groups.members[:CHECKED_ROWS]).order()
-    return codes[order], np.diff(groups.members[order]) == 0
-
-
-def _goes_back(column: Column, groups: Groups | None) -> bool:
-    pairs = _changes(column, groups)
-    times = Column("", tuple(column.values[code - 1] for code in pairs), np.empty(0, np.uint8))
-    if np.isfinite(numbers := times.numbers()[1:]).all():
-        back, forward = _count_moves(numbers.tolist())
-        return back > 3 * forward  # shuffled numbers may be durations
-    moves = list(map(_count_moves, _readings(list(map(str, times.values)))))
-    back, forward = min(moves, default=(0, 0))
-    return back > min(forward, max(forward / 2, _FEWEST_IF_SHUFFLED))
-
-
-def _changes(column: Column, groups: Groups | None) -> list[int]:
-    """The codes before and after some of the changes from one step to the next, in turn."""
-    codes, follows = _by_sequence(column, groups)
-    before, after = codes[:-1], codes[1:]
-    changes = np.flatnonzero(follows & (before != after) & (before > 0) & (after > 0))
-    # An even stride could fall in step with the sequences.
-    chosen = np.random.default_rng(0).choice(changes, min(len(changes), _PAIRS), replace=False)
-    return list(np.column_stack([before[chosen], after[chosen]]).ravel().tolist())
-
-
-def _readings(texts: Sequence[str]) -> Iterator[list[list[int]]]:
-    """Each way to read them as dates, with the most significant field first."""
-    fields = list(map(_fields, texts))
-    if all(map(_YEAR_FIRST.match, texts)):
-        yield fields
-    elif all(map(_YEAR_LAST.match, texts)):
-        for month in (0, 1):
-            if all(each[month] <= 12 for each in fields):
-                yield [[each[2], each[month], each[1 - month], *each[3:]] for each in fields]
-
-
-def _fields(text: str) -> list[int]:
-    """Down to the second, with the hour out of 24."""
-    fields = [int(digits[:9]) for digits in _DIGITS.findall(text)[:6]]
-    if (half := _HALF_OF_DAY.search(text)) and len(fields) > 3:
-        fields[3] = fields[3] % 12 + 12 * (half[1] in "Pp")
-    return fields
-
-
-def _count_moves(times: Sequence[Any]) -> tuple[int, int]:
-    """Of pairs, end to end: how many go back, and how many forward."""
-    pairs = list(zip(times[::2], times[1::2], strict=True))
+def _count_moves(times: Sequence[tuple[Any, ...]]) -> _Moves:
+    """Of pairs, end to end. An empty tuple is no time."""
+    pairs = [pair for pair in zip(times[::2], times[1::2], strict=True) if all(pair)]
     back = sum(after < before for before, after in pairs)
-    return back, sum(after > before for before, after in pairs)
+    return _Moves(back, sum(after > before for before, after in pairs))

@@ -1,22 +1,20 @@
 """Noticing an unused column that divides a table's rows into groups."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
 
 from beliefd.errors import InvalidQueryError
-from beliefd_server.data.clocks import CHECKED_ROWS, TIME_OF_DAY
+from beliefd_server.data.clocks import CHECKED_ROWS
 from beliefd_server.data.columns import Column, Value
 from beliefd_server.data.headings import Heading
+from beliefd_server.data.times import is_date, is_time_of_day
 from beliefd_server.network.quoting import listing, quote
 
 _FIRST_ROWS = 1_000
 _FEWEST_ROUNDS = 4
 _FEWEST_LEVELS = 10  # of a rounded measurement in which no value is alone
-
-_DATE = re.compile(r"\d{4}-\d\d(?:-\d\d|$)|\d\d?([./])\d\d?\1\d\d|1\d{18}$")
 
 
 class GroupWatch:
@@ -87,10 +85,10 @@ def _is_time_or_measurement(column: Column) -> bool:
         return heading.may_come_round or not _takes_turns(sample)
     if heading.names_a_key:
         return False
-    if all(map(TIME_OF_DAY.match, texts)):
+    if all(map(is_time_of_day, texts)):
         return True
     has_decimals = (numbers[np.isfinite(numbers)] % 1).any()
-    if not (is_time or has_decimals or all(map(_DATE.match, texts))):
+    if not (is_time or has_decimals or all(map(is_date, texts))):
         return False
     sample = _first_rows(column, CHECKED_ROWS)
     counts = sample.counts()
@@ -134,5 +132,5 @@ def _first_rows(column: Column, rows: int) -> Column:
 def _unlikeness_to_a_key(column: Column) -> tuple[bool, bool, bool]:
     """The refusal suggests the likeliest one for by=."""
     heading, first = Heading(column.name), str(column.values[0])
-    is_time = heading.names_a_time(of_numbers=True) or bool(_DATE.match(first))
+    is_time = heading.names_a_time(of_numbers=True) or is_date(first)
     return not heading.names_a_key, is_time, first[-1:].isdigit() and "." in first

@@ -4,43 +4,30 @@ import re
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
-_UNITS = {"second", "minute", "hour", "day", "weekday", "week", "month", "quarter"}
+
+def _words(text: str) -> set[str]:
+    return set(text.split())
+
+
+_UNITS = _words("second minute hour day weekday week month quarter")
 _CYCLIC = _UNITS | {"time"}
-_TIMES = _CYCLIC | {"timestamp", "ts", "date", "datetime", "at", "when", "year"}
+_TIMES = _CYCLIC | _words("timestamp ts date datetime at when year")
 _MAY_BE_WORDS = _CYCLIC - {"second", "minute"}
-_IDS = {"id", "uuid", "key", "code", "serial"}
-_LABELS = {"no", "nr", "number", "name"}
-# Words that leave a time the row's own.
-_OF_THE_ROW = {"reading", "event", "sample", "measurement", "observation", "log", "step", "stamp"}
-_OF_THE_ROW |= {
-    "created",
-    "recorded",
-    "logged",
-    "measured",
-    "index",
-    "local",
-    "utc",
-    "of",
-    "s",
-    "ms",
-}
-# Things that are followed over time.
-_FOLLOWED = {"machine", "unit", "device", "equipment", "asset", "pump", "turbine", "engine"}
-_FOLLOWED |= {
-    "vehicle",
-    "car",
-    "vin",
-    "truck",
-    "robot",
-    "host",
-    "server",
-    "station",
-    "site",
-    "plot",
-}
-_FOLLOWED |= {"patient", "subject", "customer", "user", "account", "store", "node"}
-_INSTRUMENTS = {"sensor", "meter"}  # without "id", such a column holds its readings
-_THINGS = _FOLLOWED | {"line", "batch", "lot", "group", "run", "series", "sequence"}
+_IDS = _words("id uuid key code serial")
+_LABELS = _words("no nr number name")
+_OF_THE_ROW = _words(
+    "reading event sample measurement observation log step stamp created recorded logged measured "
+    "index local utc gmt of s ms"
+)
+"""With these a time is still the row's own."""
+_COUNTERS = _OF_THE_ROW | _words("row line sequence seq frame tick t unnamed")
+_FOLLOWED = _words(
+    "machine unit device equipment asset pump turbine engine vehicle car vin truck robot host "
+    "server node station site plot store patient subject customer user account"
+)
+"""Things that are followed over time."""
+_INSTRUMENTS = _words("sensor meter")  # without "id", such a column holds its readings
+_THINGS = _FOLLOWED | _words("line batch lot group run series sequence")
 
 
 class Heading:
@@ -52,6 +39,10 @@ class Heading:
     def names_a_time(self, *, of_numbers: bool) -> bool:
         """time_ms does, but time_zone and day_unit name groups."""
         return bool(_TIMES & (self._words if of_numbers else self._last))
+
+    @property
+    def may_hold_times(self) -> bool:
+        return bool(self._words & (_TIMES | {"ds", "dt"}))
 
     @property
     def may_be_a_time_in_words(self) -> bool:
@@ -81,7 +72,7 @@ class Heading:
     @property
     def numbers_the_rows(self) -> bool:
         """Such as reading_id, or the index that pandas saves."""
-        return bool(self._words & (_OF_THE_ROW | {"row", "line", "sequence", "unnamed"}))
+        return bool(self._words & _COUNTERS)
 
     @property
     def has_a_history(self) -> bool:

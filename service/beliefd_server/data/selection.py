@@ -44,7 +44,7 @@ class Selection(NamedTuple):
         return {
             at
             for at, name in enumerate(names)
-            if Heading(name).is_a_clock and loosely(name) not in only
+            if Heading(name).may_hold_times and loosely(name) not in only
         }
 
 

@@ -43,7 +43,9 @@ def read_table(rows: Any) -> Table:
 
 def with_column(table: Table, name: str, column: Any) -> Table:
     if not _is_column(column) or len(column) != table.rows:
-        raise InvalidQueryError(f"{name} needs a value for each of the {table.rows:,} rows")
+        raise InvalidQueryError(
+            f"{name.strip('()')} needs a value for each of the {table.rows:,} rows"
+        )
     _shared_index([("the table", table.index), (name, _index_of(column))])
     return table._replace(columns={**table.columns, name: encoder_for(column)})
 
@@ -54,7 +56,7 @@ def with_index_levels(table: Table, named: Collection[str]) -> Table:
     for at, name in enumerate(() if index is None else index.names):
         if index.nlevels > 1 or (name is not None and (str(name) in named or not index.is_unique)):
             levels[f"level_{at}" if name is None else str(name)] = index.get_level_values(at)
-        elif index.dtype.kind == "M" and index.is_unique and not index.is_monotonic_increasing:
+        elif index.dtype.kind in "Mm" and index.is_unique and not index.is_monotonic_increasing:
             levels["datetime_index" if name is None else str(name)] = index
     added = {
         name: encoder_for(level) for name, level in levels.items() if name not in table.columns

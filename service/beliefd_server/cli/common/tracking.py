@@ -48,7 +48,7 @@ def read_steps(
     columns = dict(zip(chosen, map(concatenate, parts), strict=True))
     rows = sum(piece.rows for piece in pieces)
     for name in set(names) - set(chosen):
-        if (by is None or Heading(name).is_a_clock) and name not in (ignore or ()):
+        if (by is None or Heading(name).may_hold_times) and name not in (ignore or ()):
             columns[name] = files.tidied(_for_checks(name, as_series(cells[name])))
         else:
             columns[name] = Column(name, (), np.zeros(rows, np.uint8))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from beliefd.errors import InvalidQueryError
-from beliefd_server.data.clocks import require_one_sequence, require_order_of_time
+from beliefd_server.data.clocks import require_order_of_time
 from beliefd_server.data.columns import Column
 from beliefd_server.data.evidence import binned_variables
 from beliefd_server.data.group_watch import GroupWatch
@@ -69,9 +69,8 @@ class StepColumns:
         if not key:
             self._watch.check(strangers)
         if block.rows and not rows_before:
-            require_order_of_time(strangers, groups)
-            if not list(self._ignore):  # which may have named their key, to join them
-                require_one_sequence(strangers, groups)
+            # To ignore the key of several sequences is to ask for them as one.
+            require_order_of_time(strangers, groups, may_restart=bool(self._ignore and not key))
         return evidence, groups
 
     def take_ignored(self, *, is_last: bool = True) -> list[str]:

@@ -40,7 +40,12 @@ def read_sequences(
     def blocks() -> Iterator[Block]:
         count = 0
         for count, table in enumerate(_tables(iter(pieces)), 1):
-            block, groups, own_weights, unused = _read_table(table, by, reading, network, job)
+            try:
+                block, groups, own_weights, unused = _read_table(table, by, reading, network, job)
+            except InvalidQueryError as error:
+                if tables == 1:
+                    raise
+                raise InvalidQueryError(f"sequence {count - 1}: {error}") from None
             groups = groups or Groups([str(count - 1)], np.zeros(block.rows, np.int64))
             members.append(groups.members + len(keys))
             keys.extend(groups.keys)
