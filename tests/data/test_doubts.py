@@ -4,6 +4,7 @@ from uuid import UUID
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 from beliefd import InvalidQueryError
@@ -129,11 +130,10 @@ def test_utf_16_without_its_mark_asks_for_the_encoding(encoding):
 
 def test_parquet_columns_of_uuids_periods_and_bytes_are_read(local, tmp_path):
     robot, keys = local.register("robot", MOVING_ROBOT), [UUID(int=2**127 + at) for at in range(2)]
-    others = {
-        "period": pd.period_range("2024-01", periods=3, freq="M"),
-        "span": pd.interval_range(0, 3),
-        "blob": [b"\xff", b"a", None],
-    }
+    others = {"blob": [b"\xff", b"a", None]}
+    if hasattr(pl, "Extension"):  # older releases refuse the file, and name the type
+        others["period"] = pd.period_range("2024-01", periods=3, freq="M")
+        others["span"] = pd.interval_range(0, 3)
     frame = pd.DataFrame({"T": list("yny"), **others})
     frame.to_parquet(path := tmp_path / "log.parquet")
     assert robot.filter("X", path).ignored == list(others)
