@@ -13,7 +13,7 @@ from beliefd_server.data.headings import Heading
 from beliefd_server.data.times import is_date, is_time_of_day, readings
 from beliefd_server.network.quoting import quote
 
-CHECKED_ROWS = 2**15
+CHECKED_ROWS = 2**14
 """The first rows, by which a column is judged."""
 _PAIRS = 200
 _FEWEST_IF_SHUFFLED = 10
@@ -122,7 +122,8 @@ def _refuse_tick(clock: _Clock, unused: Iterable[Column]) -> None:
     for column in unused:
         if Heading(column.name).numbers_the_rows or not column.values:
             continue
-        is_distinct = np.count_nonzero(column.counts()) == len(column.codes) > 1
+        first = column.take(slice(CHECKED_ROWS))
+        is_distinct = np.count_nonzero(first.counts()) == len(first.codes) > 1
         if not is_distinct or is_time_of_day(column.values[0]):
             continue
         if not (np.nan_to_num(column.numbers(), posinf=0, neginf=0) % 1).any():
