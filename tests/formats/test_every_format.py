@@ -132,7 +132,7 @@ def test_another_encoding_in_a_name_is_refused(encoding):
         parse_network(SAMPLES["bif"].replace("drip", "égal").encode(encoding), "garden.bif")
 
 
-@pytest.mark.parametrize("data", [b"", b" \n", b"// nothing\n", gzip.compress(b"")])
+@pytest.mark.parametrize("data", [b"", b" \n", b"// nothing\n", gzip.compress(b"", mtime=0)])
 def test_an_empty_file_is_refused(data):
     with pytest.raises(InvalidModelError, match="empty"):
         parse_network(data, "garden.bif")
