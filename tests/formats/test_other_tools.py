@@ -65,6 +65,38 @@ def test_pyagrum_and_pgmpy_read_a_model_with_bins_and_awkward_names(format, tmp_
     assert found == sorted(table.round(12).ravel().tolist() for table in tables)
 
 
+def with_constants():
+    one_bin = Variable(
+        "Age", ("(-inf, inf)",), ("Coin",), Table(np.ones((2, 1))), edges=(-inf, inf)
+    )
+    return Network(
+        [
+            Variable("Coin", ("h", "t"), (), Table(np.array([0.25, 0.75]))),
+            Variable("Site", ("pier",), (), Table(np.ones(1)), levels=(3.0,)),
+            one_bin,
+            Variable(
+                "Win",
+                ("no", "yes"),
+                ("Site", "Coin", "Age"),
+                Table(np.array([[[[0.5, 0.5]], [[0.125, 0.875]]]])),
+                provenance=Provenance(unseen=b"\x80"),
+            ),
+        ]
+    )
+
+
+def test_a_variable_of_one_state_comes_back_from_bif():
+    assert parse_network(write_network(with_constants(), "bif")).digest == with_constants().digest
+
+
+@pytest.mark.slow
+def test_pyagrum_reads_a_variable_of_one_state(tmp_path):
+    gum = pytest.importorskip("pyagrum")
+    (path := tmp_path / "model.bif").write_bytes(write_network(with_constants(), "bif"))
+    posterior = gum.getPosterior(gum.loadBN(str(path)), target="Win")
+    assert posterior[1] == pytest.approx(0.25 * 0.5 + 0.75 * 0.875)
+
+
 def test_xdsl_has_intervals_identifiers_and_the_names_as_titles():
     text = write_network(Network(AWKWARD), "xdsl").decode()
     assert "<intervals>-inf 1.0 5.5 inf</intervals>" in text

@@ -1,8 +1,9 @@
 """How BIF and dsc write names, lists of states and properties."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from beliefd_server.formats.bif.padding import is_padded
 from beliefd_server.formats.common.annotations import from_properties
 from beliefd_server.formats.common.draft import Draft, fault, numbers_of, unsupported
 from beliefd_server.formats.common.grammar import Rule, Statement
@@ -31,7 +32,7 @@ _INTERVAL_OR_WORD = re.compile(rf"{_IN_BRACKETS}|[^\s,]++")
 _BETWEEN_COMMAS = re.compile(rf"(?=[^\s,])(?:{_IN_BRACKETS}|[^,])++")
 
 
-def declare(draft: Draft, variable: Statement) -> str:
+def declare(draft: Draft, variable: Statement) -> tuple[str, Sequence[float] | None]:
     """Returns the variable's name."""
     line, name = variable.line, unquote(variable.parts[1])
     types, properties = [], []
@@ -46,11 +47,12 @@ def declare(draft: Draft, variable: Statement) -> str:
     for text in properties:
         if text.startswith(EDGES_PROPERTY):
             edges = numbers_of(line, name, text[len(EDGES_PROPERTY) :].rstrip(";"), "edges")
-    draft.declare(line, name, _states(name, types[0]), edges)
+    states = _states(name, types[0])
+    draft.declare(line, name, states, None if is_padded(states) else edges)
     if properties:
         texts = (unquote(each[len("property") :].rstrip("; \n")) for each in properties)
         draft.annotations[name] = from_properties(name, texts)
-    return name
+    return name, edges
 
 
 def split_names(text: str, count: int | None = None) -> list[str]:

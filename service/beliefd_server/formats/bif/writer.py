@@ -1,9 +1,11 @@
 """Writing BIF in bnlearn's dialect."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 
 from beliefd_server.formats.bif.declarations import EDGES_PROPERTY, EXTRAS_PROPERTY
+from beliefd_server.formats.bif.padding import padded
 from beliefd_server.formats.common.export import require_static, write_edges
 from beliefd_server.formats.common.identifiers import Spelling, with_identifiers
 from beliefd_server.formats.common.numbers import write_rows
@@ -23,8 +25,9 @@ def write(network: Network) -> str:
     require_static(network, "BIF")
     network, extras = with_identifiers(network, _SPELLING)
     lines = ["network unknown {", "}"]
-    for variable in network.variables:
-        lines += _declaration(variable, extras.get(variable.name))
+    edges, network = [variable.edges for variable in network.variables], padded(network)
+    for variable, own in zip(network.variables, edges, strict=True):
+        lines += _declaration(replace(variable, edges=own), extras.get(variable.name))
     for index in range(len(network.variables)):
         lines += _probability(network, index)
     return "\n".join(lines) + "\n"
