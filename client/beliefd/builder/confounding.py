@@ -10,7 +10,8 @@ def has_open_effects(variable: Variable, network: Mapping[str, Variable]) -> boo
     name, others = variable.name, network.values()
     if variable.hidden or variable.undirected or any(name in each.undirected for each in others):
         return True
-    hidden = {each.name for each in others if each.hidden}
+    if not (hidden := {each.name for each in others if each.hidden}):
+        return False
     links = [{each.name, *hidden.intersection(each.parents)} for each in others]
     district = {name}
     while more := [link for link in links if link & district and link - district]:

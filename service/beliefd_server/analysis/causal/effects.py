@@ -125,12 +125,9 @@ class OpenEffects(Effects):
     ) -> None:
         diagram, stages = solution.diagram, solution.induction.stages
         situations = [[*stage.known, stage.decision] for stage in stages]
-        at_stake, findings = (
-            set(diagram.utilities).union(*situations),
-            _named(diagram.model, evidence),
-        )
-        self._require([at_stake], findings)
-        gaps = self._gaps_under(at_stake, self._given(findings))
+        at_stake = set(diagram.utilities).union(*situations)
+        findings = _named(diagram.model, evidence)
+        gaps = self._require([at_stake], findings)
         for situation in situations:
             self._positivity.require_for_every_option(
                 gaps, situation, findings, each_rule=each_rule
@@ -176,9 +173,11 @@ class OpenEffects(Effects):
         findings = given.observed | given.weighted
         return not refusal(self._network, self._whole._replace(targets=findings))
 
-    def _require(self, groups: Sequence[Set[int]], evidence: Findings) -> None:
+    def _require(self, groups: Sequence[Set[int]], evidence: Findings) -> Set[Gap]:
+        """Returns the gaps that they rest on."""
         self._require_identified(groups, given := self._given(evidence))
-        self._positivity.require(self._reliance(groups, given), evidence)
+        self._positivity.require(reliance := self._reliance(groups, given), evidence)
+        return reliance.together
 
     def _reliance(self, groups: Sequence[Set[int]], given: Question) -> Reliance:
         apart = (self._gaps_under(group, given) for group in groups)

@@ -71,7 +71,7 @@ def learn_classifier(
             smoothed = _smoothed(family, counts, table.target, fitting)
             return _shrunk(family, smoothed, table.target, shrinkage) - counts
 
-        training = table.binned(rows, table.dataset.take(rows).weights, job).take(rows)
+        training = table.binned(rows, table.dataset.weights_of(rows), job).take(rows)
         [parents] = _graphs(training, table.target, [method], fitting.seed, job)
         fit = fit_tables(training, parents, fitting, job, report, prior=prior)
     notes = table.notes

@@ -129,11 +129,16 @@ class Dataset:
         readings = {to: self.readings[at] for to, at in enumerate(variables) if at in self.readings}
         return Dataset(domains, self.codes[list(variables)], (), self.weights, readings)
 
+    def weights_of(self, rows: NDArray[np.intp]) -> Weights:
+        return None if self.weights is None else self.weights[rows]
+
     def take(self, rows: NDArray[np.intp]) -> "Dataset":
-        weights = None if self.weights is None else self.weights[rows]
         readings = {at: line[rows] for at, line in self.readings.items()}
         return replace(
-            self, codes=self.codes.take(rows, axis=1), weights=weights, readings=readings
+            self,
+            codes=self.codes.take(rows, axis=1),
+            weights=self.weights_of(rows),
+            readings=readings,
         )
 
     def require_counts(self, way_out: str = "") -> None:

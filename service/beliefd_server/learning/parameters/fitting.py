@@ -35,7 +35,6 @@ MAX_RESTARTS = 1_000_000
 _RESTARTS_WITH_HIDDEN = 9
 _COPIES_OF_TABLES = 16
 """Counts, priors and EM's points, at their most."""
-"""A configuration counts as seen once half of the lightest row is expected there."""
 
 
 @dataclass(frozen=True)
@@ -164,7 +163,7 @@ def fit_tables(
         unseen = unseen_rows(axes, estimate.counts, count, columnless, fixed, least)
         variables = with_unseen(variables, unseen, _source_of_unseen(beliefs, fitting))
         return Fit(
-            network=_network(dataset, variables, beliefs),
+            network=_network(variables, columnless, beliefs),
             estimate=estimate,
             rows=dataset.rows,
             cases=dataset.cases,
@@ -252,8 +251,7 @@ def _variables(
     ]
 
 
-def _network(dataset: Dataset, variables: list[Variable], beliefs: Beliefs | None) -> Network:
-    hidden = set(np.flatnonzero(dataset.is_hidden).tolist())
+def _network(variables: list[Variable], hidden: set[int], beliefs: Beliefs | None) -> Network:
     if not beliefs:
         return Network(remembering(variables, hidden))
     is_prior = beliefs.counts is not None

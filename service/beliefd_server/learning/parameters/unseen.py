@@ -8,6 +8,7 @@ from beliefd.encoding.flags import Flags
 from beliefd_server.learning.parameters.m_step import Array, Tables
 
 _SEEN = 0.5
+"""A combination counts as seen once half of the lightest row is expected there."""
 
 Count = Callable[[int, Sequence[int]], Array]
 """Given a table and some of its axes, the cases that show each joint state of those."""
