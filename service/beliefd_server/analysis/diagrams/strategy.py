@@ -58,9 +58,8 @@ def value_of_observing(
     _require_observable(network, variables, decision)
     without = blind.expected_utility
     informed = solver.solve(known, job, (decision, variables))
-    effects.require_strategy(
-        informed, known, each_rule=True
-    )  # the gain may lie in a rare situation
+    # The gain may lie in a rare situation.
+    effects.require_strategy(informed, known, each_rule=True)
     gain = informed.expected_utility - without
     is_rounding = gain <= ROUNDING * (abs(without) + solver.diagram.finest_worth)
     return ObservationValue(decision, 0.0 if is_rounding else gain, without)

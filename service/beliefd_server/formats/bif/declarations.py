@@ -33,7 +33,7 @@ _BETWEEN_COMMAS = re.compile(rf"(?=[^\s,])(?:{_IN_BRACKETS}|[^,])++")
 
 
 def declare(draft: Draft, variable: Statement) -> tuple[str, Sequence[float] | None]:
-    """Returns the variable's name."""
+    """Returns the variable's name and edges. The draft gets no edges for padded states."""
     line, name = variable.line, unquote(variable.parts[1])
     types, properties = [], []
     for statement in variable.children:
