@@ -18,6 +18,7 @@ from beliefd.encoding.evidence import Evidence, is_uncertain, scalar, state_name
 from beliefd.errors import InvalidQueryError, QueryTooLargeError
 from beliefd.results.graph import Description, Independence
 from beliefd.results.posterior import Posterior
+from beliefd.text.formatting import earlier
 from beliefd.text.spelling import loosely
 
 __all__ = ["DEPTH", "Drawable", "Limits", "Picture", "draw", "draw_graph", "has_posterior"]
@@ -298,7 +299,7 @@ def _connect(
     position = {card.name: at for at, card in enumerate(cards)}
     on_path = set(map(frozenset, pairwise(path)))
     undirected = set(description.undirected)
-    earlier: dict[str, int] = {}
+    before: dict[str, int] = {}
     arcs = {}
     for child, card in enumerate(cards):
         for parent in filter(position.__contains__, description.parents[card.name]):
@@ -307,5 +308,5 @@ def _connect(
             stroke = Stroke.HIGHLIGHTED if {parent, card.name} in on_path else plain
             arcs[position[parent], child] = Stroke.CUT if card.role is Role.SET else stroke
         for parent in filter(position.__contains__, description.previous.get(card.name, ())):
-            arcs[earlier.setdefault(parent, len(cards) + len(earlier)), child] = Stroke.PLAIN
-    return [*cards, *(Card(f"{name}[t-1]", role=Role.EARLIER) for name in earlier)], arcs
+            arcs[before.setdefault(parent, len(cards) + len(before)), child] = Stroke.PLAIN
+    return [*cards, *(Card(earlier(name), role=Role.EARLIER) for name in before)], arcs

@@ -11,7 +11,7 @@ from beliefd.encoding import distributions
 from beliefd.encoding.distributions import States
 from beliefd.results.base import side_by_side
 from beliefd.results.report import Listing, Report, Reported
-from beliefd.text.formatting import first_few
+from beliefd.text.formatting import earlier, first_few
 from beliefd.v1 import network_pb2, reference_pb2
 
 
@@ -137,11 +137,11 @@ def _numbers(
 def _later(
     model: reference_pb2.ModelVersion, variable: network_pb2.Variable, states: States
 ) -> Table:
-    earlier = {f"{name}[t-1]": states[name] for name in variable.transition.previous}
+    before = {earlier(name): states[name] for name in variable.transition.previous}
     later = network_pb2.Variable(
         name=variable.name,
         states=variable.states,
-        parents=[*earlier, *variable.parents],
+        parents=[*before, *variable.parents],
         table=variable.transition.table,
     )
-    return Table(model, later, {**states, **earlier})
+    return Table(model, later, {**states, **before})

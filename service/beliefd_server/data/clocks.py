@@ -11,6 +11,7 @@ from beliefd_server.data.columns import Column
 from beliefd_server.data.groups import Groups
 from beliefd_server.data.headings import Heading
 from beliefd_server.data.times import is_date, is_time_of_day, readings
+from beliefd_server.network.blanks import as_number
 from beliefd_server.network.quoting import quote
 
 CHECKED_ROWS = 2**14
@@ -77,17 +78,16 @@ class _Clock:
         count = min(len(self._changes), _PAIRS)
         chosen = np.random.default_rng(0).choice(self._changes, count, replace=False)
         codes = np.column_stack([self._codes[chosen], self._codes[chosen + 1]]).ravel().tolist()
-        times = Column("", tuple(self._values[code - 1] for code in codes), self._codes[:0])
-        if np.isfinite(numbers := times.numbers()[1:]).all():
-            return _count_moves([(number,) for number in numbers.tolist()])
-        return min(map(_count_moves, readings(list(map(str, times.values)))), default=_Moves(0, 0))
+        times = [self._values[code - 1] for code in codes]
+        if np.isfinite(numbers := list(map(as_number, times))).all():
+            return _count_moves([(number,) for number in numbers])
+        return min(map(_count_moves, readings(list(map(str, times)))), default=_Moves(0, 0))
 
     @property
     def is_out_of_order(self) -> bool:
         """A clock may be set back now and then, and shuffled small numbers may be durations."""
         back, forward = self.moves
-        first = Column("", self._values[:1], self._codes[:0]).numbers()[1]
-        if self.is_absolute and not first < _EPOCH_SECONDS:
+        if self.is_absolute and not as_number(self._values[0]) < _EPOCH_SECONDS:
             return back > min(forward, max(forward / 2, _FEWEST_IF_SHUFFLED))
         return back > 3 * forward
 
@@ -111,8 +111,7 @@ def _holds_times(column: Column) -> bool:
     """Numbers do only under the name of the row's own time."""
     if not column.values:
         return False
-    heading, first = Heading(column.name), Column("", column.values[:1], column.codes[:0])
-    is_number = bool(np.isfinite(first.numbers()[1]))
+    heading, is_number = Heading(column.name), np.isfinite(as_number(column.values[0]))
     is_named = heading.is_the_rows_time if is_number else heading.may_hold_times
     return is_named or is_date(column.values[0])
 

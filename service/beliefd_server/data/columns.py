@@ -82,6 +82,12 @@ class Column:
         raw = None if self.raw is None else self.raw[rows]
         return replace(self, codes=self.codes[rows], raw=raw)
 
+    def compacted(self) -> "Column":
+        """With only the values that its rows have."""
+        used, positions = np.unique(np.append(self.codes, 0), return_inverse=True)
+        values = tuple([self.values[code - 1] for code in used[1:].tolist()])
+        return replace(self, values=values, codes=positions[:-1].astype(self.codes.dtype))
+
     def recoded(self, meanings: Sequence[Cell]) -> "Column":
         """With each value replaced by its meaning. None is a blank, and equal meanings merge."""
         if tuple(meanings) == self.values:

@@ -75,7 +75,7 @@ class _Tally:
 
 
 def _is_time_or_measurement(column: Column) -> bool:
-    sample, heading = _first_rows(column, _FIRST_ROWS), Heading(column.name)
+    sample, heading = column.take(slice(_FIRST_ROWS)).compacted(), Heading(column.name)
     texts, numbers = list(map(str, sample.values)), sample.numbers()[1:]
     is_time = heading.names_a_time(of_numbers=bool(np.isfinite(numbers).all()))
     if is_time and not any(letter.isdigit() for text in texts for letter in text):
@@ -90,7 +90,7 @@ def _is_time_or_measurement(column: Column) -> bool:
     has_decimals = (numbers[np.isfinite(numbers)] % 1).any()
     if not (is_time or has_decimals or all(map(is_date, texts))):
         return False
-    sample = _first_rows(column, CHECKED_ROWS)
+    sample = column.take(slice(CHECKED_ROWS)).compacted()
     counts = sample.counts()
     repeats = 2 * counts[counts > 1].sum() >= len(sample.codes)
     return not repeats or (bool(has_decimals) and _repeats_by_rounding(sample))
@@ -119,14 +119,6 @@ def _takes_turns(column: Column) -> bool:
     period = int((codes[1:] == codes[0]).argmax()) + 1 if len(codes) > 1 else 1
     is_long = period > 1 and len(codes) >= period * max(period, _FEWEST_ROUNDS)
     return is_long and bool(codes.all()) and np.array_equal(codes[period:], codes[:-period])
-
-
-def _first_rows(column: Column, rows: int) -> Column:
-    """With only the values that they have."""
-    codes = column.codes[:rows]
-    used = np.union1d(codes, 0)
-    values = tuple(column.values[code - 1] for code in used[1:].tolist())
-    return Column(column.name, values, used.searchsorted(codes).astype(codes.dtype))
 
 
 def _unlikeness_to_a_key(column: Column) -> tuple[bool, bool, bool]:

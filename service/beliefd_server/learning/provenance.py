@@ -21,16 +21,19 @@ def with_undirected(network: Network, edges: Iterable[Edge]) -> Network:
     return network.replacing(marked) if marked else network
 
 
+def still_unseen(flags: Flags, inherited: bytes | None) -> bytes:
+    """Packed. Rows whose numbers are inherited stay unseen only if they were unseen there too."""
+    return pack_flags(flags if inherited is None else flags & unpack_flags(inherited, flags.shape))
+
+
 def with_unseen(
     variables: Iterable[Variable], unseen: Mapping[int, Flags], source: Network | None
 ) -> list[Variable]:
-    """Where a `source` supplied their numbers, only those unseen in it too stay unseen."""
+    """`source` supplied the numbers of the unseen rows, if anything did."""
     variables = list(variables)
     for at, flags in unseen.items():
-        inherited = (
-            unpack_flags(source.variables[at].provenance.unseen, flags.shape) if source else True
-        )
-        provenance = variables[at].provenance._replace(unseen=pack_flags(flags & inherited))
+        inherited = source.variables[at].provenance.unseen if source else None
+        provenance = variables[at].provenance._replace(unseen=still_unseen(flags, inherited))
         variables[at] = replace(variables[at], provenance=provenance)
     return variables
 

@@ -6,12 +6,13 @@ from math import prod
 
 import numpy as np
 
-from beliefd.encoding.flags import Flags, pack_flags, unpack_flags
+from beliefd.encoding.flags import Flags
 from beliefd_server.engine.sequence.steps import Steps
 from beliefd_server.engine.sequence.sweep import BLANK
 from beliefd_server.learning.parameters.m_step import Array, Tables
 from beliefd_server.learning.parameters.relabelling import Families
 from beliefd_server.learning.parameters.unseen import unseen_rows
+from beliefd_server.learning.provenance import still_unseen
 from beliefd_server.network import Network, Variable
 
 
@@ -58,7 +59,7 @@ def remembering_unseen(
 
     def packed(table: int, before: bytes) -> bytes:
         flags = unseen.get(table, np.zeros(0, bool))
-        return pack_flags(flags & unpack_flags(before, flags.shape) if keeps_numbers else flags)
+        return still_unseen(flags, before if keeps_numbers else None)
 
     moving = [at for at, variable in enumerate(variables) if variable.transition]
     transitions = {at: table for table, at in enumerate(moving, len(variables))}

@@ -104,8 +104,4 @@ def _encode(column: Column, rows: slice) -> Encoded:
 def _part_of(column: Column, rows: slice) -> Column:
     """With only the values of these rows, where the whole has far more."""
     part = column.take(rows)
-    if len(column.values) <= max(len(part.codes) // 16, 256):
-        return part
-    used, positions = np.unique(np.append(part.codes, 0), return_inverse=True)
-    values = tuple([column.values[code - 1] for code in used[1:].tolist()])
-    return Column(column.name, values, positions[:-1].astype(np.uint32), column.declared)
+    return part if len(column.values) <= max(len(part.codes) // 16, 256) else part.compacted()

@@ -41,6 +41,10 @@ class Gap(NamedTuple):
     variable: int
     in_transition: bool = False
 
+    def serves_step_0_alone(self, network: Network) -> bool:
+        """A variable's own table does, beside a transition."""
+        return bool(network.variables[self.variable].transition) and not self.in_transition
+
 
 @dataclass(frozen=True, eq=False)
 class CausalGraph:

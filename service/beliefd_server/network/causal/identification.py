@@ -79,13 +79,13 @@ def affected_gaps(network: Network, actions: Set[int]) -> set[Gap]:
     graph, count = graph_of(network), len(network.variables)
     if not graph.gaps:
         return set()
-    # Beside a transition, a variable's own table serves step 0, which no earlier step acts on.
+    # No earlier step acts on step 0.
     at_once = closure(actions, graph.children, ends=set(range(count, len(graph.parents))))
     ever = {node % count for node in closure(actions, graph.children)}
 
     def is_affected(gap: Gap) -> bool:
-        is_first = network.variables[gap.variable].transition and not gap.in_transition
-        return gap.variable not in actions and gap.variable in (at_once if is_first else ever)
+        reached = at_once if gap.serves_step_0_alone(network) else ever
+        return gap.variable not in actions and gap.variable in reached
 
     return set(filter(is_affected, graph.gaps))
 

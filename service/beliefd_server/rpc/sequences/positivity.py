@@ -47,7 +47,7 @@ class UnseenShares:
             totals = self._so_far(shares @ lasts, owners, forgets) + shares @ ~lasts
             for row in np.flatnonzero(totals > NEGLIGIBLE)[:1].tolist():
                 network, gap = exposure.engine.network, exposure.gaps[shares[row].argmax()]
-                is_first = network.variables[gap.variable].transition and not gap.in_transition
+                is_first = gap.serves_step_0_alone(network)
                 hint = _ONLY_FIRST_STEPS if is_first else "The fit's `unseen` lists them"
                 error = unseen_error(network, gap)
                 raise NotIdentifiableError(f"{timeline.name(rows[row])}: {error}. {hint}")
